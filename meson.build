@@ -1,0 +1,20 @@
+# SPDX-License-Identifier: MIT
+project('gpupeer', 'c',
+  version: '0.1.0',
+  license: ['MIT', 'GPL-2.0-only'],
+  meson_version: '>= 0.56',
+  default_options: ['c_std=gnu11', 'warning_level=2', 'buildtype=debugoptimized'])
+
+cc = meson.get_compiler('c')
+add_project_arguments(
+  '-D_GNU_SOURCE',
+  '-DGPUPEER_VERSION="@0@"'.format(meson.project_version()),
+  '-Wformat=2', '-Wmissing-prototypes', '-Wshadow', '-Wstrict-prototypes', '-Wvla',
+  '-Wno-missing-field-initializers',
+  language: 'c')
+
+subdir('user')
+subdir('packaging')
+if get_option('tests')
+  subdir('tests')
+endif

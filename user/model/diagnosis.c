@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+#include "model/diagnosis.h"
+
+WORDS(route_words, [ROUTE_UNKNOWN] = "unknown", [ROUTE_DIRECT] = "direct", [ROUTE_ROOT] = "root",
+      [ROUTE_REDIRECTED] = "redirected", [ROUTE_BLOCKED] = "blocked");
+WORDS(verdict_words, [VERDICT_UNSUPPORTED] = "unsupported", [VERDICT_BROKEN] = "broken",
+      [VERDICT_AT_RISK] = "at-risk", [VERDICT_DEGRADED] = "degraded",
+      [VERDICT_VERIFIED] = "verified", [VERDICT_UNKNOWN] = "unknown", [VERDICT_CLEAR] = "clear");
+WORDS(severity_words, [SEVERITY_PROBLEM] = "problem", [SEVERITY_WARNING] = "warning",
+      [SEVERITY_NOTE] = "note");
+WORDS(certainty_words, [CERTAINTY_SEEN] = "seen", [CERTAINTY_LIKELY] = "likely",
+      [CERTAINTY_POSSIBLE] = "possible");
+
+void diagnosis_release(struct diagnosis *diag)
+{
+	pool_release(&diag->pool);
+	*diag = (struct diagnosis){};
+}
+
+struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from,
+			    const struct gpu *to)
+{
+	size_t row = from->index * (diag->snap->gpu_count - 1);
+
+	return &diag->pairs[row + to->index - (to->index > from->index)];
+}
+
+bool strings_has(const struct strings *strings, const char *text)
+{
+	for_each(item, strings->item, strings->count)
+		if (*item == text || streq(*item, text))
+			return true;
+	return false;
+}
+
+void strings_add(struct pool *pool, struct strings *strings, const char *text)
+{
+	if (!strings_has(strings, text))
+		*pool_push(pool, strings->item, strings->count) = text;
+}
+
+char *strings_join(struct pool *pool, const struct strings *strings, const char *separator)
+{
+	size_t size = 1;
+	char *joined, *end;
+
+	for_each(item, strings->item, strings->count)
+		size += strlen(*item) + strlen(separator);
+	joined = end = pool_alloc(pool, size, 1);
+	for (size_t i = 0; i < strings->count; i++)
+		end = stpcpy(stpcpy(end, i ? separator : ""), strings->item[i]);
+	return joined;
+}

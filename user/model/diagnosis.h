@@ -1,0 +1,185 @@
+/* SPDX-License-Identifier: MIT */
+/* What analysis makes of a snapshot. Reports print it and decide nothing. */
+#pragma once
+
+#include "model/snapshot.h"
+
+enum route_kind {
+	ROUTE_UNKNOWN,
+	ROUTE_DIRECT,
+	ROUTE_ROOT,
+	ROUTE_REDIRECTED,
+	ROUTE_BLOCKED
+};
+
+/* In the order in which they apply. */
+enum verdict {
+	VERDICT_UNSUPPORTED,
+	VERDICT_BROKEN,
+	VERDICT_AT_RISK,
+	VERDICT_DEGRADED,
+	VERDICT_VERIFIED,
+	VERDICT_UNKNOWN,
+	VERDICT_CLEAR,
+};
+
+enum severity {
+	SEVERITY_PROBLEM,
+	SEVERITY_WARNING,
+	SEVERITY_NOTE
+};
+
+/* Seen: the evidence shows it. Likely: it fits best. Possible: one suspect among several. */
+enum certainty {
+	CERTAINTY_SEEN,
+	CERTAINTY_LIKELY,
+	CERTAINTY_POSSIBLE
+};
+
+enum exit_status {
+	STATUS_GOOD,
+	STATUS_PROBLEM,
+	STATUS_USAGE,
+	STATUS_UNDECIDED
+};
+
+struct strings {
+	const char **item;
+	size_t count;
+};
+
+/* One cause, however many pairs it touches. */
+struct finding {
+	const char *code;
+	enum severity severity;
+	enum certainty certainty;
+	const char *summary;	 /* what was seen */
+	const char *meaning;	 /* may be NULL */
+	const char *action;	 /* what to do; may be NULL */
+	const char *command;	 /* to be copied whole; may be NULL */
+	struct strings devices;	 /* ids; for an ACS finding, the deciding ports and no others */
+	struct strings evidence; /* short lines: ports with their bits, ranked suspects */
+};
+
+enum heading {
+	HEADING_UP,
+	HEADING_TURN,
+	HEADING_DOWN,
+	HEADING_STOP
+};
+
+/* One step of a packet's walk. */
+struct hop {
+	const struct function *fn; /* NULL is the root complex */
+	enum heading heading; /* a TURN is at the joining switch's upstream port, or at the root */
+	const char *note;     /* the bit that decides here and what it does; may be NULL */
+};
+
+struct walk {
+	struct hop *hops; /* from the sender to the receiver or the STOP; empty if not known */
+	size_t count;
+};
+
+/* By the ACS registers alone. */
+struct route {
+	enum route_kind kind;
+	const struct function *port;	    /* that redirects, blocks or is unreadable; else NULL */
+	uint16_t bit;			    /* the ACS_ bit that decides there */
+	const struct function *unforwarded; /* a port above that will not pass the redirect on */
+};
+
+/* What the link model expects of a flow, in GB/s. It is never a measurement. */
+struct expectation {
+	double low, high; /* 0 where there is no range: NVLink, a guest, unknown links */
+	const struct function *limit; /* the lower end of the link that limits it */
+	struct link link;	      /* that link's speed and width */
+	unsigned int sharers;	      /* flows on it in that direction, this one included */
+	bool slow;		      /* the measurement fell short */
+};
+
+/* A GPU or an adapter. */
+struct end {
+	const char *id;
+	const struct gpu *gpu;	   /* NULL for an adapter */
+	const struct function *fn; /* NULL for a GPU that the PCI tree does not show */
+};
+
+struct pair {
+	struct end from, to;
+	enum path path;
+	const struct function *from_port, *to_port; /* of the joining switch; NULL if none */
+	struct route write, read;
+	enum tri access;
+	bool nvlink;
+	bool translated; /* an IOMMU sends it by the root whatever ACS says */
+	bool hidden;	 /* an end is hidden from CUDA, so the pair does not count */
+	struct test test;
+	struct expectation expected; /* of a write, alone */
+	enum verdict verdict;
+	struct strings findings;	 /* codes */
+	struct walk request, completion; /* filled by analyze_walks() */
+};
+
+/* A largest set of GPUs that all reach each other. */
+struct island {
+	const struct gpu **gpus;
+	size_t count;
+	const char *select; /* the environment that picks it; NULL if the order is not known */
+};
+
+/* The smallest safe change of ACS. */
+struct fix {
+	struct strings ports;	       /* ids of the ports that it changes */
+	const char *change;	       /* what it changes */
+	const char *cost;	       /* the isolation that it gives up */
+	const char *iommu_step;	       /* where clearing ACS alone gains nothing; else NULL */
+	struct strings commands, undo; /* for now; to be run as root */
+	const char *commands_caveat;   /* when they lapse, or that lockdown refuses them */
+	const char *kernel_parameter;  /* the pci= option that lasts; NULL if it is withheld */
+	const char *parameter_caveat;  /* what it replaces, or why it is withheld; may be NULL */
+	const char *grub;	/* a line for /etc/default/grub; NULL with kernel_parameter */
+	const char *grubby;	/* a command; likewise */
+	const char *firmware;	/* the setting to look for */
+	const char *afterwards; /* the routes and bandwidth to expect */
+};
+
+/* Something that was not checked. */
+struct gap {
+	const char *text;    /* what, and why not */
+	const char *command; /* the one that would supply it; may be NULL */
+};
+
+struct diagnosis {
+	struct pool pool;
+	const struct snapshot *snap;
+	const char *answer; /* one sentence */
+	enum tri acs_obstructs;
+	enum exit_status status;
+	struct pair *pairs; /* by from, then to; see diagnosis_pair() */
+	size_t pair_count;
+	struct pair *adapter_pairs;
+	size_t adapter_pair_count;
+	struct expectation *expectations; /* one for each of the snapshot's measurements */
+	struct finding **findings;	  /* worst first */
+	size_t finding_count;
+	struct island *islands; /* of two GPUs or more; none if all reach all, or it is not known */
+	size_t island_count;
+	struct fix *fix; /* NULL if none is needed, or if it is unsafe */
+	struct gap *gaps;
+	size_t gap_count;
+};
+
+extern const struct words route_words, verdict_words, severity_words, certainty_words;
+
+void diagnosis_release(struct diagnosis *diag);
+
+/* @from and @to must differ. */
+struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from,
+			    const struct gpu *to);
+
+bool strings_has(const struct strings *strings, const char *text);
+
+/* Appends @text itself, not a copy, unless the list has it already. */
+void strings_add(struct pool *pool, struct strings *strings, const char *text);
+
+char *strings_join(struct pool *pool, const struct strings *strings, const char *separator);

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+#include "model/function.h"
+
+WORDS(port_type_words, [PORT_UNKNOWN] = "unknown", [PORT_ENDPOINT] = "endpoint",
+      [PORT_DOWNSTREAM] = "downstream", [PORT_UPSTREAM] = "upstream", [PORT_ROOT] = "root-port",
+      [PORT_BRIDGE] = "bridge");
+WORDS(iommu_words, [IOMMU_UNKNOWN] = "unknown", [IOMMU_OFF] = "off", [IOMMU_ACTIVE] = "active",
+      [IOMMU_IDENTITY] = "identity", [IOMMU_TRANSLATING] = "translating");
+WORDS(acs_bit_words, "SrcValid", "TransBlk", "ReqRedir", "CmpltRedir", "UpstreamFwd", "EgressCtrl",
+      "DirectTrans");
+
+#define RECORD struct bar
+static const struct field bar_fields[] = {
+	FIELD("base", HEX, base),
+	FIELD("size", HEX, size),
+	FIELD("unassigned", BOOL, unassigned),
+	{},
+};
+#undef RECORD
+
+#define RECORD struct function
+const struct field function_fields[] = {
+	FIELD("vendor", HEX, vendor),
+	FIELD("device", HEX, device),
+	FIELD("subvendor", HEX, subvendor),
+	FIELD("subdevice", HEX, subdevice),
+	FIELD("class", HEX, class),
+	FIELD("name", TEXT, name),
+	FIELD("driver", TEXT, driver),
+	FIELD("virtual_function", BOOL, is_virtual),
+	FIELD("on_root_bus", BOOL, on_root_bus),
+	FIELD("asleep", BOOL, asleep),
+	FIELD("port_type", ENUM, type, .words = &port_type_words),
+	FIELD("secondary_bus", OPT, secondary),
+	FIELD("subordinate_bus", OPT, subordinate),
+	FIELD("numa_node", OPT, numa_node),
+	FIELD("cpu_package", OPT, package),
+	FIELD("acs", ENUM, acs.presence, .words = &presence_words),
+	FIELD("acs_capability", HEX, acs.capability),
+	FIELD("acs_control", HEX, acs.control),
+	FIELD("acs_vector_known", BOOL, acs.vector_known),
+	FIELD("acs_vector", BYTES, acs.vector),
+	FIELD("port_number", OPT, port_number),
+	FIELD("link_generation", UINT, link.generation),
+	FIELD("link_width", UINT, link.width),
+	FIELD("best_generation", UINT, best_link.generation),
+	FIELD("best_width", UINT, best_link.width),
+	FIELD("max_payload", UINT, max_payload),
+	FIELD("max_read_request", UINT, max_read_request),
+	FIELD("relaxed_ordering", TRI, relaxed_ordering),
+	FIELD("tag10_completer", TRI, tag10_completer),
+	FIELD("tag10_requester", TRI, tag10_requester),
+	FIELD("ats_enabled", TRI, ats_enabled),
+	FIELD("dpc_triggered", TRI, dpc_triggered),
+	FIELD("aer_uncorrectable", OPT, aer_uncorrectable),
+	FIELD("correctable_in_test", UINT, aer_in_test.correctable),
+	FIELD("nonfatal_in_test", UINT, aer_in_test.nonfatal),
+	FIELD("fatal_in_test", UINT, aer_in_test.fatal),
+	FIELD("clique", OPT, clique),
+	FIELD("bars", RECORDS, bars, .fields = bar_fields, .stride = sizeof(struct bar)),
+	FIELD("dma_mask_bits", UINT, dma_mask_bits),
+	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
+	{},
+};
+
+bool function_is_gpu(const struct function *fn)
+{
+	return fn->vendor == VENDOR_NVIDIA && (fn->class == CLASS_VGA || fn->class == CLASS_3D);
+}
+
+bool function_is_adapter(const struct function *fn)
+{
+	return fn->vendor == VENDOR_MELLANOX && fn->class >> 8 == 0x02 && !fn->is_virtual;
+}
+
+bool function_is_nvswitch(const struct function *fn)
+{
+	return fn->vendor == VENDOR_NVIDIA && fn->class == CLASS_OTHER_BRIDGE;
+}
+
+const struct function *function_top(const struct function *fn)
+{
+	while (fn->parent)
+		fn = fn->parent;
+	return fn;
+}
+
+bool function_is_under(const struct function *fn, const struct function *bridge)
+{
+	for_each_hop(hop, fn)
+		if (hop == bridge)
+			return true;
+	return false;
+}
+
+double link_rate(struct link link)
+{
+	/* GT/s times the line code: 8b/10b, then 128b/130b, then 242 of a flit's 256 bytes. */
+	static const double gigabits[] = {
+		0,
+		2.5 * 8 / 10,
+		5.0 * 8 / 10,
+		8.0 * 128 / 130,
+		16.0 * 128 / 130,
+		32.0 * 128 / 130,
+		64.0 * 242 / 256,
+	};
+
+	if (link.generation >= ARRAY_SIZE(gigabits))
+		return 0;
+	return gigabits[link.generation] * link.width / 8;
+}

@@ -1,0 +1,123 @@
+/* SPDX-License-Identifier: MIT */
+/* One PCI function: what it is, where it hangs, and the registers that bear on peer traffic. */
+#pragma once
+
+#include "model/address.h"
+#include "model/field.h"
+
+#define VENDOR_AMD 0x1022
+#define VENDOR_INTEL 0x8086
+#define VENDOR_MELLANOX 0x15b3
+#define VENDOR_NVIDIA 0x10de
+
+#define CLASS_VGA 0x0300
+#define CLASS_3D 0x0302
+#define CLASS_HOST_BRIDGE 0x0600
+#define CLASS_PCI_BRIDGE 0x0604
+#define CLASS_OTHER_BRIDGE 0x0680
+
+/* Bits of the ACS capability and control words (PCIe 6.3, 7.7.11). */
+#define ACS_SV 0x01
+#define ACS_TB 0x02
+#define ACS_RR 0x04
+#define ACS_CR 0x08
+#define ACS_UF 0x10
+#define ACS_EC 0x20
+#define ACS_DT 0x40
+#define ACS_BITS 7
+
+#define BAR_COUNT 6
+
+enum port_type {
+	PORT_UNKNOWN,
+	PORT_ENDPOINT,
+	PORT_DOWNSTREAM,
+	PORT_UPSTREAM,
+	PORT_ROOT,
+	PORT_BRIDGE
+};
+
+enum iommu_mode {
+	IOMMU_UNKNOWN,
+	IOMMU_OFF,
+	IOMMU_ACTIVE, /* in a group whose domain type is not known */
+	IOMMU_IDENTITY,
+	IOMMU_TRANSLATING,
+};
+
+struct acs {
+	enum presence presence; /* PRESENT only if both words were read */
+	uint16_t capability, control;
+	bool vector_known;
+	uint8_t vector[32]; /* egress control: port K is bit K % 8 of byte K / 8 */
+};
+
+/* Generation 1 is 2.5 GT/s and 6 is 64 GT/s. */
+struct link {
+	uint8_t generation, width;
+};
+
+struct bar {
+	uint64_t base, size;
+	bool unassigned;
+};
+
+struct aer_counts {
+	uint32_t correctable, nonfatal, fatal;
+};
+
+struct function {
+	struct address address;
+	uint16_t vendor, device, subvendor, subdevice;
+	uint16_t class;	    /* base class and subclass */
+	const char *name;   /* of the device, without its vendor */
+	const char *driver; /* "" if none is bound */
+	bool is_virtual;    /* an SR-IOV virtual function */
+	bool on_root_bus;   /* the source shows that no bridge is above it */
+	bool asleep; /* it or a port above it is suspended, so its registers were left alone */
+	enum port_type type;
+	struct opt secondary, subordinate; /* bus numbers, for a bridge */
+	struct opt numa_node, package;	   /* package: the CPU socket */
+
+	struct acs acs;
+	struct opt port_number;
+	struct link link, best_link; /* as trained when read, and the most that it can do */
+	uint16_t max_payload, max_read_request; /* bytes, as set */
+	enum tri relaxed_ordering;
+	enum tri tag10_completer, tag10_requester; /* can complete; is enabled to send */
+	enum tri ats_enabled;			   /* TRI_NO also without the capability */
+	enum tri dpc_triggered;			   /* likewise */
+	struct opt aer_uncorrectable;		   /* the status register, less its masked bits */
+	struct aer_counts aer_in_test; /* errors that Linux counted while transfers ran */
+	struct opt clique;	       /* the peer group that a hypervisor approved */
+
+	struct bar bars[BAR_COUNT]; /* memory BARs only */
+	uint8_t dma_mask_bits;
+	enum iommu_mode iommu;
+
+	/* Derived by snapshot_link(). */
+	char id[ADDRESS_SIZE];
+	struct function *parent;
+	bool relevant; /* a GPU, NVSwitch or adapter, or under the same top bridge as one */
+};
+
+/* Visits @start and then each bridge above it, nearest first. */
+#define for_each_hop(hop, start) \
+	for (const struct function *(hop) = (start); (hop); (hop) = (hop)->parent)
+
+extern const struct field function_fields[];
+extern const struct words port_type_words, iommu_words;
+extern const struct words acs_bit_words; /* by bit number, as lspci spells them */
+
+bool function_is_gpu(const struct function *fn);
+bool function_is_adapter(const struct function *fn);
+bool function_is_nvswitch(const struct function *fn);
+
+/* The last hop above @fn: its root port, if the chain is whole. */
+const struct function *function_top(const struct function *fn);
+
+/* Whether @fn is @bridge or hangs anywhere below it. */
+bool function_is_under(const struct function *fn, const struct function *bridge);
+
+/* GB/s one way after line coding; 0 if the link is not known. */
+double link_rate(struct link link);

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "model/gpu.h"
+
+WORDS(path_words, [PATH_UNKNOWN] = "unknown", [PATH_PIX] = "PIX", [PATH_PXB] = "PXB",
+      [PATH_PHB] = "PHB", [PATH_NODE] = "NODE", [PATH_SYS] = "SYS");
+WORDS(p2p_status_words, [P2P_UNKNOWN] = "unknown", [P2P_OK] = "OK", [P2P_CNS] = "CNS",
+      [P2P_GNS] = "GNS", [P2P_TNS] = "TNS", [P2P_DR] = "DR", [P2P_NS] = "NS");
+WORDS(compute_mode_words, [COMPUTE_UNKNOWN] = "unknown", [COMPUTE_SHARED] = "shared",
+      [COMPUTE_EXCLUSIVE] = "exclusive", [COMPUTE_PROHIBITED] = "prohibited");
+WORDS(outcome_words, [OUTCOME_UNTESTED] = "untested", [OUTCOME_PASSED] = "passed",
+      [OUTCOME_COPIES_ONLY] = "copies-only", [OUTCOME_NO_SLOT] = "no-slot",
+      [OUTCOME_STAGED] = "staged", [OUTCOME_MAP_FAILED] = "map-failed", [OUTCOME_LOST] = "lost",
+      [OUTCOME_FAILED] = "failed", [OUTCOME_HUNG] = "hung");
+
+#define RECORD struct peer
+const struct field peer_fields[] = {
+	FIELD("access", TRI, access),
+	FIELD("read_status", ENUM, read_status, .words = &p2p_status_words),
+	FIELD("write_status", ENUM, write_status, .words = &p2p_status_words),
+	FIELD("nvlink", TRI, nvlink),
+	FIELD("stated_path", ENUM, stated_path, .words = &path_words),
+	FIELD("test", ENUM, test.outcome, .words = &outcome_words),
+	FIELD("test_detail", TEXT, test.detail),
+	{},
+};
+#undef RECORD
+
+#define RECORD struct gpu
+const struct field gpu_fields[] = {
+	FIELD("name", TEXT, name),
+	FIELD("visible", TRI, visible),
+	FIELD("mig", TRI, mig),
+	FIELD("busy", TRI, busy),
+	FIELD("lost", TRI, lost),
+	FIELD("c2c", TRI, c2c),
+	FIELD("nvswitch", TRI, nvswitch),
+	FIELD("fabric_ready", TRI, fabric_ready),
+	FIELD("nvlinks", OPT, nvlinks),
+	FIELD("compute_mode", ENUM, compute_mode, .words = &compute_mode_words),
+	FIELD("compute_capability", UINT, compute_capability),
+	FIELD("memory_bytes", UINT, memory_bytes),
+	FIELD("free_bytes", UINT, free_bytes),
+	FIELD("bar1_bytes", UINT, bar1_bytes),
+	FIELD("numa_node", OPT, numa_node),
+	FIELD("loaded_generation", UINT, loaded_link.generation),
+	FIELD("loaded_width", UINT, loaded_link.width),
+	FIELD("best_generation", UINT, best_link.generation),
+	FIELD("best_width", UINT, best_link.width),
+	FIELD("replays_in_test", UINT, replays_in_test),
+	FIELD("host_test", ENUM, host_test.outcome, .words = &outcome_words),
+	FIELD("host_test_detail", TEXT, host_test.detail),
+	{},
+};
+
+const char *gpu_name(const struct gpu *gpu)
+{
+	if (gpu->name)
+		return gpu->name;
+	return gpu->fn ? gpu->fn->name : NULL;
+}

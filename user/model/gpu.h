@@ -1,0 +1,104 @@
+/* SPDX-License-Identifier: MIT */
+/* What NVIDIA's driver says of each GPU, and of each ordered pair. */
+#pragma once
+
+#include "model/function.h"
+
+#define GPU_MAX 256
+#define PEER_SLOTS 8 /* peers that one GPU can map at a time without NVSwitch */
+
+/* The words of `nvidia-smi topo -m`, nearest first. */
+enum path {
+	PATH_UNKNOWN,
+	PATH_PIX,
+	PATH_PXB,
+	PATH_PHB,
+	PATH_NODE,
+	PATH_SYS
+};
+
+/* NVML's answer for a pair, by the abbreviations of `nvidia-smi topo -p2p`. */
+enum p2p_status {
+	P2P_UNKNOWN,
+	P2P_OK,
+	P2P_CNS,
+	P2P_GNS,
+	P2P_TNS,
+	P2P_DR,
+	P2P_NS
+};
+
+enum compute_mode {
+	COMPUTE_UNKNOWN,
+	COMPUTE_SHARED,
+	COMPUTE_EXCLUSIVE,
+	COMPUTE_PROHIBITED
+};
+
+/* How a pair's test ended, or a GPU's test with the host. */
+enum outcome {
+	OUTCOME_UNTESTED,
+	OUTCOME_PASSED,	     /* every check found its data intact */
+	OUTCOME_COPIES_ONLY, /* copies were intact, but no kernel ran to prove a mapping */
+	OUTCOME_NO_SLOT,     /* not run: a GPU had no peer slot free */
+	OUTCOME_STAGED,	     /* copies arrive, but a kernel cannot reach the peer's memory */
+	OUTCOME_MAP_FAILED,  /* the driver offered peer access and then failed to enable it */
+	OUTCOME_LOST,	     /* data did not arrive intact */
+	OUTCOME_FAILED,	     /* the driver returned an error, or the worker crashed */
+	OUTCOME_HUNG,
+};
+
+struct test {
+	enum outcome outcome;
+	const char *detail; /* what went wrong and in which step; or what follows "not tested,
+			       because" */
+};
+
+struct peer {
+	enum tri access; /* cuDeviceCanAccessPeer */
+	enum p2p_status read_status, write_status;
+	enum tri nvlink;       /* the pair's traffic takes NVLink, direct or switched */
+	enum path stated_path; /* as the driver prints it; used where there is no tree */
+	struct test test;
+};
+
+struct gpu {
+	bool has_address;
+	struct address address;
+	const char *name;
+	enum tri visible; /* to CUDA in this process; TRI_NO only if CUDA works and hides it */
+	enum tri mig, busy, lost;
+	enum tri c2c;	       /* joined to its CPU by NVLink-C2C */
+	enum tri nvswitch;     /* its NVLinks end at switches */
+	enum tri fabric_ready; /* fabric manager has registered it */
+	struct opt nvlinks;    /* active ones */
+	enum compute_mode compute_mode;
+	uint16_t compute_capability; /* 90 for 9.0 */
+	uint64_t memory_bytes, free_bytes, bar1_bytes;
+	struct opt numa_node;
+	struct link loaded_link; /* read while transfers ran */
+	struct link best_link;	 /* the most that the GPU and its slot can do, by the driver */
+	uint32_t replays_in_test;
+	struct test host_test;
+
+	/* Kept by the snapshot. */
+	char id[ADDRESS_SIZE]; /* the address, or GPU0, GPU1, … */
+	unsigned int index;    /* its place in snapshot.gpus */
+	unsigned int slot;     /* its place in every GPU's peers[]; never changes */
+	struct function *fn;   /* NULL if the PCI tree does not show it */
+	struct peer peers[GPU_MAX];
+};
+
+extern const struct field gpu_fields[], peer_fields[];
+extern const struct words path_words, p2p_status_words, outcome_words;
+
+/* What is known of @from acting on the memory of @to; const if @from is. */
+#define gpu_peer(from, to) (&(from)->peers[(to)->slot])
+
+/* The driver's name for it, else the PCI name, else NULL. */
+const char *gpu_name(const struct gpu *gpu);
+
+static inline bool outcome_is_failure(enum outcome outcome)
+{
+	return outcome >= OUTCOME_STAGED;
+}

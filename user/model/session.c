@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+#include "model/session.h"
+
+WORDS(cuda_state_words, [CUDA_NOT_ASKED] = "not-asked", [CUDA_READY] = "ready",
+      [CUDA_MISSING] = "missing", [CUDA_WOULD_WAKE] = "would-wake", [CUDA_FAILED] = "failed",
+      [CUDA_HUNG] = "hung");
+WORDS(depth_words, [DEPTH_NONE] = "none", [DEPTH_PASSIVE] = "passive", [DEPTH_DEFAULT] = "default",
+      [DEPTH_FULL] = "full");
+
+#define RECORD struct session
+const struct field session_fields[] = {
+	FIELD("depth", ENUM, depth, .words = &depth_words),
+	FIELD("cuda", ENUM, cuda, .words = &cuda_state_words),
+	FIELD("cuda_error", UINT, cuda_error),
+	FIELD("detail", TEXT, detail),
+	FIELD("interrupted", BOOL, interrupted),
+	FIELD("left_out", TEXT, left_out),
+	{},
+};

@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: MIT */
+/* How far the conversation with NVIDIA's driver went. */
+#pragma once
+
+#include "model/field.h"
+
+enum cuda_state {
+	CUDA_NOT_ASKED, /* a capture */
+	CUDA_READY,
+	CUDA_MISSING,	 /* no libcuda.so.1 */
+	CUDA_WOULD_WAKE, /* left alone, because a passive run wakes no GPU */
+	CUDA_FAILED,	 /* see session.cuda_error */
+	CUDA_HUNG,
+};
+
+enum depth {
+	DEPTH_NONE,
+	DEPTH_PASSIVE,
+	DEPTH_DEFAULT,
+	DEPTH_FULL
+};
+
+struct session {
+	enum depth depth; /* what was asked for; DEPTH_NONE for a capture */
+	enum cuda_state cuda;
+	uint32_t cuda_error; /* a CUresult, where CUDA would not start */
+	const char *detail;  /* what happened, where CUDA is not ready */
+	bool interrupted;
+	const char *left_out; /* patterns or flows that could not run together, and why */
+};
+
+extern const struct field session_fields[];

@@ -1,0 +1,51 @@
+/* SPDX-License-Identifier: MIT */
+/* Every fact about one machine. Collectors, importers and the probe fill it; nothing else does. */
+#pragma once
+
+#include "model/error.h"
+#include "model/measurement.h"
+#include "model/session.h"
+#include "model/system.h"
+
+#define FUNCTION_MAX 65536
+#define SCHEMA_VERSION 1
+
+/* A zeroed snapshot is empty. Functions and GPUs never move once they are made. */
+struct snapshot {
+	struct pool pool;
+	struct system system;
+	struct session session;
+	struct function **functions;
+	size_t function_count;
+	struct gpu **gpus;
+	size_t gpu_count;
+	struct measurement *measurements;
+	size_t measurement_count;
+	void *by_address; /* a tsearch() tree of the functions */
+};
+
+void snapshot_release(struct snapshot *snap);
+
+struct function *snapshot_find_function(const struct snapshot *snap, struct address address);
+
+/* The function at @address, made if it is new; NULL past FUNCTION_MAX. */
+struct function *snapshot_function(struct snapshot *snap, struct address address);
+
+/* The GPU whose id is @id, or NULL. An address may be in any spelling. */
+struct gpu *snapshot_find_gpu(const struct snapshot *snap, const char *id);
+
+/* The GPU at @address, made if it is new; NULL past GPU_MAX. */
+struct gpu *snapshot_gpu(struct snapshot *snap, struct address address);
+
+/* The same for a GPU that is known only by its number, as GPU0 is. */
+struct gpu *snapshot_numbered_gpu(struct snapshot *snap, unsigned int number);
+
+/* A zeroed measurement, valid until the next is added. */
+struct measurement *snapshot_add_measurement(struct snapshot *snap);
+
+/*
+ * Joins the facts up: sorts functions and GPUs by address, hangs each function under its bridge,
+ * and makes a GPU for each function that is one. Call it after adding either; it may be repeated.
+ * Fails on bus numbers that make no tree, and past GPU_MAX.
+ */
+int snapshot_link(struct snapshot *snap, struct error *error);

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: MIT
+/* Turns a snapshot's list of functions into the PCI tree. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "model/snapshot.h"
+
+#define BUS_COUNT 256
+
+static int compare_functions(const void *a, const void *b)
+{
+	uint64_t left = address_key((*(struct function *const *)a)->address);
+	uint64_t right = address_key((*(struct function *const *)b)->address);
+
+	return (left > right) - (left < right);
+}
+
+/* By address; GPUs without one come last, by number. */
+static int compare_gpus(const void *a, const void *b)
+{
+	const struct gpu *left = *(struct gpu *const *)a, *right = *(struct gpu *const *)b;
+
+	if (left->has_address != right->has_address)
+		return left->has_address ? -1 : 1;
+	if (!left->has_address)
+		return strverscmp(left->id, right->id);
+	return address_key(left->address) < address_key(right->address) ? -1 : left != right;
+}
+
+/* Where the source gives only the shape, ports alternate: root, upstream, downstream, upstream… */
+static enum port_type type_by_place(const struct function *bridge)
+{
+	if (!bridge->parent)
+		return bridge->on_root_bus ? PORT_ROOT : PORT_UNKNOWN;
+	switch (bridge->parent->type) {
+	case PORT_ROOT:
+	case PORT_DOWNSTREAM:
+		return PORT_UPSTREAM;
+	case PORT_UPSTREAM:
+		return PORT_DOWNSTREAM;
+	default:
+		return PORT_UNKNOWN;
+	}
+}
+
+/* Bus numbers grow downwards, so in address order every bridge comes before what hangs on it. */
+static int hang_functions(struct snapshot *snap, struct error *error)
+{
+	struct function *bridge_to[BUS_COUNT] = {};
+	uint32_t domain = 0;
+
+	for_each(each, snap->functions, snap->function_count) {
+		struct function *fn = *each;
+		uint32_t bus = fn->secondary.value;
+
+		if (fn->address.domain != domain) {
+			domain = fn->address.domain;
+			memset(bridge_to, 0, sizeof(bridge_to));
+		}
+		fn->parent = bridge_to[fn->address.bus];
+		if (!bus) /* not a bridge, or one that was given no buses */
+			continue;
+		if (bus <= fn->address.bus || bus >= BUS_COUNT)
+			return error_set(error, ELOOP,
+					 "bridge %s leads to bus %02x, which is not below it: the "
+					 "PCI tree has a loop",
+					 fn->id, bus);
+		if (bridge_to[bus])
+			return error_set(error, EINVAL,
+					 "bridges %s and %s both lead to bus %02x: these are not "
+					 "one machine's PCI tree",
+					 bridge_to[bus]->id, fn->id, bus);
+		bridge_to[bus] = fn;
+		if (fn->type == PORT_UNKNOWN)
+			fn->type = type_by_place(fn);
+	}
+	return 0;
+}
+
+static void mark_relevant(struct snapshot *snap)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		if (function_is_gpu(*fn) || function_is_adapter(*fn) || function_is_nvswitch(*fn))
+			for (struct function *hop = *fn; hop && !hop->relevant; hop = hop->parent)
+				hop->relevant = true;
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->parent && (*fn)->parent->relevant)
+			(*fn)->relevant = true;
+}
+
+int snapshot_link(struct snapshot *snap, struct error *error)
+{
+	int status;
+
+	if (snap->function_count)
+		qsort(snap->functions, snap->function_count, sizeof(*snap->functions),
+		      compare_functions);
+	status = hang_functions(snap, error);
+	if (status < 0)
+		return status;
+	mark_relevant(snap);
+
+	for_each(fn, snap->functions, snap->function_count) {
+		struct gpu *gpu;
+
+		if (!function_is_gpu(*fn))
+			continue;
+		gpu = snapshot_gpu(snap, (*fn)->address);
+		if (!gpu)
+			return error_set(error, E2BIG, "more than %d GPUs, which is the limit",
+					 GPU_MAX);
+		gpu->fn = *fn;
+	}
+	if (snap->gpu_count)
+		qsort(snap->gpus, snap->gpu_count, sizeof(*snap->gpus), compare_gpus);
+	for (size_t i = 0; i < snap->gpu_count; i++)
+		snap->gpus[i]->index = i;
+	return 0;
+}

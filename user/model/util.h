@@ -1,0 +1,28 @@
+/* SPDX-License-Identifier: MIT */
+/* Small macros that every folder uses. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define _cleanup_(function) __attribute__((cleanup(function)))
+#define _printf_(string, first) __attribute__((format(printf, string, first)))
+
+/* Points @item at each element of an array in turn. */
+#define for_each(item, array, count)                                                         \
+	for (__typeof__ (&(array)[0])(item) = (array); (item) && (item) < (array) + (count); \
+	     (item)++)
+
+/* False if either string is unknown. */
+static inline bool streq(const char *a, const char *b)
+{
+	return a && b && strcmp(a, b) == 0;
+}
+
+static inline const char *plural(size_t count)
+{
+	return count == 1 ? "" : "s";
+}
