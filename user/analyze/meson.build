@@ -1,1 +1,7 @@
 # SPDX-License-Identifier: MIT
+analyze_sources = files(
+)
+analyze_needs = [model, libm]
+analyze_library = declare_dependency(
+  dependencies: analyze_needs,
+  link_with: static_library('analyze', analyze_sources, dependencies: analyze_needs))

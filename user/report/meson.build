@@ -1,1 +1,7 @@
 # SPDX-License-Identifier: MIT
+report_sources = files(
+)
+report_needs = [model, jansson, libm, dependency('smartcols')]
+report_library = declare_dependency(
+  dependencies: report_needs,
+  link_with: static_library('report', report_sources, dependencies: report_needs))
