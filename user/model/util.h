@@ -12,9 +12,10 @@
 #define _printf_(string, first) __attribute__((format(printf, string, first)))
 
 /* Points @item at each element of an array in turn. */
-#define for_each(item, array, count)                                                         \
-	for (__typeof__ (&(array)[0])(item) = (array); (item) && (item) < (array) + (count); \
-	     (item)++)
+/* NOLINTBEGIN(bugprone-macro-parentheses): @item is a name being declared */
+#define for_each(item, array, count) \
+	for (__typeof__((array)[0]) *item = (array); (item) && (item) < (array) + (count); (item)++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* False if either string is unknown. */
 static inline bool streq(const char *a, const char *b)
