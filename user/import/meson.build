@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import_sources = files(
+  'saved.c',
 )
 import_needs = [model, jansson, dependency('zlib')]
 import_library = declare_dependency(

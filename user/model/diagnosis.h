@@ -59,6 +59,7 @@ struct finding {
 	const char *command;	 /* to be copied whole; may be NULL */
 	struct strings devices;	 /* ids; for an ACS finding, the deciding ports and no others */
 	struct strings evidence; /* short lines: ports with their bits, ranked suspects */
+	bool touches_visible, touches_hidden; /* GPUs that CUDA shows, and hides */
 };
 
 enum heading {
@@ -129,14 +130,15 @@ struct island {
 
 /* The smallest safe change of ACS. */
 struct fix {
-	struct strings ports;	       /* ids of the ports that it changes */
-	const char *change;	       /* what it changes */
-	const char *cost;	       /* the isolation that it gives up */
-	const char *iommu_step;	       /* where clearing ACS alone gains nothing; else NULL */
-	struct strings commands, undo; /* for now; to be run as root */
-	const char *commands_caveat;   /* when they lapse, or that lockdown refuses them */
-	const char *kernel_parameter;  /* the pci= option that lasts; NULL if it is withheld */
-	const char *parameter_caveat;  /* what it replaces, or why it is withheld; may be NULL */
+	struct strings ports;		/* ids of the ports that it changes */
+	const char *change;		/* what it changes */
+	const char *cost;		/* the isolation that it gives up */
+	const char *iommu_step;		/* where clearing ACS alone gains nothing; else NULL */
+	struct strings commands, undo;	/* for now; to be run as root */
+	const char *commands_caveat;	/* when they lapse, or that lockdown refuses them */
+	const char *kernel_parameter;	/* the pci= option that lasts; NULL if it is withheld */
+	struct strings parameter_ports; /* the same ports, and any below that would be worse off */
+	const char *parameter_caveat;	/* what it replaces, or why it is withheld; may be NULL */
 	const char *grub;	/* a line for /etc/default/grub; NULL with kernel_parameter */
 	const char *grubby;	/* a command; likewise */
 	const char *firmware;	/* the setting to look for */
@@ -159,6 +161,9 @@ struct diagnosis {
 	size_t pair_count;
 	struct pair *adapter_pairs;
 	size_t adapter_pair_count;
+	struct pair
+		*nearest_adapters; /* from each GPU to its nearest adapter; only ends and path */
+	size_t nearest_adapter_count;
 	struct expectation *expectations; /* one for each of the snapshot's measurements */
 	struct finding **findings;	  /* worst first */
 	size_t finding_count;

@@ -8,6 +8,7 @@
 #include "model/system.h"
 
 #define FUNCTION_MAX 65536
+#define ADAPTER_MAX 512
 #define SCHEMA_VERSION 1
 
 /* A zeroed snapshot is empty. Functions and GPUs never move once they are made. */
@@ -46,6 +47,6 @@ struct measurement *snapshot_add_measurement(struct snapshot *snap);
 /*
  * Joins the facts up: sorts functions and GPUs by address, hangs each function under its bridge,
  * and makes a GPU for each function that is one. Call it after adding either; it may be repeated.
- * Fails on bus numbers that make no tree, and past GPU_MAX.
+ * Fails on bus numbers that make no tree, and past GPU_MAX or ADAPTER_MAX.
  */
 int snapshot_link(struct snapshot *snap, struct error *error);

@@ -77,15 +77,49 @@ static int hang_functions(struct snapshot *snap, struct error *error)
 	return 0;
 }
 
+static bool is_subject(const struct function *fn)
+{
+	return function_is_gpu(fn) || function_is_adapter(fn) || function_is_nvswitch(fn);
+}
+
+/* By bus range and not by parent: virtual functions may sit on a bus that no bridge leads to. */
 static void mark_relevant(struct snapshot *snap)
 {
+	bool covered[BUS_COUNT] = {};
+	uint32_t domain = 0;
+
 	for_each(fn, snap->functions, snap->function_count)
-		if (function_is_gpu(*fn) || function_is_adapter(*fn) || function_is_nvswitch(*fn))
+		if (is_subject(*fn))
 			for (struct function *hop = *fn; hop && !hop->relevant; hop = hop->parent)
 				hop->relevant = true;
+	for_each(each, snap->functions, snap->function_count) {
+		struct function *fn = *each;
+		uint32_t first = fn->secondary.value;
+
+		if (fn->address.domain != domain) {
+			domain = fn->address.domain;
+			memset(covered, 0, sizeof(covered));
+		}
+		fn->relevant |= covered[fn->address.bus];
+		if (!fn->relevant || !first)
+			continue;
+		covered[first] = true;
+		for (uint32_t bus = first; bus <= fn->subordinate.value && bus < BUS_COUNT; bus++)
+			covered[bus] = true;
+	}
+}
+
+/* Pairs grow with GPUs times adapters, so both have a limit. */
+static int count_adapters(const struct snapshot *snap, struct error *error)
+{
+	size_t count = 0;
+
 	for_each(fn, snap->functions, snap->function_count)
-		if ((*fn)->parent && (*fn)->parent->relevant)
-			(*fn)->relevant = true;
+		count += function_is_adapter(*fn);
+	if (count > ADAPTER_MAX)
+		return error_set(error, E2BIG, "more than %d RDMA adapters, which is the limit",
+				 ADAPTER_MAX);
+	return 0;
 }
 
 int snapshot_link(struct snapshot *snap, struct error *error)
@@ -95,7 +129,7 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 	if (snap->function_count)
 		qsort(snap->functions, snap->function_count, sizeof(*snap->functions),
 		      compare_functions);
-	status = hang_functions(snap, error);
+	status = hang_functions(snap, error) ?: count_adapters(snap, error);
 	if (status < 0)
 		return status;
 	mark_relevant(snap);

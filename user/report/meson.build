@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 report_sources = files(
+  'json_snapshot.c',
+  'json.c',
 )
 report_needs = [model, jansson, libm, dependency('smartcols')]
 report_library = declare_dependency(

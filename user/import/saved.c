@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <jansson.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "import/saved.h"
+#include "model/text.h"
+
+struct reader {
+	struct snapshot *snap;
+	struct error *error;
+};
+
+static int read_record(struct reader *reader, const struct field *fields, json_t *object,
+		       void *record);
+
+static bool read_hex(const struct field *field, const char *text, void *record)
+{
+	uint64_t value;
+	char *end;
+
+	if (!text || strncmp(text, "0x", 2) != 0)
+		return false;
+	errno = 0;
+	value = strtoull(text, &end, 16);
+	return !errno && !*end && field_store(field, record, value);
+}
+
+static bool read_bytes(const char *text, uint8_t *bytes, size_t size)
+{
+	if (!text || strlen(text) != 2 * size || text[strspn(text, "0123456789abcdef")])
+		return false;
+	for (size_t i = 0; i < size; i++)
+		bytes[i] = strtoul((char[]){ text[2 * i], text[2 * i + 1], 0 }, NULL, 16);
+	return true;
+}
+
+static bool read_records(struct reader *reader, const struct field *field, json_t *array,
+			 char *member)
+{
+	json_t *item;
+	size_t i;
+
+	if (!json_is_array(array) || json_array_size(array) > field->size / field->stride)
+		return false;
+	json_array_foreach(array, i, item)
+		if (read_record(reader, field->fields, item, member + i * field->stride) < 0)
+			return false;
+	return true;
+}
+
+static bool read_field(struct reader *reader, const struct field *field, json_t *value,
+		       void *record)
+{
+	void *member = (char *)record + field->offset;
+	const char *text = json_string_value(value);
+	json_int_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+
+	switch (field->type) {
+	case FIELD_BOOL:
+		*(bool *)member = json_is_true(value);
+		return json_is_boolean(value);
+	case FIELD_TRI:
+		*(enum tri *)member = tri_of(json_is_true(value));
+		return json_is_boolean(value);
+	case FIELD_UINT:
+		return number >= 0 && field_store(field, record, number);
+	case FIELD_HEX:
+		return read_hex(field, text, record);
+	case FIELD_OPT:
+		*(struct opt *)member = opt_of(number);
+		return number >= 0 && number <= UINT32_MAX;
+	case FIELD_REAL:
+		*(double *)member = json_number_value(value);
+		return json_is_number(value) && json_number_value(value) >= 0;
+	case FIELD_TEXT:
+		*(const char **)member = text_keep(&reader->snap->pool, text, SIZE_MAX);
+		return text;
+	case FIELD_BYTES:
+		return read_bytes(text, member, field->size);
+	case FIELD_ENUM:
+		number = word_find(field->words, text);
+		return number >= 0 && field_store(field, record, number);
+	case FIELD_RECORDS:
+		return read_records(reader, field, value, member);
+	}
+	return false;
+}
+
+static int damaged(struct reader *reader, const char *key)
+{
+	return error_set(reader->error, EINVAL,
+			 "the saved report has a missing or impossible \"%s\"; save it again with "
+			 "gpupeer-diagnose --save",
+			 key);
+}
+
+static int read_record(struct reader *reader, const struct field *fields, json_t *object,
+		       void *record)
+{
+	if (!json_is_object(object))
+		return damaged(reader, "snapshot");
+	for (const struct field *field = fields; field->name; field++) {
+		json_t *value = json_object_get(object, field->name);
+
+		if (value && !json_is_null(value) && !read_field(reader, field, value, record))
+			return damaged(reader, field->name);
+	}
+	return 0;
+}
+
+static const char *text_at(json_t *object, const char *key)
+{
+	return json_string_value(json_object_get(object, key)) ?: "";
+}
+
+static bool is_address(const char *text, struct address *address)
+{
+	return *text && address_parse(text, address) == strlen(text);
+}
+
+static int read_function(struct reader *reader, json_t *object)
+{
+	struct address address;
+	struct function *fn;
+
+	if (!is_address(text_at(object, "address"), &address))
+		return damaged(reader, "address");
+	fn = snapshot_function(reader->snap, address);
+	if (!fn)
+		return error_set(reader->error, E2BIG,
+				 "more than %d PCI functions, which is the limit", FUNCTION_MAX);
+	return read_record(reader, function_fields, object, fn);
+}
+
+static int read_gpu(struct reader *reader, json_t *object)
+{
+	const char *id = text_at(object, "id");
+	struct address address;
+	struct gpu *gpu;
+
+	if (is_address(id, &address))
+		gpu = snapshot_gpu(reader->snap, address);
+	else if (strncmp(id, "GPU", 3) == 0 && id[3] && !id[3 + strspn(id + 3, "0123456789")])
+		gpu = snapshot_numbered_gpu(reader->snap, strtoul(id + 3, NULL, 10));
+	else
+		return damaged(reader, "id");
+	if (!gpu)
+		return error_set(reader->error, E2BIG, "more than %d GPUs, which is the limit",
+				 GPU_MAX);
+	return read_record(reader, gpu_fields, object, gpu);
+}
+
+static int read_peer(struct reader *reader, json_t *object)
+{
+	struct gpu *from = snapshot_find_gpu(reader->snap, text_at(object, "from"));
+	struct gpu *to = snapshot_find_gpu(reader->snap, text_at(object, "to"));
+
+	if (!from || !to || from == to)
+		return damaged(reader, "peers");
+	return read_record(reader, peer_fields, object, gpu_peer(from, to));
+}
+
+static int read_measurement(struct reader *reader, json_t *object)
+{
+	struct measurement *measurement = snapshot_add_measurement(reader->snap);
+	struct flow *flow = &measurement->flow;
+	const char *to = text_at(object, "to");
+
+	flow->from = snapshot_find_gpu(reader->snap, text_at(object, "from"));
+	flow->to = snapshot_find_gpu(reader->snap, to);
+	if (!flow->from || flow->from == flow->to || (!flow->to && !streq(to, "host")))
+		return damaged(reader, "measurements");
+	return read_record(reader, measurement_fields, object, measurement);
+}
+
+static int read_each(struct reader *reader, json_t *parent, const char *key,
+		     int (*read_one)(struct reader *, json_t *))
+{
+	json_t *array = json_object_get(parent, key), *item;
+	size_t i;
+
+	if (!json_is_array(array))
+		return damaged(reader, key);
+	json_array_foreach(array, i, item) {
+		int status = read_one(reader, item);
+
+		if (status < 0)
+			return status;
+	}
+	return 0;
+}
+
+int saved_read(struct snapshot *snap, const char *text, size_t length, struct error *error)
+{
+	struct reader reader = { snap, error };
+	json_error_t problem;
+	json_auto_t *report = json_loadb(text, length, 0, &problem);
+	json_t *saved = json_object_get(report, "snapshot");
+	json_int_t version = json_integer_value(json_object_get(report, "schema"));
+
+	if (!report)
+		return error_set(error, EINVAL, "line %d: %s", problem.line, problem.text);
+	if (version > SCHEMA_VERSION)
+		return error_set(error, EINVAL,
+				 "the report has format %lld and this gpupeer reads up to %d; "
+				 "upgrade gpupeer",
+				 version, SCHEMA_VERSION);
+	if (version < 1)
+		return damaged(&reader, "schema");
+	return read_record(&reader, system_fields, json_object_get(saved, "system"), &snap->system) ?:
+		       read_record(&reader, session_fields, json_object_get(saved, "session"), &snap->session) ?:
+		       read_each(&reader, saved, "functions", read_function)	    ?:
+		       read_each(&reader, saved, "gpus", read_gpu)		    ?:
+		       read_each(&reader, saved, "peers", read_peer)		    ?:
+		       read_each(&reader, report, "measurements", read_measurement) ?:
+		       snapshot_link(snap, error);
+}
