@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Reading configuration space as a bystander.
+ *
+ * The PCI core resumes a device's bridge before it reads, and a bridge that resumes has its ACS
+ * control set anew. That would let any user undo an administrator's setpci, so a function that is
+ * asleep is left alone here.
+ */
+#include <linux/pm_runtime.h>
+
+#include "gpupeer.h"
+
+/* Keeps @pdev from starting to suspend, and tells whether it is awake. */
+static bool hold_awake(struct pci_dev *pdev)
+{
+	struct device *dev = &pdev->dev;
+	bool awake;
+
+	pm_runtime_get_noresume(dev);
+	/* A suspend tests the usage count and changes the status under this lock. */
+	spin_lock_irq(&dev->power.lock);
+	awake = pm_runtime_active(dev);
+	spin_unlock_irq(&dev->power.lock);
+
+	return awake && pdev->current_state != PCI_D3cold;
+}
+
+static void release_path(struct pci_dev *pdev)
+{
+	struct pci_dev *hop;
+
+	/* Not put_noidle(): a suspend that the hold turned away has to be asked for again. */
+	for_each_hop(hop, pdev)
+		pm_runtime_put(&hop->dev);
+}
+
+static bool answers(struct pci_dev *pdev)
+{
+	return gpupeer_config_read(pdev, PCI_VENDOR_ID) != U32_MAX;
+}
+
+/**
+ * gpupeer_config_begin - make a function's registers safe to read
+ * @pdev: the function
+ *
+ * Return: 0, after which gpupeer_config_end() must be called; -EBUSY if the function or a bridge
+ * above it is asleep; -ENODEV if it does not answer.
+ */
+int gpupeer_config_begin(struct pci_dev *pdev)
+{
+	struct pci_dev *hop;
+	int err = 0;
+
+	for_each_hop(hop, pdev)
+		if (!hold_awake(hop))
+			err = -EBUSY;
+	if (!err && !answers(pdev))
+		err = -ENODEV;
+	if (err)
+		release_path(pdev);
+
+	return err;
+}
+
+/**
+ * gpupeer_config_end - finish reading a function's registers
+ * @pdev: the function
+ *
+ * Return: 0, or -ENODEV if the function has gone meanwhile and what was read is not to be trusted.
+ */
+int gpupeer_config_end(struct pci_dev *pdev)
+{
+	int err = answers(pdev) ? 0 : -ENODEV;
+
+	release_path(pdev);
+	return err;
+}
+
+/* The bits from byte @where to the end of its dword. Waits while the function is being reset. */
+u32 gpupeer_config_read(struct pci_dev *pdev, int where)
+{
+	u32 dword;
+
+	if (pci_channel_offline(pdev) || pci_user_read_config_dword(pdev, where & ~3, &dword))
+		dword = U32_MAX;
+
+	return dword >> (where & 3) * BITS_PER_BYTE;
+}
+
+/*
+ * These Intel chipset root ports have ACS registers of 32 bits, which moves the control register
+ * from +6 to +8. The PCI core knows them too, but does not export its quirk.
+ */
+bool gpupeer_acs_is_wide(struct pci_dev *pdev)
+{
+	if (pdev->vendor != PCI_VENDOR_ID_INTEL || pci_pcie_type(pdev) != PCI_EXP_TYPE_ROOT_PORT)
+		return false;
+
+	switch (pdev->device) {
+	case 0x9d10 ... 0x9d1b: /* 7th and 8th generation mobile */
+	case 0xa110 ... 0xa11f: /* 100 series */
+	case 0xa167 ... 0xa16a:
+	case 0xa290 ... 0xa29f: /* 200 series and X299 */
+	case 0xa2e7 ... 0xa2ee:
+		return true;
+	default:
+		return false;
+	}
+}
+
+u16 gpupeer_acs_capability(struct pci_dev *pdev)
+{
+	return gpupeer_config_read(pdev, pdev->acs_cap + PCI_ACS_CAP);
+}
+
+u16 gpupeer_acs_control(struct pci_dev *pdev)
+{
+	int offset = gpupeer_acs_is_wide(pdev) ? PCI_ACS_CAP + 4 : PCI_ACS_CTRL;
+
+	return gpupeer_config_read(pdev, pdev->acs_cap + offset);
+}
