@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: MIT
 analyze_sources = files(
+  'compare.c',
+  'compare_changes.c',
+  'compare_profile.c',
+  'compare_traits.c',
 )
 analyze_needs = [model, libm]
 analyze_library = declare_dependency(

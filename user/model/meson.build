@@ -3,6 +3,7 @@ model = declare_dependency(
   include_directories: user_include,
   link_with: static_library('model',
     'address.c',
+    'comparison.c',
     'config.c',
     'diagnosis.c',
     'error.c',

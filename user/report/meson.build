@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 report_sources = files(
+  'compare.c',
+  'prometheus.c',
   'json_snapshot.c',
   'json.c',
 )

@@ -1,0 +1,72 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A profile is what --expect and --compare look at: a node boiled down to a sorted list of traits.
+ * A fact that is not known makes no trait, so it can never differ from anything.
+ */
+#pragma once
+
+#include "model/comparison.h"
+
+/* Causes come before their effects, which is the order in which changes are told. */
+enum trait_kind {
+	TRAIT_GPU,
+	TRAIT_ADAPTER,
+	TRAIT_NVSWITCH,
+	TRAIT_MODEL,
+	TRAIT_ACS,
+	TRAIT_IOMMU,
+	TRAIT_WIDTH,
+	TRAIT_TOP_SPEED,
+	TRAIT_LOADED_SPEED,
+	TRAIT_NVLINKS,
+	TRAIT_ACCESS,
+	TRAIT_TRANSPORT,
+	TRAIT_WRITE_ROUTE,
+	TRAIT_READ_ROUTE,
+	TRAIT_TEST,
+	TRAIT_VERDICT,
+	TRAIT_BANDWIDTH,
+	TRAIT_PROBLEM,
+	TRAIT_KINDS
+};
+
+/* What a report had to go on. */
+enum sight {
+	SAW_TREE = 1 << 0,
+	SAW_ACS = 1 << 1,
+	SAW_IOMMU = 1 << 2,
+	SAW_DRIVER = 1 << 3,
+	SAW_A_TEST = 1 << 4,
+	SAW_ALL_TESTS = 1 << 5,
+	SAW_SYSTEM = 1 << 6,
+};
+
+struct place {
+	const char *key; /* the same on two nodes whose buses are numbered differently */
+	const char *id;	 /* what this node calls it */
+};
+
+struct trait {
+	enum trait_kind kind;
+	uint32_t variant; /* how it was found; only traits found the same way are compared */
+	const struct place *at, *to; /* to: the other end of a pair; else NULL */
+	double value;
+};
+
+struct profile {
+	struct trait *traits; /* in trait_order(), none twice */
+	size_t trait_count;
+	struct place **places; /* by key */
+	size_t place_count;
+	struct strings codes; /* of its findings of any severity */
+	unsigned int sight;
+	const char *software; /* kernel and driver; NULL if neither is known */
+};
+
+/* The profile lives in @pool, and outlasts @diag. */
+struct profile profile_of(struct pool *pool, const struct diagnosis *diag);
+
+/* Orders traits by what they are about, and not by their value. */
+int trait_order(const struct trait *a, const struct trait *b);
+
+bool profile_has_place(const struct profile *profile, const struct place *place);
