@@ -1,5 +1,15 @@
 # SPDX-License-Identifier: MIT
 collect_sources = files(
+  'class.c',
+  'collect.c',
+  'devices.c',
+  'file.c',
+  'locality.c',
+  'module.c',
+  'nvidia.c',
+  'platform.c',
+  'registers.c',
+  'watch.c',
 )
 collect_needs = [model, dependency('libudev'), dependency('libkmod')]
 collect_library = declare_dependency(

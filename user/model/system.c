@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "model/address.h"
 #include "model/system.h"
 #include "model/text.h"
+
+#define BLANKS " \t\r\n"
 
 WORDS(module_words, [MODULE_UNKNOWN] = "unknown", [MODULE_LOADED] = "loaded",
       [MODULE_INSTALLED] = "installed", [MODULE_NOT_BUILT] = "not-built",
@@ -48,15 +51,24 @@ const struct field system_fields[] = {
 	{},
 };
 
+/* In an option's name the kernel takes a dash and an underscore for the same. */
+static bool name_starts_with(const char *option, const char *prefix)
+{
+	for (; *prefix; option++, prefix++)
+		if ((*option == '-' ? '_' : *option) != *prefix)
+			return false;
+	return true;
+}
+
 static bool bears_on_pci(const char *option)
 {
 	static const char *const prefixes[] = {
-		"pci=",	    "pcie_",	"iommu",     "intel_iommu=", "amd_iommu",
-		"arm-smmu", "arm_smmu", "vfio-pci.", "vfio_pci.",
+		"pci=",	 "pcie_",	 "pci_stub.", "vfio_pci.",
+		"iommu", "intel_iommu=", "amd_iommu", "arm_smmu",
 	};
 
 	for_each(prefix, prefixes, ARRAY_SIZE(prefixes))
-		if (strncmp(option, *prefix, strlen(*prefix)) == 0)
+		if (name_starts_with(option, *prefix))
 			return true;
 	return false;
 }
@@ -66,12 +78,12 @@ void system_keep_cmdline(struct system *system, struct pool *pool, const char *c
 	char *kept = pool_alloc(pool, strlen(cmdline) + 2, 1), *end = kept;
 	const char *at = cmdline;
 
-	system->cmdline_length = strcspn(cmdline, "\n");
+	system->cmdline_length = strcspn(cmdline, "\r\n");
 	/* As the kernel reads it: double quotes hide spaces, and "--" hands the rest to init. */
-	while (*(at += strspn(at, " \t\n"))) {
+	while (*(at += strspn(at, BLANKS))) {
 		char *option = end;
 
-		for (bool quoted = false; *at && (quoted || !strchr(" \t\n", *at)); at++) {
+		for (bool quoted = false; *at && (quoted || !strchr(BLANKS, *at)); at++) {
 			if (*at == '"')
 				quoted = !quoted;
 			else
@@ -90,45 +102,69 @@ void system_keep_cmdline(struct system *system, struct pool *pool, const char *c
 	system->cmdline = text_keep(pool, kept, end > kept ? end - kept - 1 : 0);
 }
 
-/* The first address after @marker. The driver leaves the function out of an Xid line. */
-static bool address_after(const char *marker, struct address *address)
+static const char *after(const char *text, const char *marker)
 {
-	for (const char *at = marker; *at; at++) {
-		char whole[ADDRESS_SIZE + 2] = "";
-		size_t length = strspn(at, "0123456789abcdefABCDEF:");
+	const char *at = text ? strstr(text, marker) : NULL;
 
-		if (!length)
-			continue;
-		if (at[0] == ':')
-			continue;
-		if (address_parse(at, address))
-			return true;
-		if (at[length] == ')' && length < ADDRESS_SIZE) {
-			memcpy(mempcpy(whole, at, length), ".0", sizeof(".0"));
-			if (address_parse(whole, address))
-				return true;
-		}
-		at += length - 1;
-	}
-	return false;
+	return at ? at + strlen(marker) : NULL;
+}
+
+/* "NVRM: Xid (PCI:0000:3b:00): 79, …". Old drivers omit "PCI:", and MIG adds its instance. */
+static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
+{
+	const char *at = after(line, "NVRM: Xid ("), *code = after(at, "): ");
+	char whole[ADDRESS_SIZE];
+
+	if (!code)
+		return false;
+	if (strncmp(at, "PCI:", strlen("PCI:")) == 0)
+		at += strlen("PCI:");
+	snprintf(whole, sizeof(whole), "%.*s.0", (int)strcspn(at, ". )"), at);
+	*xid = strtoul(code, NULL, 10);
+	return address_parse(whole, address);
+}
+
+/* "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] …". Linux 5.14 wrote "[0x3b:0x00.0]". */
+static bool parse_intel(const char *line, struct address *address)
+{
+	const char *at = after(after(line, "DMAR: [DMA "), "Request device [");
+
+	*address = (struct address){};
+	return at && sscanf(at, "%4hhx:%4hhx.%1hhx]", &address->bus, &address->device,
+			    &address->function) == 3;
+}
+
+/* "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT …", or "device=41:00.0" after it. */
+static bool parse_amd(const char *line, struct address *address)
+{
+	const char *rest = after(line, "Event logged [IO_PAGE_FAULT");
+	const char *at = after(rest, "device="), *end = strstr(line, ": AMD-Vi: ");
+
+	if (!at && rest && end)
+		for (at = end; at > line && at[-1] != ' ';)
+			at--;
+	return at && address_parse(at, address);
+}
+
+/* "event: F_TRANSLATION client: 0009:01:00.0 …". Before Linux 6.14 no device is named. */
+static bool parse_arm(const char *line, struct address *address)
+{
+	const char *at = after(after(line, "event: F_"), " client: ");
+
+	return at && address_parse(at, address);
 }
 
 void system_count_fault(struct system *system, struct pool *pool, const char *line)
 {
-	struct fault seen = { .kind = FAULT_IOMMU };
-	const char *at, *code;
+	struct fault seen = {};
 	struct address address;
 	char id[ADDRESS_SIZE];
 
-	if ((at = strstr(line, "NVRM: Xid (")) && (code = strstr(at, "): "))) {
+	if (parse_intel(line, &address) || parse_amd(line, &address) || parse_arm(line, &address))
+		seen.kind = FAULT_IOMMU;
+	else if (parse_xid(line, &address, &seen.xid))
 		seen.kind = FAULT_XID;
-		seen.xid = strtoul(code + strlen("): "), NULL, 10);
-	} else if (strstr(line, "IO_PAGE_FAULT") || strstr(line, "F_TRANSLATION")) {
-		at = line;
-	} else if (!(at = strstr(line, "DMAR: [DMA "))) {
-		return;
-	}
-	if (!address_after(at, &address))
+	else
 		return;
 	address_format(address, id);
 

@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+#include "collect/collect.h"
+#include "collect/sources.h"
+
+int collect_machine(struct snapshot *snap, struct error *error)
+{
+	struct system *system = &snap->system;
+	int status = devices_collect(snap, error) ?: snapshot_link(snap, error);
+
+	if (status < 0)
+		return status;
+
+	system->live = true;
+	system->module = module_state();
+	system->registers = registers_collect(snap);
+	locality_collect(snap);
+	platform_collect(snap);
+	nvidia_collect(system, &snap->pool);
+	return snapshot_link(snap, error);
+}

@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* Facts from this machine. Nothing here writes to a device or wakes one. */
+#pragma once
+
+#include "model/snapshot.h"
+
+struct watch;
+
+/* Fills and links @snap. What cannot be read, as in a container, is left unknown. */
+int collect_machine(struct snapshot *snap, struct error *error);
+
+/* Around the transfers: records the errors that the kernel and the ports see between the two. */
+struct watch *collect_watch_begin(struct snapshot *snap);
+void collect_watch_end(struct watch *watch, struct snapshot *snap);
+
+/* Inserts the gpupeer module, unless it is loaded already. */
+int collect_load_module(struct error *error);

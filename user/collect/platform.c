@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* The kernel, the CPU, and whether a hypervisor stands between them and the hardware. */
+#include <sys/utsname.h>
+
+#include "collect/file.h"
+#include "collect/sources.h"
+#include "model/text.h"
+
+#define VENDOR_QEMU 0x1b36
+#define VENDOR_VMWARE 0x15ad
+
+/* NVIDIA's JEP106 code, in the ID that Arm firmware gives. Grace is chip 0241. */
+#define SOC_GRACE "jep106:036b:0241"
+
+/* Whether the line of /proc/cpuinfo that starts with @key has @word in it. */
+static bool cpu_says(const char *cpuinfo, const char *key, const char *word)
+{
+	const char *value = value_after(cpuinfo, key);
+
+	return value && memmem(value, strcspn(value, "\n"), word, strlen(word));
+}
+
+/* Grace and its successors have NVIDIA's own root ports, which show where firmware gives no ID. */
+static bool is_grace(const struct snapshot *snap)
+{
+	static const uint16_t root_ports[] = { 0x22b1, 0x22b2, 0x22b8, 0x2f95, 0x2f96 };
+	struct contents soc;
+
+	for_each(fn, snap->functions, snap->function_count)
+		for_each(id, root_ports, ARRAY_SIZE(root_ports))
+			if ((*fn)->vendor == VENDOR_NVIDIA && (*fn)->device == *id)
+				return true;
+	return streq(file_read(&soc, "/sys/devices/soc0/soc_id"), SOC_GRACE);
+}
+
+static enum cpu_vendor cpu_of(const struct snapshot *snap, const char *cpuinfo)
+{
+	if (!cpuinfo)
+		return CPU_UNKNOWN;
+	if (cpu_says(cpuinfo, "vendor_id", "GenuineIntel"))
+		return CPU_INTEL;
+	if (cpu_says(cpuinfo, "vendor_id", "AuthenticAMD"))
+		return CPU_AMD;
+	if (value_after(cpuinfo, "CPU implementer"))
+		return is_grace(snap) ? CPU_GRACE : CPU_OTHER_ARM;
+	return CPU_OTHER;
+}
+
+/* Passthrough guests often hide the CPU's hypervisor flag, but they cannot hide their ports. */
+static bool has_emulated_port(const struct snapshot *snap)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->relevant && (*fn)->class == CLASS_PCI_BRIDGE &&
+		    ((*fn)->vendor == VENDOR_QEMU || (*fn)->vendor == VENDOR_VMWARE))
+			return true;
+	return false;
+}
+
+/* For CPUs that have no hypervisor flag. */
+static enum tri guest_by_firmware(void)
+{
+	static const char *const products[] = {
+		"QEMU",
+		"KVM",
+		"Virtual Machine",
+		"VMware",
+		"cloud-hypervisor",
+		"OpenStack",
+		"Google Compute Engine",
+	};
+	struct contents product, vendor;
+
+	if (!file_read(&product, "/sys/class/dmi/id/product_name"))
+		return TRI_UNKNOWN;
+	if (streq(file_read(&vendor, "/sys/class/dmi/id/sys_vendor"), "Amazon EC2"))
+		return tri_of(!strstr(product.text, "metal"));
+	for_each(name, products, ARRAY_SIZE(products))
+		if (strstr(product.text, *name))
+			return TRI_YES;
+	return TRI_NO;
+}
+
+static enum tri guest_of(const struct snapshot *snap, const char *cpuinfo)
+{
+	struct contents xen;
+
+	if (has_emulated_port(snap))
+		return TRI_YES;
+	/* Xen's control domain runs under the hypervisor, and yet has the real PCI tree. */
+	if (streq(file_read(&xen, "/proc/xen/capabilities"), "control_d"))
+		return TRI_NO;
+	if (value_after(cpuinfo, "flags"))
+		return tri_of(cpu_says(cpuinfo, "flags", " hypervisor"));
+	return guest_by_firmware();
+}
+
+/* The level in force is in brackets: "[none] integrity confidentiality". */
+enum tri platform_lockdown(void)
+{
+	struct contents levels;
+
+	if (!file_read(&levels, "/sys/kernel/security/lockdown"))
+		return TRI_UNKNOWN;
+	return tri_of(!strstr(levels.text, "[none]"));
+}
+
+void platform_collect(struct snapshot *snap)
+{
+	struct system *system = &snap->system;
+	struct contents contents;
+	struct utsname names;
+	const char *text;
+
+	text = file_read(&contents, "/proc/cpuinfo");
+	system->cpu = cpu_of(snap, text);
+	system->guest = guest_of(snap, text);
+
+	if (uname(&names) == 0)
+		system->kernel = text_keep(&snap->pool, names.release, sizeof(names.release));
+
+	text = file_read(&contents, "/proc/cmdline");
+	if (text)
+		system_keep_cmdline(system, &snap->pool, text);
+	system->lockdown = platform_lockdown();
+}

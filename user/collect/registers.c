@@ -1,0 +1,149 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Registers, from configuration space and then from the module.
+ *
+ * Reading `config` or a link's speed resumes the bridges above the function, and Linux sets ACS
+ * anew on each one that it resumes. So the power state of the whole path is looked at first.
+ */
+#include <linux/pci_regs.h>
+#include <unistd.h>
+
+#include "collect/file.h"
+#include "collect/sources.h"
+#include "model/config.h"
+
+/* Bytes that are not read stay all ones, which the decoder takes as not known. */
+struct config {
+	int fd;
+	uint8_t bytes[CONFIG_SIZE];
+};
+
+/* How much of a capability the decoder looks at. */
+static const struct extent {
+	bool extended;
+	uint16_t id, length;
+} extents[] = {
+	{ false, PCI_CAP_ID_EXP, PCI_EXP_DEVCTL2 + 2 },
+	{ false, PCI_CAP_ID_SSVID, 8 },
+	{ false, PCI_CAP_ID_VNDR, 8 },
+	{ true, PCI_EXT_CAP_ID_ACS, PCI_ACS_EGRESS_CTL_V + sizeof(((struct acs *)0)->vector) },
+	{ true, PCI_EXT_CAP_ID_ATS, PCI_ATS_CTRL + 2 },
+	{ true, PCI_EXT_CAP_ID_DPC, PCI_EXP_DPC_STATUS + 2 },
+	{ true, PCI_EXT_CAP_ID_ERR, PCI_ERR_UNCOR_MASK + 4 },
+};
+
+static bool is_asleep(const struct function *fn)
+{
+	struct contents contents;
+
+	for_each_hop(hop, fn) {
+		const char *status =
+			file_read(&contents, PCI_DEVICE "/power/runtime_status", hop->id);
+
+		if (streq(status, "suspended") || streq(status, "suspending") ||
+		    streq(status, "resuming") ||
+		    streq(file_read(&contents, PCI_DEVICE "/power_state", hop->id), "D3cold"))
+			return true;
+	}
+	return false;
+}
+
+static bool fetch(struct config *config, size_t offset, size_t length)
+{
+	if (length > CONFIG_SIZE - offset)
+		length = CONFIG_SIZE - offset;
+	return pread(config->fd, config->bytes + offset, length, offset) == (ssize_t)length;
+}
+
+/* Only the capabilities: some chips hang on a read of space that they do not define. */
+static void fetch_list(struct config *config, size_t offset, bool extended)
+{
+	for (int left = CONFIG_SIZE / 8; offset && left && fetch(config, offset, 4); left--) {
+		const uint8_t *header = config->bytes + offset;
+		unsigned int id = extended ? header[1] << 8 | header[0] : header[0];
+
+		if (header[0] == 0xff)
+			return;
+		for_each(extent, extents, ARRAY_SIZE(extents))
+			if (extent->extended == extended && extent->id == id)
+				fetch(config, offset, extent->length);
+		if (!extended && id == PCI_CAP_ID_EXP)
+			fetch_list(config, PCI_CFG_SPACE_SIZE, true);
+		offset = (extended ? header[3] << 4 | header[2] >> 4 : header[1]) & ~3;
+	}
+}
+
+/*
+ * The kernel forgets a BAR for which it found no room, and the register keeps firmware's address.
+ * A function that still decodes every BAR where firmware put it is left in peace.
+ */
+static void mark_dropped_bars(struct function *fn, const struct config *config)
+{
+	bool sized = false;
+
+	for_each(bar, fn->bars, BAR_COUNT)
+		sized |= bar->size > 0;
+	if (!sized && (config->bytes[PCI_COMMAND] & PCI_COMMAND_MEMORY))
+		return;
+	for_each(bar, fn->bars, BAR_COUNT)
+		if (bar->base && (!bar->size || bar->unassigned))
+			*bar = (struct bar){ .size = bar->size, .unassigned = true };
+}
+
+/* Past the header, the kernel lets only a process with CAP_SYS_ADMIN read. Returns whether it did.
+ */
+static enum tri read_config(struct function *fn)
+{
+	struct config config = { .fd = file_open(PCI_DEVICE "/config", fn->id) };
+	const struct function known = *fn;
+	enum tri privileged = TRI_UNKNOWN;
+	size_t first;
+
+	if (config.fd < 0)
+		return TRI_NO;
+	memset(config.bytes, 0xff, sizeof(config.bytes));
+	fetch(&config, 0, PCI_STD_HEADER_SIZEOF);
+	first = config.bytes[PCI_CAPABILITY_LIST] & ~3;
+	if (fn->relevant && first && (config.bytes[PCI_STATUS] & PCI_STATUS_CAP_LIST)) {
+		privileged = tri_of(fetch(&config, first, 4));
+		fetch_list(&config, first, false);
+	}
+	close(config.fd);
+
+	config_decode(fn, config.bytes, sizeof(config.bytes));
+	mark_dropped_bars(fn, &config);
+	/* The kernel's view stands: it corrects some classes, and a reset wipes bus numbers. */
+	fn->class = known.class;
+	fn->secondary = known.secondary;
+	return privileged;
+}
+
+enum register_source registers_collect(struct snapshot *snap)
+{
+	enum tri privileged = TRI_UNKNOWN;
+
+	for_each(each, snap->functions, snap->function_count) {
+		struct function *fn = *each;
+		enum tri allowed;
+
+		if (!fn->relevant && !fn->secondary.known)
+			continue;
+		fn->asleep = is_asleep(fn);
+		if (fn->asleep)
+			continue;
+		allowed = read_config(fn);
+		if (allowed == TRI_NO)
+			links_read(fn, pool_printf(&snap->pool, PCI_DEVICE, fn->id));
+		privileged = allowed ?: privileged;
+	}
+
+	if (file_exists(GPUPEER_CLASS)) {
+		for_each(fn, snap->functions, snap->function_count)
+			if (function_is_gpu(*fn) || function_is_adapter(*fn))
+				class_read(snap, *fn);
+		return REGISTERS_MODULE;
+	}
+	if (privileged == TRI_UNKNOWN) /* nothing was awake to be tried */
+		privileged = tri_of(snap->function_count && geteuid() == 0);
+	return privileged == TRI_YES ? REGISTERS_CONFIG : REGISTERS_NONE;
+}

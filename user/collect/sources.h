@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/* The parts of the collector, one for each source of facts. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* A format for file_read(), which takes a function's id. */
+#define PCI_DEVICE "/sys/bus/pci/devices/%s"
+#define GPUPEER_CLASS "/sys/class/gpupeer"
+
+/* devices.c: every function, with what plain sysfs tells anyone without touching the hardware. */
+int devices_collect(struct snapshot *snap, struct error *error);
+
+/* locality.c: NUMA nodes and CPU packages. */
+void locality_collect(struct snapshot *snap);
+
+/* registers.c: from the module and from configuration space. Needs the tree. */
+enum register_source registers_collect(struct snapshot *snap);
+
+/* class.c: what the module shows of the path of @peer, a GPU or an adapter. */
+void class_read(struct snapshot *snap, struct function *peer);
+
+/* class.c: the link files in @directory, which a hop and a PCI device spell alike. */
+void links_read(struct function *fn, const char *directory);
+
+/* platform.c: the kernel, the CPU and the hypervisor. */
+void platform_collect(struct snapshot *snap);
+enum tri platform_lockdown(void);
+
+/* module.c: the state of the gpupeer module. */
+enum module_state module_state(void);
+
+/* nvidia.c: how NVIDIA's driver and NCCL are set up. */
+void nvidia_collect(struct system *system, struct pool *pool);

@@ -1,0 +1,126 @@
+// SPDX-License-Identifier: MIT
+/* What goes wrong while transfers run. Older errors are not theirs, so only changes count. */
+#include <errno.h>
+#include <unistd.h>
+
+#include "collect/collect.h"
+#include "collect/file.h"
+#include "collect/sources.h"
+
+struct watch {
+	int log; /* /dev/kmsg, placed after its last record; -1 if it may not be read */
+	struct mark {
+		struct function *fn;
+		struct aer_counts before;
+	} * marks;
+	size_t mark_count;
+};
+
+static uint32_t aer_total(const struct function *fn, const char *file, const char *key)
+{
+	struct contents contents;
+
+	return number_of(value_after(file_read(&contents, PCI_DEVICE "/%s", fn->id, file), key))
+		.value;
+}
+
+/* The kernel clears the status registers as it handles errors, but it keeps count. */
+static struct aer_counts aer_counts_of(const struct function *fn)
+{
+	return (struct aer_counts){
+		.correctable = aer_total(fn, "aer_dev_correctable", "TOTAL_ERR_COR "),
+		.nonfatal = aer_total(fn, "aer_dev_nonfatal", "TOTAL_ERR_NONFATAL "),
+		.fatal = aer_total(fn, "aer_dev_fatal", "TOTAL_ERR_FATAL "),
+	};
+}
+
+/* A function that was removed or added again meanwhile counts from zero. */
+static uint32_t growth(uint32_t before, uint32_t after)
+{
+	return after >= before ? after - before : after;
+}
+
+struct watch *collect_watch_begin(struct snapshot *snap)
+{
+	struct watch *watch = pool_alloc(&snap->pool, 1, sizeof(*watch));
+
+	watch->log = file_open("/dev/kmsg");
+	if (watch->log >= 0)
+		lseek(watch->log, 0, SEEK_END);
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->relevant)
+			*pool_push(&snap->pool, watch->marks, watch->mark_count) =
+				(struct mark){ *fn, aer_counts_of(*fn) };
+	return watch;
+}
+
+/* The kernel lifts containment when it has recovered, so the log may be its only trace. */
+static void note_containment(const struct watch *watch, const char *line)
+{
+	if (!strstr(line, "DPC: containment event"))
+		return;
+	for_each(mark, watch->marks, watch->mark_count)
+		if (strstr(line, mark->fn->id))
+			mark->fn->dpc_triggered = TRI_YES;
+}
+
+/* Each read gives one record: "level,number,time,flags;text", then lines of properties. */
+static bool read_log(const struct watch *watch, struct snapshot *snap)
+{
+	struct contents record;
+
+	for (;;) {
+		ssize_t length = read(watch->log, record.text, sizeof(record.text) - 1);
+
+		if (length < 0 && errno == EPIPE) /* some were overwritten; the rest still count */
+			continue;
+		/* A container's stand-in for the log ends, as a file does. The real one never. */
+		if (length <= 0)
+			return length < 0 && errno == EAGAIN;
+		record.text[length] = '\0';
+		record.text[strcspn(record.text, "\n")] = '\0';
+		system_count_fault(&snap->system, &snap->pool, record.text);
+		note_containment(watch, record.text);
+	}
+}
+
+/*
+ * The registers that the transfers were planned by stay as they were read, so that a GPU that has
+ * fallen off the bus keeps its path. One that was asleep then is known only from now.
+ */
+static void reread_registers(struct snapshot *snap)
+{
+	struct function *before = pool_alloc(&snap->pool, snap->function_count, sizeof(*before));
+
+	for (size_t i = 0; i < snap->function_count; i++)
+		before[i] = *snap->functions[i];
+	registers_collect(snap);
+
+	for (size_t i = 0; i < snap->function_count; i++) {
+		struct function *fn = snap->functions[i];
+
+		if (before[i].asleep)
+			continue;
+		before[i].dpc_triggered = fn->dpc_triggered;
+		before[i].aer_uncorrectable = fn->aer_uncorrectable;
+		*fn = before[i];
+	}
+}
+
+void collect_watch_end(struct watch *watch, struct snapshot *snap)
+{
+	reread_registers(snap);
+	for_each(mark, watch->marks, watch->mark_count) {
+		struct aer_counts after = aer_counts_of(mark->fn);
+
+		mark->fn->aer_in_test = (struct aer_counts){
+			.correctable = growth(mark->before.correctable, after.correctable),
+			.nonfatal = growth(mark->before.nonfatal, after.nonfatal),
+			.fatal = growth(mark->before.fatal, after.fatal),
+		};
+	}
+
+	snap->system.log_readable = tri_of(watch->log >= 0 && read_log(watch, snap));
+	if (watch->log >= 0)
+		close(watch->log);
+}
