@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 foreach name : [
+  'system',
 ]
   executable('test-' + name, name + '.c',
     dependencies: [cmocka, analyze_library, import_library, report_library])
