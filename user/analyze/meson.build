@@ -4,6 +4,10 @@ analyze_sources = files(
   'compare_changes.c',
   'compare_profile.c',
   'compare_traits.c',
+  'plan.c',
+  'plan_patterns.c',
+  'plan_request.c',
+  'plan_safety.c',
 )
 analyze_needs = [model, libm]
 analyze_library = declare_dependency(

@@ -7,6 +7,9 @@ WORDS(p2p_status_words, [P2P_UNKNOWN] = "unknown", [P2P_OK] = "OK", [P2P_CNS] = 
       [P2P_GNS] = "GNS", [P2P_TNS] = "TNS", [P2P_DR] = "DR", [P2P_NS] = "NS");
 WORDS(compute_mode_words, [COMPUTE_UNKNOWN] = "unknown", [COMPUTE_SHARED] = "shared",
       [COMPUTE_EXCLUSIVE] = "exclusive", [COMPUTE_PROHIBITED] = "prohibited");
+WORDS(virtualization_words, [VIRTUAL_UNKNOWN] = "unknown", [VIRTUAL_NONE] = "none",
+      [VIRTUAL_PASSTHROUGH] = "passthrough", [VIRTUAL_VGPU] = "vgpu",
+      [VIRTUAL_VGPU_HOST] = "vgpu-host");
 WORDS(outcome_words, [OUTCOME_UNTESTED] = "untested", [OUTCOME_PASSED] = "passed",
       [OUTCOME_COPIES_ONLY] = "copies-only", [OUTCOME_NO_SLOT] = "no-slot",
       [OUTCOME_STAGED] = "staged", [OUTCOME_MAP_FAILED] = "map-failed", [OUTCOME_LOST] = "lost",
@@ -37,7 +40,9 @@ const struct field gpu_fields[] = {
 	FIELD("fabric_ready", TRI, fabric_ready),
 	FIELD("nvlinks", OPT, nvlinks),
 	FIELD("compute_mode", ENUM, compute_mode, .words = &compute_mode_words),
+	FIELD("virtualization", ENUM, virtualization, .words = &virtualization_words),
 	FIELD("compute_capability", UINT, compute_capability),
+	FIELD("copy_engines", UINT, copy_engines),
 	FIELD("memory_bytes", UINT, memory_bytes),
 	FIELD("free_bytes", UINT, free_bytes),
 	FIELD("bar1_bytes", UINT, bar1_bytes),

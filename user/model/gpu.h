@@ -35,6 +35,14 @@ enum compute_mode {
 	COMPUTE_PROHIBITED
 };
 
+enum virtualization {
+	VIRTUAL_UNKNOWN,
+	VIRTUAL_NONE,
+	VIRTUAL_PASSTHROUGH,
+	VIRTUAL_VGPU,
+	VIRTUAL_VGPU_HOST
+};
+
 /* How a pair's test ended, or a GPU's test with the host. */
 enum outcome {
 	OUTCOME_UNTESTED,
@@ -73,7 +81,9 @@ struct gpu {
 	enum tri fabric_ready; /* fabric manager has registered it */
 	struct opt nvlinks;    /* active ones */
 	enum compute_mode compute_mode;
+	enum virtualization virtualization;
 	uint16_t compute_capability; /* 90 for 9.0 */
+	uint8_t copy_engines;	     /* copies that it can drive at once */
 	uint64_t memory_bytes, free_bytes, bar1_bytes;
 	struct opt numa_node;
 	struct link loaded_link; /* read while transfers ran */

@@ -14,6 +14,7 @@ const struct field session_fields[] = {
 	FIELD("cuda_error", UINT, cuda_error),
 	FIELD("detail", TEXT, detail),
 	FIELD("interrupted", BOOL, interrupted),
+	FIELD("worker_stuck", BOOL, worker_stuck),
 	FIELD("left_out", TEXT, left_out),
 	{},
 };

@@ -26,6 +26,7 @@ struct session {
 	uint32_t cuda_error; /* a CUresult, where CUDA would not start */
 	const char *detail;  /* what happened, where CUDA is not ready */
 	bool interrupted;
+	bool worker_stuck;    /* a worker process outlived SIGKILL: it is stuck in the driver */
 	const char *left_out; /* patterns or flows that could not run together, and why */
 };
 

@@ -1,0 +1,50 @@
+/* SPDX-License-Identifier: MIT */
+/* The transfers to run, in order, and the reason for each one that is not to be run. */
+#pragma once
+
+#include "model/measurement.h"
+#include "model/pool.h"
+
+#define KIB ((size_t)1 << 10)
+#define MIB ((size_t)1 << 20)
+
+/* CUDA gives a GPU at most 32 hardware queues, and one is kept for checks and latency. */
+#define STEP_FLOWS_PER_GPU 31
+#define STEP_FLOWS_MAX 1024
+
+/* How a step moves its data. */
+struct method {
+	enum mode mode;
+	size_t bytes;	  /* each flow's buffer; less on a GPU that is short of memory */
+	double window_ms; /* the length of each timed round; 0 if the data is only checked */
+	bool latency;
+};
+
+/* Flows that are released together. */
+struct step {
+	struct method method;
+	struct flow *flows;
+	size_t flow_count;
+	const char *pattern; /* of MODE_TOGETHER */
+	bool concludes;	     /* its pair has passed once this step has */
+};
+
+struct omission {
+	struct gpu *from, *to; /* @to is NULL for the host */
+	const char *reason;    /* follows "not tested, because" */
+};
+
+struct plan {
+	struct pool pool;
+	struct step *steps;
+	size_t step_count;
+	struct omission *omissions;
+	size_t omission_count;
+	const char *left_out; /* what cannot run all at once, and why; NULL if all can */
+};
+
+/* Where the outcome of @from acting on @to is kept; a NULL @to is the host. */
+static inline struct test *test_of(struct gpu *from, const struct gpu *to)
+{
+	return to ? &gpu_peer(from, to)->test : &from->host_test;
+}
