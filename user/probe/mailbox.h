@@ -1,0 +1,74 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The memory that the parent shares with its worker. They take turns: the parent fills in its part
+ * and sends an order down a socket, and the worker sends back notes, the last of them empty.
+ * Whatever a worker has written is still here after it has hung or crashed.
+ */
+#pragma once
+
+#include "model/plan.h"
+#include "model/session.h"
+
+#define NOTE_SIZE 64
+
+enum order {
+	ORDER_SURVEY,  /* ask NVML and CUDA about every GPU and pair */
+	ORDER_OPEN,    /* make a context and buffers on each wanted GPU */
+	ORDER_STEP,    /* run the legs */
+	ORDER_REPLAYS, /* read the replay counter of each wanted GPU */
+};
+
+/* A call that failed. */
+struct failure {
+	uint32_t code;	/* its CUresult; 0 if nothing failed */
+	char text[200]; /* the call, and what it returned */
+};
+
+/* One GPU. Its place in the mailbox is its slot in the snapshot. */
+struct card {
+	struct gpu facts; /* none of its pointers is used */
+	char name[96];
+	char uuid[sizeof("GPU-01234567-0123-0123-0123-0123456789ab")]; /* never enters a report */
+	bool wanted;
+	uint8_t awake_generation;      /* the link is at speed once it has reached this */
+	struct failure open_failure;   /* it cannot be tested */
+	struct failure kernel_failure; /* it can be tested by copy engine only */
+	struct opt replays;
+};
+
+/* What a check found, in 64-bit words. The check kernel writes it, so the layout is fixed. */
+struct tally {
+	uint32_t good;
+	uint32_t stale; /* still poisoned */
+	uint32_t zero;
+	uint32_t first_bad;
+};
+
+#define HOST_SLOT (-1)
+
+/* One flow of a step. */
+struct leg {
+	int from, to; /* slots */
+	enum op op;
+	enum engine engine;
+
+	struct failure map_failure;
+	enum tri intact;
+	uint32_t words;
+	struct tally tally;
+	double gbps, latency_us;
+};
+
+struct mailbox {
+	enum cuda_state cuda;
+	struct failure failure; /* of the last order; the worker is of no use after one */
+	char driver_version[80];
+	size_t card_count;
+	struct card cards[GPU_MAX];
+	struct method method;
+	size_t leg_count;
+	struct leg legs[STEP_FLOWS_MAX];
+};
+
+/* The worker's whole life: obeys orders from @socket until the parent closes it. */
+void worker_serve(struct mailbox *mailbox, int socket);

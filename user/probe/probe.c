@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+/* The survey: what the driver says of each GPU and pair, with no context made and no data moved. */
+#include "model/text.h"
+#include "probe/probe.h"
+#include "probe/progress.h"
+#include "probe/supervisor.h"
+
+static bool is_zero(const char *bytes, size_t size)
+{
+	return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+/* Zero means "not known", so what the driver did not say leaves the record as it was. */
+static void merge(const struct field *fields, void *record, const void *answers)
+{
+	for (const struct field *field = fields; field->name; field++) {
+		const char *answer = (const char *)answers + field->offset;
+
+		if (field->type != FIELD_TEXT && !is_zero(answer, field->size))
+			memcpy((char *)record + field->offset, answer, field->size);
+	}
+}
+
+static void store_card(struct snapshot *snap, const struct card *card, size_t card_count)
+{
+	struct gpu *gpu = snapshot_gpu(snap, card->facts.address);
+
+	merge(gpu_fields, gpu, &card->facts);
+	for (size_t slot = 0; slot < card_count; slot++)
+		merge(peer_fields, &gpu->peers[slot], &card->facts.peers[slot]);
+	if (card->name[0])
+		gpu->name = text_keep(&snap->pool, card->name, sizeof(card->name));
+	/* The driver sees through a hypervisor that hides from CPUID. */
+	if (gpu->virtualization == VIRTUAL_PASSTHROUGH || gpu->virtualization == VIRTUAL_VGPU)
+		snap->system.guest = TRI_YES;
+}
+
+/* New cards follow the known ones, so each becomes a GPU with the slot that it has here. */
+static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
+{
+	struct error error;
+
+	for_each(card, mailbox->cards, mailbox->card_count)
+		store_card(snap, card, mailbox->card_count);
+	if (!snap->system.driver_version && mailbox->driver_version[0])
+		snap->system.driver_version = text_keep(&snap->pool, mailbox->driver_version,
+							sizeof(mailbox->driver_version));
+	snapshot_link(snap, &error); /* the tree was linked before, and has not changed */
+}
+
+static void store_state(struct snapshot *snap, const struct probe *probe, enum reply reply)
+{
+	const struct failure *failure = &probe->mailbox->failure;
+	struct session *session = &snap->session;
+	const char *detail = probe->trouble;
+
+	if (reply == REPLY_DONE) {
+		session->cuda = CUDA_READY;
+		return;
+	}
+	if (reply == REPLY_FAILED) {
+		session->cuda = probe->mailbox->cuda;
+		session->cuda_error = session->cuda == CUDA_FAILED ? failure->code : 0;
+		detail = failure->text;
+	} else if (reply != REPLY_INTERRUPTED) {
+		session->cuda = reply == REPLY_HUNG ? CUDA_HUNG : CUDA_FAILED;
+	}
+	session->detail = text_keep(&snap->pool, detail, TEXT_MAX);
+}
+
+/* Starting the driver wakes every GPU that it is bound to, and no other. */
+static const struct gpu *find_sleeper(const struct snapshot *snap)
+{
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct function *fn = (*gpu)->fn;
+
+		if (fn && fn->asleep &&
+		    (!fn->driver || !fn->driver[0] || streq(fn->driver, "nvidia")))
+			return *gpu;
+	}
+	return NULL;
+}
+
+struct probe *probe_start(struct snapshot *snap, double timeout_seconds)
+{
+	struct probe *probe = supervisor_new(&snap->session, timeout_seconds);
+	const struct gpu *sleeper = find_sleeper(snap);
+	struct mailbox *mailbox = probe->mailbox;
+
+	if (sleeper && snap->session.depth == DEPTH_PASSIVE) {
+		snap->session.cuda = CUDA_WOULD_WAKE;
+		snap->session.detail = pool_printf(
+			&snap->pool, "%s is asleep, and starting the driver would wake it",
+			sleeper->id);
+		return probe;
+	}
+	mailbox->card_count = snap->gpu_count;
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		mailbox->cards[(*gpu)->slot].facts.address = (*gpu)->address;
+
+	progress_show("Asking the driver");
+	store_state(snap, probe, supervisor_order(probe, ORDER_SURVEY));
+	progress_clear();
+	store_answers(snap, mailbox);
+	return probe;
+}
+
+void probe_stop(struct probe *probe)
+{
+	supervisor_free(probe);
+}

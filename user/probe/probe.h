@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Asks NVIDIA's driver and runs transfers. Only a worker process loads CUDA and NVML, so whatever
+ * happens to it, the caller lives to print a report.
+ *
+ * From probe_start() to probe_stop(), SIGINT, SIGTERM and SIGHUP end the probe and not the program:
+ * the call returns early with session.interrupted set.
+ */
+#pragma once
+
+#include "model/plan.h"
+#include "model/snapshot.h"
+
+struct probe;
+
+/*
+ * Stores the driver's answers, with any GPU that only the driver knows, or else why there are none.
+ * Creates no CUDA context. @timeout_seconds bounds each wait for the driver, now and later.
+ */
+struct probe *probe_start(struct snapshot *snap, double timeout_seconds);
+
+/* Stores the plan's omissions, then runs its steps and stores how each pair fared. */
+void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *plan);
+
+void probe_stop(struct probe *probe);

@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* Puts what a step did into words, and into the snapshot. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "probe/mailbox.h"
+
+/* As in "0000:04:00.0 writing to the host by kernel". */
+const char *step_name(struct pool *pool, const struct step *step);
+
+/* Sets a test's outcome, unless it has failed already: the first failure is the one to report. */
+void record_outcome(struct snapshot *snap, const struct flow *flow, enum outcome outcome,
+		    const char *format, ...) _printf_(4, 5);
+
+/* Adds a clause to session.left_out. */
+void record_left_out(struct snapshot *snap, const char *format, ...) _printf_(2, 3);
+
+/* Stores the measurements of a step that ran; returns false if any of its flows lost data. */
+bool record_legs(struct snapshot *snap, const struct step *step, const struct leg *legs,
+		 uint32_t group);

@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: MIT
+/* Takes the worker through a plan, and decides what may still run after each failure. */
+#include "probe/probe.h"
+#include "probe/progress.h"
+#include "probe/record.h"
+#include "probe/supervisor.h"
+#include "probe/worker/libcuda.h"
+
+struct run {
+	struct probe *probe;
+	struct snapshot *snap;
+	struct pool scratch;
+	uint32_t groups;
+	const char *ended; /* why nothing more is run */
+	struct standing {
+		const char *given_up; /* why nothing more is run on this GPU */
+		bool planned;
+		pid_t opened_by;
+		struct opt replays; /* before the first transfer */
+	} gpus[GPU_MAX];	    /* by slot */
+};
+
+static struct card *card_of(const struct run *run, const struct gpu *gpu)
+{
+	return &run->probe->mailbox->cards[gpu->slot];
+}
+
+static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
+{
+	if (gpu && !run->gpus[gpu->slot].given_up) {
+		run->gpus[gpu->slot].given_up =
+			pool_printf(&run->scratch, "%s %s", gpu->id, reason);
+		card_of(run, gpu)->uuid[0] = '\0'; /* the next worker hides it from CUDA */
+	}
+}
+
+static enum reply order(struct run *run, enum order kind)
+{
+	enum reply reply = supervisor_order(run->probe, kind);
+
+	if (run->snap->session.interrupted)
+		run->ended = "the run was interrupted";
+	else if (reply == REPLY_NO_WORKER)
+		run->ended = run->probe->trouble;
+	return reply;
+}
+
+/* Marks @only, or if that is NULL every GPU that is still to be tested. */
+static bool want(struct run *run, const struct gpu *only)
+{
+	bool any = false;
+
+	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
+		const struct standing *standing = &run->gpus[(*gpu)->slot];
+		bool wanted = only ? *gpu == only : standing->planned && !standing->given_up;
+
+		card_of(run, *gpu)->wanted = wanted;
+		any |= wanted;
+	}
+	return any;
+}
+
+static enum reply open_gpus(struct run *run, const struct gpu *only)
+{
+	enum reply reply;
+
+	want(run, only);
+	reply = order(run, ORDER_OPEN);
+	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
+		const struct card *card = card_of(run, *gpu);
+
+		if (reply != REPLY_DONE || !card->wanted)
+			continue;
+		run->gpus[(*gpu)->slot].opened_by = run->probe->worker;
+		if (card->open_failure.code)
+			give_up(run, *gpu,
+				pool_printf(&run->scratch, "%s: %s",
+					    card->open_failure.code == CU_OUT_OF_MEMORY ?
+						    "has too little free memory" :
+						    "could not be opened",
+					    card->open_failure.text));
+	}
+	return reply;
+}
+
+/* A new worker opens GPUs one at a time, so that one that hangs takes no other with it. */
+static void reopen(struct run *run, struct gpu *gpu)
+{
+	enum reply reply;
+
+	if (!gpu || run->ended || run->gpus[gpu->slot].given_up ||
+	    (run->probe->worker && run->gpus[gpu->slot].opened_by == run->probe->worker))
+		return;
+	reply = open_gpus(run, gpu);
+	if (reply == REPLY_DONE || run->ended)
+		return;
+	if (reply != REPLY_FAILED)
+		record_outcome(run->snap, &(struct flow){ gpu },
+			       reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED,
+			       "opening %s: %s", gpu->id, run->probe->trouble);
+	give_up(run, gpu,
+		pool_printf(&run->scratch, "could not be opened: %s", run->probe->trouble));
+}
+
+/* Whether @flow may run now. If not, and its test has no outcome, the reason is stored. */
+static bool admit(struct run *run, const struct flow *flow)
+{
+	const struct test *test = test_of(flow->from, flow->to);
+	const char *reason = run->ended ?: run->gpus[flow->from->slot].given_up;
+
+	if (outcome_is_failure(test->outcome) || test->outcome == OUTCOME_NO_SLOT)
+		return false;
+	if (!reason && flow->to)
+		reason = run->gpus[flow->to->slot].given_up;
+	if (reason && test->outcome == OUTCOME_UNTESTED && !test->detail)
+		record_outcome(run->snap, flow, OUTCOME_UNTESTED, "%s", reason);
+	return !reason;
+}
+
+static bool lacks_kernels(const struct run *run, const struct flow *flow)
+{
+	return flow->engine == ENGINE_SM && card_of(run, flow->from)->kernel_failure.code;
+}
+
+/* What is left of a planned step, with its GPUs open; no flows if it has lost its point. */
+static struct step prepare(struct run *run, const struct step *planned)
+{
+	struct step step = *planned;
+	pid_t worker;
+
+	do { /* a GPU that fails to open costs the worker, and so the GPUs opened before it */
+		worker = run->probe->worker;
+		for_each(flow, planned->flows, planned->flow_count)
+			if (admit(run, flow)) {
+				reopen(run, flow->from);
+				reopen(run, flow->to);
+			}
+	} while (worker != run->probe->worker);
+
+	step.flows = pool_alloc(&run->scratch, planned->flow_count, sizeof(*step.flows));
+	step.flow_count = 0;
+	for_each(flow, planned->flows, planned->flow_count)
+		if (admit(run, flow) && !lacks_kernels(run, flow))
+			step.flows[step.flow_count++] = *flow;
+	if (planned->flow_count > 1 && step.flow_count < 2)
+		step.flow_count = 0;
+	return step;
+}
+
+static void post(struct mailbox *mailbox, const struct step *step)
+{
+	mailbox->method = step->method;
+	mailbox->leg_count = 0;
+	for_each(flow, step->flows, step->flow_count)
+		mailbox->legs[mailbox->leg_count++] = (struct leg){
+			.from = (int)flow->from->slot,
+			.to = flow->to ? (int)flow->to->slot : HOST_SLOT,
+			.op = flow->op,
+			.engine = flow->engine,
+		};
+}
+
+/* A step whose mappings could not all be made has moved no data. */
+static bool note_map_failure(struct run *run, const struct step *step)
+{
+	for (size_t i = 0; i < step->flow_count; i++) {
+		const struct failure *failure = &run->probe->mailbox->legs[i].map_failure;
+		const struct flow *flow = &step->flows[i];
+
+		if (!failure->code)
+			continue;
+		if (step->pattern)
+			record_left_out(run->snap, "%s could not run: %s", step->pattern,
+					failure->text);
+		else if (failure->code == CU_TOO_MANY_PEERS)
+			record_outcome(run->snap, flow, OUTCOME_NO_SLOT,
+				       "other programs hold all the peer slots of %s or %s",
+				       flow->from->id, flow->to->id);
+		else
+			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED, "%s", failure->text);
+		return true;
+	}
+	return false;
+}
+
+static void note_trouble(struct run *run, const struct step *step, enum reply reply)
+{
+	const char *name = step_name(&run->scratch, step);
+	const struct flow *first = step->flows;
+	enum outcome outcome = reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED;
+
+	/* The plan has the copy engine go first, so its copies have arrived by now. */
+	if (reply == REPLY_FAILED && run->probe->mailbox->failure.code == CU_ILLEGAL_ADDRESS &&
+	    first->to && first->engine == ENGINE_SM && step->method.window_ms <= 0)
+		outcome = OUTCOME_STAGED;
+	for_each(flow, step->flows, step->flow_count) {
+		const char *reason = pool_printf(&run->scratch, "was given up after a %s: %s",
+						 reply == REPLY_HUNG ? "hang" : "crash", name);
+
+		record_outcome(run->snap, flow, outcome, "%s: %s", name, run->probe->trouble);
+		if (reply != REPLY_FAILED) {
+			give_up(run, flow->from, reason);
+			give_up(run, flow->to, reason);
+		}
+	}
+}
+
+/* Returns true if a flow lost data, in which case the others deserve a run without it. */
+static bool attempt(struct run *run, const struct step *step)
+{
+	struct mailbox *mailbox = run->probe->mailbox;
+	enum reply reply;
+
+	post(mailbox, step);
+	reply = order(run, ORDER_STEP);
+	if (reply == REPLY_DONE)
+		return !note_map_failure(run, step) &&
+		       !record_legs(run->snap, step, mailbox->legs,
+				    step->flow_count > 1 ? ++run->groups : 0);
+	if (reply != REPLY_INTERRUPTED && reply != REPLY_NO_WORKER)
+		note_trouble(run, step, reply);
+	return false;
+}
+
+static void conclude(struct run *run, const struct flow *flow)
+{
+	if (lacks_kernels(run, flow))
+		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "%s cannot run kernels: %s",
+			       flow->from->id, card_of(run, flow->from)->kernel_failure.text);
+	else
+		test_of(flow->from, flow->to)->outcome = OUTCOME_PASSED;
+}
+
+static void run_step(struct run *run, const struct step *planned)
+{
+	struct step step;
+
+	do
+		step = prepare(run, planned);
+	while (step.flow_count && attempt(run, &step));
+
+	for_each(flow, planned->flows, planned->flow_count) {
+		/* Every check reports over the host's link, so none can be trusted after this. */
+		if (outcome_is_failure(flow->from->host_test.outcome))
+			give_up(run, flow->from, "failed its test with the host");
+		if (!admit(run, flow))
+			continue;
+		if (planned->concludes)
+			conclude(run, flow);
+		else if (planned->pattern && lacks_kernels(run, flow))
+			record_left_out(run->snap, "%s needs kernels, which did not load",
+					planned->pattern);
+	}
+}
+
+/* The link is at speed when it runs as fast as the driver and the port above both allow. */
+static void enrol(struct run *run, const struct gpu *gpu)
+{
+	struct card *card = card_of(run, gpu);
+	const struct function *port = gpu->fn ? gpu->fn->parent : NULL;
+	uint8_t limit = port && run->snap->system.guest != TRI_YES ? port->best_link.generation : 0;
+
+	run->gpus[gpu->slot].planned = true;
+	run->gpus[gpu->slot].replays = card->replays;
+	card->facts.numa_node = gpu->fn ? gpu->fn->numa_node : gpu->numa_node;
+	card->awake_generation = gpu->best_link.generation ?: UINT8_MAX;
+	if (limit && limit < card->awake_generation)
+		card->awake_generation = limit;
+}
+
+static void store_links(struct run *run)
+{
+	if (!run->ended && want(run, NULL))
+		order(run, ORDER_REPLAYS);
+	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
+		const struct card *card = card_of(run, *gpu);
+		struct opt before = run->gpus[(*gpu)->slot].replays;
+
+		(*gpu)->loaded_link = card->facts.loaded_link;
+		if (before.known && card->replays.value > before.value)
+			(*gpu)->replays_in_test = card->replays.value - before.value;
+	}
+}
+
+void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *plan)
+{
+	struct run run = { .probe = probe, .snap = snap };
+
+	for_each(omission, plan->omissions, plan->omission_count)
+		record_outcome(snap, &(struct flow){ omission->from, omission->to },
+			       OUTCOME_UNTESTED, "%s", omission->reason);
+	if (plan->left_out)
+		record_left_out(snap, "%s", plan->left_out);
+	if (!plan->step_count)
+		return;
+
+	for_each(step, plan->steps, plan->step_count)
+		for_each(flow, step->flows, step->flow_count) {
+			enrol(&run, flow->from);
+			enrol(&run, flow->to ?: flow->from);
+		}
+	progress_show("Opening the GPUs");
+	open_gpus(&run, NULL);
+	for (size_t i = 0; i < plan->step_count; i++) {
+		if (!run.ended)
+			progress_show("Test %zu of %zu: %s", i + 1, plan->step_count,
+				      step_name(&run.scratch, &plan->steps[i]));
+		run_step(&run, &plan->steps[i]);
+	}
+	store_links(&run);
+	progress_clear();
+	pool_release(&run.scratch);
+}

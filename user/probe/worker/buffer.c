@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include <sys/param.h>
+
+#include "probe/worker/buffer.h"
+
+#define WORD sizeof(uint64_t)
+
+static void fill_words(uint64_t *words, size_t count, uint64_t next, uint64_t flip)
+{
+	for (size_t i = 0; i < count; i++, next += PATTERN_STEP)
+		words[i] = next ^ flip;
+}
+
+/* @words holds the part of a buffer that begins at word @start. */
+static void check_words(const uint64_t *words, size_t start, size_t count, uint64_t seed,
+			struct tally *tally)
+{
+	uint64_t wanted = seed + start * PATTERN_STEP;
+	uint32_t bad = 0;
+
+	for (size_t i = 0; i < count; i++, wanted += PATTERN_STEP) {
+		if (words[i] == wanted)
+			continue;
+		bad++;
+		tally->stale += words[i] == ~wanted;
+		tally->zero += !words[i];
+		tally->first_bad = MIN(tally->first_bad, start + i);
+	}
+	tally->good += count - bad;
+}
+
+static void copy_and_wait(const struct device *device, cu_pointer to, cu_pointer from, size_t size)
+{
+	device_enter(device);
+	CU(cuMemcpyAsync, to, from, size, device->stream);
+	device_wait(device, device->stream);
+}
+
+static void fill(const struct buffer *buffer, uint64_t seed, uint64_t flip)
+{
+	const struct device *owner = buffer->owner;
+
+	if (!owner) {
+		fill_words((uint64_t *)buffer->base, buffer->size / WORD, seed, flip);
+		return;
+	}
+	if (owner->has_kernels) {
+		device_launch(owner, KERNEL_FILL, owner->multiprocessors, owner->stream,
+			      (uint64_t[]){ buffer->base, buffer->size / WORD, seed, flip });
+		device_wait(owner, owner->stream);
+		return;
+	}
+	for (size_t at = 0, size; at < buffer->size; at += size) {
+		size = MIN(buffer->size - at, sizeof(owner->desk->window));
+		fill_words(owner->desk->window, size / WORD, seed + at / WORD * PATTERN_STEP, flip);
+		copy_and_wait(owner, buffer->base + at, (uintptr_t)owner->desk->window, size);
+	}
+}
+
+void buffer_fill(const struct buffer *buffer, uint64_t seed)
+{
+	fill(buffer, seed, 0);
+}
+
+void buffer_poison(const struct buffer *buffer, uint64_t seed)
+{
+	fill(buffer, seed, UINT64_MAX);
+}
+
+static void check_by_kernel(const struct buffer *buffer, uint64_t seed, struct tally *tally)
+{
+	const struct device *owner = buffer->owner;
+	cu_pointer on_desk = (uintptr_t)&owner->desk->tally;
+
+	owner->desk->tally = *tally;
+	device_enter(owner);
+	CU(cuMemcpyAsync, owner->tally, on_desk, sizeof(*tally), owner->stream);
+	device_launch(owner, KERNEL_CHECK, owner->multiprocessors, owner->stream,
+		      (uint64_t[]){ buffer->base, buffer->size / WORD, seed, owner->tally });
+	copy_and_wait(owner, on_desk, owner->tally, sizeof(*tally));
+	*tally = owner->desk->tally;
+}
+
+struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
+{
+	const struct device *owner = buffer->owner;
+	struct tally tally = { .first_bad = UINT32_MAX };
+
+	if (!owner)
+		check_words((const uint64_t *)buffer->base, 0, buffer->size / WORD, seed, &tally);
+	else if (owner->has_kernels)
+		check_by_kernel(buffer, seed, &tally);
+	else
+		for (size_t at = 0, size; at < buffer->size; at += size) {
+			size = MIN(buffer->size - at, sizeof(owner->desk->window));
+			copy_and_wait(owner, (uintptr_t)owner->desk->window, buffer->base + at,
+				      size);
+			check_words(owner->desk->window, at / WORD, size / WORD, seed, &tally);
+		}
+	return tally;
+}

@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Known data in a buffer. Only its owner ever fills or checks it: a writer that reads its own data
+ * back through a window onto the wrong memory finds all in order.
+ *
+ * Word i of the pattern is seed + i * PATTERN_STEP, so no two words are alike, and data that lands
+ * in the wrong place or is left from another step cannot pass. Poison is its complement: every bit
+ * has to change.
+ */
+#pragma once
+
+#include "probe/worker/device.h"
+
+#define PATTERN_STEP 0x9e3779b97f4a7c15 /* 2^64 over the golden ratio; also in kernels.ptx */
+
+struct buffer {
+	struct device *owner; /* NULL is the host */
+	cu_pointer base;
+	size_t size;
+};
+
+/* Each of these has finished when it returns. */
+void buffer_fill(const struct buffer *buffer, uint64_t seed);
+void buffer_poison(const struct buffer *buffer, uint64_t seed);
+struct tally buffer_check(const struct buffer *buffer, uint64_t seed);

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: MIT */
+/* An open GPU: its context, kernels, memory and streams. */
+#pragma once
+
+#include "probe/worker/worker.h"
+
+enum kernel {
+	KERNEL_GATE,
+	KERNEL_FILL,
+	KERNEL_CHECK,
+	KERNEL_COPY,
+	KERNEL_CHASE,
+	KERNEL_COUNT
+};
+
+/* The chase kernel writes it, so the layout is fixed. */
+struct chase {
+	uint64_t reads, nanoseconds;
+};
+
+/* Host memory through which the CPU and a GPU's kernels speak. */
+struct desk {
+	volatile uint32_t gate_open;
+	struct tally tally;
+	struct chase chases[STEP_FLOWS_PER_GPU];
+	uint64_t window[32 * KIB]; /* a GPU without kernels is filled and checked through this */
+};
+
+/* Memory that each step divides among its flows. With unified addressing, a pointer is enough. */
+struct arena {
+	cu_pointer base;
+	size_t size;
+	size_t shares, taken;
+};
+
+/* A stream that one flow has to itself, with the events that time it. */
+struct track {
+	cu_stream stream;
+	cu_event start, end;
+};
+
+struct device {
+	struct card *card;
+	nvml_device nvml;
+	int handle;
+	cu_context context;
+	unsigned int multiprocessors;
+	bool has_kernels;
+	cu_function kernels[KERNEL_COUNT];
+
+	struct arena memory, host_memory;
+	cu_pointer tally; /* in its own memory, as PCIe may not carry atomics */
+	struct desk *desk;
+
+	cu_stream stream; /* for all but flows */
+	struct track tracks[STEP_FLOWS_PER_GPU];
+	size_t tracks_taken;
+
+	bool maps[GPU_MAX]; /* peer access to that slot is on */
+	double seen_awake;  /* when its link was last found at speed */
+};
+
+extern const char kernels_ptx[];
+
+/* Opens the wanted cards side by side. A card that fails has its own failure. */
+void devices_open(struct mailbox *mailbox);
+
+/* NULL for HOST_SLOT. */
+struct device *device_at(int slot);
+
+/* Makes its context the current one. */
+void device_enter(const struct device *device);
+
+/* The next track that this step has not taken. */
+const struct track *device_take_track(struct device *device);
+
+/* Enters the device and queues @kernel. With no @blocks, it runs as a single thread. */
+void device_launch(const struct device *device, enum kernel kernel, unsigned int blocks,
+		   cu_stream stream, const uint64_t arguments[static 4]);
+
+/* Enters the device and waits for @stream. */
+void device_wait(const struct device *device, cu_stream stream);
+
+/* Turns on the peer access that the legs need, and off all other. False if a leg has none. */
+bool peers_map(struct mailbox *mailbox);

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <sys/random.h>
+
+#include "probe/clock.h"
+#include "probe/worker/engine.h"
+
+#define BUFFER_ALIGNMENT (4 * KIB)
+#define PASSES_MOST 256	  /* well within what CUDA can queue behind a gate */
+#define WAKE_SECONDS 1.0  /* the longest warm-up */
+#define AWAKE_SECONDS 0.5 /* a link stays up for several seconds after its last use */
+
+static struct arena *far_arena(const struct lane *lane)
+{
+	return lane->target ? &lane->target->memory : &lane->actor->host_memory;
+}
+
+static size_t share_of(const struct arena *arena)
+{
+	return arena->size / arena->shares / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+}
+
+static struct buffer take(struct arena *arena, struct device *owner, size_t size)
+{
+	return (struct buffer){ owner, arena->base + arena->taken++ * share_of(arena), size };
+}
+
+static void enlist(struct lanes *lanes, struct device *device)
+{
+	for_each(listed, lanes->devices, lanes->device_count)
+		if (*listed == device)
+			return;
+	lanes->devices[lanes->device_count++] = device;
+	device->tracks_taken = 0;
+	device->memory.shares = device->memory.taken = 0;
+	device->host_memory.shares = device->host_memory.taken = 0;
+}
+
+/* Gives each leg a stream and two buffers that no other leg touches. */
+static void lay_out(struct lanes *lanes, struct leg *legs)
+{
+	for_each(lane, lanes->lane, lanes->count) {
+		*lane = (struct lane){ .leg = legs++, .passes = 1 };
+		lane->actor = device_at(lane->leg->from);
+		lane->target = device_at(lane->leg->to);
+		enlist(lanes, lane->actor);
+		enlist(lanes, lane->target ?: lane->actor);
+		lane->track = device_take_track(lane->actor);
+		lane->actor->memory.shares++;
+		far_arena(lane)->shares++;
+	}
+	for_each(lane, lanes->lane, lanes->count) {
+		size_t room = MIN(share_of(&lane->actor->memory), share_of(far_arena(lane)));
+		size_t size = MIN(lanes->method->bytes, room);
+		struct buffer near = take(&lane->actor->memory, lane->actor, size);
+		struct buffer far = take(far_arena(lane), lane->target, size);
+
+		lane->source = lane->leg->op == OP_WRITE ? near : far;
+		lane->destination = lane->leg->op == OP_WRITE ? far : near;
+	}
+}
+
+static void fill(const struct lanes *lanes)
+{
+	for_each(lane, lanes->lane, lanes->count) {
+		worker_note("filling the buffers");
+		if (getrandom(&lane->seed, sizeof(lane->seed), GRND_NONBLOCK) < 0)
+			lane->seed = (uint64_t)(1e9 * clock_seconds());
+		buffer_fill(&lane->source, lane->seed);
+		buffer_poison(&lane->destination, lane->seed);
+	}
+}
+
+static bool check(const struct lanes *lanes)
+{
+	bool intact = true;
+
+	for_each(lane, lanes->lane, lanes->count) {
+		struct leg *leg = lane->leg;
+
+		worker_note("checking the data");
+		leg->words = lane->destination.size / sizeof(uint64_t);
+		leg->tally = buffer_check(&lane->destination, lane->seed);
+		leg->intact = tri_of(leg->tally.good == leg->words);
+		intact &= leg->intact == TRI_YES;
+	}
+	return intact && !cu_failure.code;
+}
+
+static void start_round(const struct lanes *lanes)
+{
+	round_hold(lanes);
+	round_queue(lanes, 0);
+	round_release(lanes);
+}
+
+/* Also sizes the next round, so that fast flows and slow ones last equally long. */
+static void end_round(const struct lanes *lanes)
+{
+	double window_ms = lanes->method->window_ms;
+
+	round_finish(lanes);
+	for_each(lane, lanes->lane, lanes->count) {
+		lane->pass_ms = round_pass_ms(lane);
+		window_ms = MAX(window_ms, lane->pass_ms);
+	}
+	for_each(lane, lanes->lane, lanes->count)
+		if (lane->pass_ms > 0)
+			lane->passes = MIN(window_ms / lane->pass_ms + 0.5, PASSES_MOST);
+}
+
+static bool is_awake(const struct device *device)
+{
+	return clock_seconds() - device->seen_awake < AWAKE_SECONDS;
+}
+
+/* A link that is still slow at the last look is taken as it is, and is not waited for again. */
+static void look_at_link(struct device *device, bool last_look)
+{
+	struct card *card = device->card;
+	struct link link = nvml_read_link(device->nvml);
+
+	card->facts.loaded_link = link;
+	if (last_look)
+		card->awake_generation = MIN(card->awake_generation, link.generation);
+	if (link.generation >= card->awake_generation)
+		device->seen_awake = clock_seconds();
+}
+
+/* An idle GPU drops its link to 2.5 GT/s. Runs rounds, and reads the links while they run. */
+static void wake_links(const struct lanes *lanes)
+{
+	double deadline = clock_seconds() + WAKE_SECONDS;
+	struct device *drowsy[GPU_MAX];
+	size_t count = 0;
+
+	for_each(device, lanes->devices, lanes->device_count)
+		if (!is_awake(*device))
+			drowsy[count++] = *device;
+	while (count && !cu_failure.code) {
+		bool last_look = clock_seconds() > deadline;
+
+		start_round(lanes);
+		for (size_t i = count; i--;) {
+			look_at_link(drowsy[i], last_look);
+			if (is_awake(drowsy[i]))
+				drowsy[i] = drowsy[--count];
+		}
+		end_round(lanes);
+	}
+}
+
+static int compare_samples(const void *a, const void *b)
+{
+	double left = *(const double *)a, right = *(const double *)b;
+
+	return (left > right) - (left < right);
+}
+
+static void time_rounds(const struct lanes *lanes)
+{
+	for (size_t round = 0; round < TIMED_ROUNDS; round++) {
+		start_round(lanes);
+		end_round(lanes);
+		for_each(lane, lanes->lane, lanes->count)
+			lane->samples[round] = lane->pass_ms;
+	}
+	for_each(lane, lanes->lane, lanes->count) {
+		double *samples = lane->samples;
+
+		qsort(samples, TIMED_ROUNDS, sizeof(*samples), compare_samples);
+		if (samples[TIMED_ROUNDS / 2] > 0)
+			lane->leg->gbps =
+				(double)lane->source.size / samples[TIMED_ROUNDS / 2] / 1e6;
+	}
+}
+
+/*
+ * The first pass is checked by itself, since a second would fill the holes that it left. The
+ * check at the end finds what the timed rounds corrupted.
+ */
+void engine_run(struct mailbox *mailbox)
+{
+	static struct lane storage[STEP_FLOWS_MAX];
+	struct lanes lanes = { &mailbox->method, storage, mailbox->leg_count };
+
+	if (!peers_map(mailbox))
+		return;
+	lay_out(&lanes, mailbox->legs);
+	fill(&lanes);
+	start_round(&lanes);
+	end_round(&lanes);
+	if (cu_failure.code || !check(&lanes) || lanes.method->window_ms <= 0)
+		return;
+	wake_links(&lanes);
+	time_rounds(&lanes);
+	if (lanes.method->latency)
+		latency_measure(&lanes);
+	if (!cu_failure.code)
+		check(&lanes);
+}

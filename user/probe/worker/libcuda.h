@@ -1,0 +1,98 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * The part of CUDA's driver API that the worker uses, declared here so that no Toolkit is needed to
+ * build. Every symbol is in every driver from 470 on. tests/gpu holds all of this against cuda.h.
+ */
+#pragma once
+
+#include "probe/mailbox.h"
+
+typedef unsigned int cu_result;
+typedef unsigned long long cu_pointer;
+typedef struct CUctx_st *cu_context;
+typedef struct CUevent_st *cu_event;
+typedef struct CUfunc_st *cu_function;
+typedef struct CUmod_st *cu_module;
+typedef struct CUstream_st *cu_stream;
+typedef struct {
+	unsigned char bytes[16];
+} cu_uuid;
+
+enum {
+	CU_OUT_OF_MEMORY = 2,
+	CU_STUB_LIBRARY = 34,
+	CU_NO_DEVICE = 100,
+	CU_INVALID_DEVICE = 101,
+	CU_ILLEGAL_ADDRESS = 700,
+	CU_TOO_MANY_PEERS = 711,
+	CU_UNKNOWN = 999,
+
+	CU_MULTIPROCESSORS = 16,
+	CU_COMPUTE_MODE = 20,
+	CU_COPY_ENGINES = 40,
+
+	CU_MODE_SHARED = 0,
+	CU_MODE_PROHIBITED = 2,
+
+	CU_NON_BLOCKING = 1,
+	CU_HOST_MAPPED = 2,
+};
+
+/* clang-format off */
+#define LIBCUDA_CALLS(X) \
+	X(cuCtxDisablePeerAccess, cu_context peer) \
+	X(cuCtxEnablePeerAccess, cu_context peer, unsigned int flags) \
+	X(cuCtxSetCurrent, cu_context context) \
+	X(cuDeviceCanAccessPeer, int *can, int device, int peer) \
+	X(cuDeviceGet, int *device, int ordinal) \
+	X(cuDeviceGetAttribute, int *value, unsigned int attribute, int device) \
+	X(cuDeviceGetCount, int *count) \
+	X(cuDeviceGetName, char *name, int size, int device) \
+	X(cuDeviceGetPCIBusId, char *id, int size, int device) \
+	X(cuDeviceGetUuid, cu_uuid *uuid, int device) \
+	X(cuDevicePrimaryCtxRetain, cu_context *context, int device) \
+	X(cuEventCreate, cu_event *event, unsigned int flags) \
+	X(cuEventElapsedTime, float *ms, cu_event start, cu_event end) \
+	X(cuEventRecord, cu_event event, cu_stream stream) \
+	X(cuGetErrorName, cu_result result, const char **name) \
+	X(cuInit, unsigned int flags) \
+	X(cuLaunchKernel, cu_function function, unsigned int blocks, unsigned int grid_y, \
+	  unsigned int grid_z, unsigned int threads, unsigned int block_y, unsigned int block_z, \
+	  unsigned int shared_bytes, cu_stream stream, void **arguments, void **extra) \
+	X(cuMemAlloc_v2, cu_pointer *pointer, size_t size) \
+	X(cuMemGetInfo_v2, size_t *available, size_t *total) \
+	X(cuMemHostAlloc, void **pointer, size_t size, unsigned int flags) \
+	X(cuMemcpyAsync, cu_pointer to, cu_pointer from, size_t size, cu_stream stream) \
+	X(cuMemcpyPeerAsync, cu_pointer to, cu_context to_context, cu_pointer from, \
+	  cu_context from_context, size_t size, cu_stream stream) \
+	X(cuModuleGetFunction, cu_function *function, cu_module module, const char *name) \
+	X(cuModuleLoadData, cu_module *module, const void *image) \
+	X(cuStreamCreate, cu_stream *stream, unsigned int flags) \
+	X(cuStreamSynchronize, cu_stream stream)
+
+struct libcuda {
+#define MEMBER(name, ...) cu_result (*(name))(__VA_ARGS__);
+	LIBCUDA_CALLS(MEMBER)
+#undef MEMBER
+};
+/* clang-format on */
+
+extern struct libcuda libcuda;
+
+/* This thread's first failure. */
+extern _Thread_local struct failure cu_failure;
+
+/*
+ * Makes a call unless one has failed before, and is true if none has. As with a stdio stream, a
+ * run of calls needs one test at its end.
+ */
+#define CU(name, ...) cu_check(#name, cu_failure.code ?: libcuda.name(__VA_ARGS__))
+
+bool cu_check(const char *call, cu_result result);
+void cu_fail(cu_result code, const char *format, ...) _printf_(2, 3);
+
+/* Returns the failure, if any, and lets calls be made again. */
+struct failure cu_recover(void);
+
+/* False, with a failure, if the library or one of its calls is missing. */
+bool libcuda_load(void);

@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: MIT
+#include <dlfcn.h>
+
+#include "probe/worker/libnvml.h"
+
+struct libnvml libnvml;
+
+void libnvml_load(void)
+{
+	void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+
+	if (!library)
+		return;
+#define FIND(name, ...) libnvml.name = dlsym(library, #name);
+	LIBNVML_CALLS(FIND)
+	if (NVML(nvmlInit_v2) != NV_OK)
+		libnvml = (struct libnvml){};
+}

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include <sys/param.h>
+
+#include "probe/worker/engine.h"
+
+/* A gate opens by itself after this, in case a full queue keeps the CPU from opening it. */
+#define GATE_NANOSECONDS 200000000
+
+static void hold(const struct device *device, cu_stream stream)
+{
+	if (device->has_kernels)
+		device_launch(
+			device, KERNEL_GATE, 0, stream,
+			(uint64_t[4]){ (uintptr_t)&device->desk->gate_open, GATE_NANOSECONDS });
+}
+
+void round_hold(const struct lanes *lanes)
+{
+	worker_note("moving data");
+	for_each(device, lanes->devices, lanes->device_count) {
+		(*device)->desk->gate_open = 0;
+		hold(*device, (*device)->stream);
+	}
+	for_each(lane, lanes->lane, lanes->count)
+		hold(lane->actor, lane->track->stream);
+}
+
+/* Kernels on one GPU split its multiprocessors, so that all of them are resident at once. */
+static void push(const struct lane *lane, enum mode mode, size_t size, unsigned int passes)
+{
+	const struct buffer *from = &lane->source, *to = &lane->destination;
+	const struct device *actor = lane->actor;
+	cu_stream stream = lane->track->stream;
+
+	if (lane->leg->engine == ENGINE_SM) {
+		device_launch(actor, KERNEL_COPY,
+			      MAX(1, actor->multiprocessors / actor->tracks_taken), stream,
+			      (uint64_t[]){ to->base, from->base, size, passes });
+		return;
+	}
+	while (passes--)
+		if (mode == MODE_STAGED)
+			CU(cuMemcpyPeerAsync, to->base, to->owner->context, from->base,
+			   from->owner->context, size, stream);
+		else
+			CU(cuMemcpyAsync, to->base, from->base, size, stream);
+}
+
+void round_queue(const struct lanes *lanes, size_t size)
+{
+	for_each(lane, lanes->lane, lanes->count) {
+		const struct track *track = lane->track;
+		size_t bytes = size ?: lane->source.size;
+
+		device_enter(lane->actor);
+		CU(cuEventRecord, track->start, track->stream);
+		push(lane, lanes->method->mode, bytes, lane->passes);
+		CU(cuEventRecord, track->end, track->stream);
+		/* An untimed tail keeps the load on for flows that end a little later. */
+		if (lanes->count > 1 && lane->pass_ms > 0)
+			push(lane, lanes->method->mode, bytes, lane->passes / 4 + 1);
+	}
+}
+
+void round_release(const struct lanes *lanes)
+{
+	for_each(device, lanes->devices, lanes->device_count)
+		(*device)->desk->gate_open = 1;
+}
+
+void round_finish(const struct lanes *lanes)
+{
+	for_each(lane, lanes->lane, lanes->count)
+		device_wait(lane->actor, lane->track->stream);
+	for_each(device, lanes->devices, lanes->device_count)
+		device_wait(*device, (*device)->stream);
+}
+
+double round_pass_ms(const struct lane *lane)
+{
+	float ms = 0;
+
+	device_enter(lane->actor);
+	CU(cuEventElapsedTime, &ms, lane->track->start, lane->track->end);
+	return (double)ms / lane->passes;
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+
+#include "probe/worker/engine.h"
+
+static int parent;
+
+void worker_note(const char *doing)
+{
+	send(parent, doing, strlen(doing) + 1, MSG_NOSIGNAL);
+}
+
+struct card *worker_card(struct mailbox *mailbox, const char *id)
+{
+	struct address address;
+
+	if (!address_parse(id, &address))
+		return NULL;
+	for_each(card, mailbox->cards, mailbox->card_count)
+		if (address_key(card->facts.address) == address_key(address))
+			return card;
+	if (mailbox->card_count == GPU_MAX)
+		return NULL;
+	mailbox->cards[mailbox->card_count].facts.address = address;
+	return &mailbox->cards[mailbox->card_count++];
+}
+
+/*
+ * Streams that share a hardware queue run in turn, and each queue makes a context slower to create.
+ * A GPU may need one for each peer, two for the host and one for checks.
+ */
+static void set_queues(const struct mailbox *mailbox)
+{
+	size_t gpus = mailbox->card_count ?: GPU_MAX, queues = 4;
+	char text[8];
+
+	while (queues < gpus + 2 && queues <= STEP_FLOWS_PER_GPU)
+		queues *= 2;
+	snprintf(text, sizeof(text), "%zu", queues);
+	setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
+	unsetenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS");
+	unsetenv("CUDA_LAUNCH_BLOCKING");
+}
+
+/* A GPU that hung the last worker could hang this one's cuInit. */
+static void hide_given_up(const struct mailbox *mailbox)
+{
+	static char list[GPU_MAX * sizeof(mailbox->cards->uuid) + 1];
+	char *end = list;
+
+	for_each(card, mailbox->cards, mailbox->card_count)
+		if (card->uuid[0])
+			end = stpcpy(stpcpy(end, end == list ? "" : ","), card->uuid);
+	setenv("CUDA_VISIBLE_DEVICES", list, 1);
+}
+
+static void *start_cuda(void *result)
+{
+	*(cu_result *)result = libcuda.cuInit(0);
+	return NULL;
+}
+
+/* cuInit is the longest wait of a run, so NVML is asked meanwhile. */
+static void survey(struct mailbox *mailbox)
+{
+	cu_result result = CU_UNKNOWN;
+	pthread_t thread;
+	bool loaded, started;
+
+	worker_note("loading CUDA");
+	loaded = libcuda_load();
+	started = loaded && pthread_create(&thread, NULL, start_cuda, &result) == 0;
+	worker_note("starting NVML");
+	libnvml_load();
+	survey_nvml(mailbox);
+	worker_note("starting CUDA");
+	if (started)
+		pthread_join(thread, NULL);
+	else if (loaded)
+		start_cuda(&result);
+
+	mailbox->cuda = loaded && result != CU_STUB_LIBRARY ? CUDA_FAILED : CUDA_MISSING;
+	/* With every GPU hidden on purpose, CUDA works as it was told to. */
+	if (loaded && result == CU_NO_DEVICE && getenv("CUDA_VISIBLE_DEVICES"))
+		for_each(card, mailbox->cards, mailbox->card_count)
+			card->facts.visible = TRI_NO;
+	else if (loaded && cu_check("cuInit", result))
+		survey_cuda(mailbox);
+}
+
+/* For a worker that takes over from one that failed. */
+static void resume(const struct mailbox *mailbox)
+{
+	hide_given_up(mailbox);
+	worker_note("starting NVML again");
+	libnvml_load();
+	worker_note("starting CUDA again");
+	if (libcuda_load())
+		CU(cuInit, 0);
+}
+
+static void read_replays(struct mailbox *mailbox)
+{
+	worker_note("reading the replay counters");
+	for_each(card, mailbox->cards, mailbox->card_count)
+		if (card->wanted)
+			nvml_read_replays(card, nvml_device_of(card));
+}
+
+void worker_serve(struct mailbox *mailbox, int socket)
+{
+	enum order order;
+
+	parent = socket;
+	set_queues(mailbox);
+	for (bool first = true; recv(socket, &order, sizeof(order), 0) > 0; first = false) {
+		if (first && order != ORDER_SURVEY)
+			resume(mailbox);
+		if (order == ORDER_SURVEY)
+			survey(mailbox);
+		else if (order == ORDER_REPLAYS)
+			read_replays(mailbox);
+		else if (order == ORDER_OPEN && !cu_failure.code)
+			devices_open(mailbox);
+		else if (order == ORDER_STEP)
+			engine_run(mailbox);
+		mailbox->failure = cu_recover();
+		worker_note("");
+	}
+}

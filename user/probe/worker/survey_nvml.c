@@ -1,0 +1,240 @@
+// SPDX-License-Identifier: MIT
+/* What NVML says. It ignores CUDA_VISIBLE_DEVICES, and answers even when CUDA will not start. */
+#include <stdio.h>
+
+#include "probe/worker/worker.h"
+
+#define NVLINKS_MAX 64
+
+/* Less than any CUDA context takes. */
+#define CONTEXT_BYTES (32 * MIB)
+/* More than a desktop takes. */
+#define DESKTOP_BYTES (2048 * MIB)
+#define BUSY_PERCENT 10
+
+/* "Not supported" means that the GPU lacks the feature. Any other error says nothing. */
+static enum tri feature(nvml_result result, const unsigned int *enabled)
+{
+	if (result == NV_OK)
+		return tri_of(*enabled);
+	return result == NV_NOT_SUPPORTED ? TRI_NO : TRI_UNKNOWN;
+}
+
+nvml_device nvml_device_of(struct card *card)
+{
+	char id[ADDRESS_SIZE];
+	nvml_device device = NULL;
+	nvml_result result = NVML(nvmlDeviceGetHandleByPciBusId_v2,
+				  address_format(card->facts.address, id), &device);
+
+	if (result == NV_GPU_IS_LOST)
+		card->facts.lost = TRI_YES;
+	return result == NV_OK ? device : NULL;
+}
+
+void nvml_read_replays(struct card *card, nvml_device device)
+{
+	unsigned int count;
+
+	if (device && NVML(nvmlDeviceGetPcieReplayCounter, device, &count) == NV_OK)
+		card->replays = opt_of(count);
+}
+
+struct link nvml_read_link(nvml_device device)
+{
+	unsigned int generation, width;
+
+	if (!device || NVML(nvmlDeviceGetCurrPcieLinkGeneration, device, &generation) != NV_OK ||
+	    NVML(nvmlDeviceGetCurrPcieLinkWidth, device, &width) != NV_OK)
+		return (struct link){};
+	return (struct link){ generation, width };
+}
+
+static void ask_modes(struct gpu *gpu, nvml_device device)
+{
+	static const enum virtualization modes[] = {
+		[NV_BARE_METAL] = VIRTUAL_NONE,
+		[NV_PASSTHROUGH] = VIRTUAL_PASSTHROUGH,
+		[NV_VGPU] = VIRTUAL_VGPU,
+		[NV_VGPU_HOST] = VIRTUAL_VGPU_HOST,
+	};
+	unsigned int value = 0, pending;
+	nvml_c2c c2c = {};
+	int major, minor;
+
+	gpu->mig = feature(NVML(nvmlDeviceGetMigMode, device, &value, &pending), &value);
+	gpu->c2c = feature(NVML(nvmlDeviceGetC2cModeInfoV, device, &c2c), &c2c.enabled);
+	if (NVML(nvmlDeviceGetVirtualizationMode, device, &value) == NV_OK &&
+	    value < ARRAY_SIZE(modes))
+		gpu->virtualization = modes[value];
+	if (NVML(nvmlDeviceGetCudaComputeCapability, device, &major, &minor) == NV_OK)
+		gpu->compute_capability = 10 * major + minor;
+	if (NVML(nvmlDeviceGetMaxPcieLinkGeneration, device, &value) == NV_OK)
+		gpu->best_link.generation = value;
+	if (NVML(nvmlDeviceGetMaxPcieLinkWidth, device, &value) == NV_OK)
+		gpu->best_link.width = value;
+}
+
+/* Returns the bytes that programs hold. */
+static uint64_t ask_memory(struct gpu *gpu, nvml_device device)
+{
+	nvml_memory2 newer = { .version = NV_MEMORY2_VERSION };
+	nvml_memory memory = {};
+	nvml_bar1 bar1;
+	nvml_result result = NVML(nvmlDeviceGetMemoryInfo_v2, device, &newer);
+
+	if (result == NV_OK)
+		memory = (nvml_memory){ newer.total, newer.free, newer.used };
+	else
+		result = NVML(nvmlDeviceGetMemoryInfo, device, &memory);
+	gpu->lost = tri_of(result == NV_GPU_IS_LOST);
+	gpu->memory_bytes = memory.total;
+	gpu->free_bytes = memory.free;
+	if (NVML(nvmlDeviceGetBAR1MemoryInfo, device, &bar1) == NV_OK)
+		gpu->bar1_bytes = bar1.total;
+	return memory.used;
+}
+
+/*
+ * A container hides other containers' processes, but not their load or their memory. Load with no
+ * memory held is no job: it is the driver scrubbing ECC memory, or a program that has just ended.
+ * On C2C, Linux keeps its own pages in the GPU's memory.
+ */
+static enum tri ask_busy(const struct gpu *gpu, nvml_device device, uint64_t held)
+{
+	unsigned int count = 0;
+	nvml_use use = {};
+	nvml_result listed = NVML(nvmlDeviceGetComputeRunningProcesses_v2, device, &count, NULL);
+	nvml_result sampled = NVML(nvmlDeviceGetUtilizationRates, device, &use);
+
+	if (listed == NV_INSUFFICIENT_SIZE)
+		return TRI_YES;
+	if (use.gpu >= BUSY_PERCENT && (held >= CONTEXT_BYTES || !gpu->memory_bytes))
+		return TRI_YES;
+	if (held > DESKTOP_BYTES && gpu->c2c != TRI_YES)
+		return TRI_YES;
+	return listed == NV_OK || sampled == NV_OK ? TRI_NO : TRI_UNKNOWN;
+}
+
+static void ask_nvlinks(struct gpu *gpu, nvml_device device)
+{
+	for (unsigned int link = 0; link < NVLINKS_MAX; link++) {
+		unsigned int active = 0, type;
+		enum tri state =
+			feature(NVML(nvmlDeviceGetNvLinkState, device, link, &active), &active);
+
+		if (state == TRI_UNKNOWN)
+			break;
+		gpu->nvlinks = opt_of(gpu->nvlinks.value + (state == TRI_YES));
+		if (state == TRI_YES && gpu->nvswitch == TRI_UNKNOWN &&
+		    NVML(nvmlDeviceGetNvLinkRemoteDeviceType, device, link, &type) == NV_OK)
+			gpu->nvswitch = tri_of(type == NV_REMOTE_SWITCH);
+	}
+}
+
+/* From Hopper on, a GPU knows of its fabric even while its links are down. */
+static void ask_fabric(struct gpu *gpu, nvml_device device)
+{
+	nvml_fabric fabric = {};
+
+	if (NVML(nvmlDeviceGetGpuFabricInfo, device, &fabric) != NV_OK ||
+	    fabric.state == NV_FABRIC_NONE)
+		return;
+	if (fabric.state == NV_FABRIC_COMPLETED && fabric.status == NV_NOT_SUPPORTED)
+		return;
+	gpu->fabric_ready = tri_of(fabric.state == NV_FABRIC_COMPLETED && fabric.status == NV_OK);
+	if (gpu->nvswitch == TRI_UNKNOWN)
+		gpu->nvswitch = TRI_YES;
+}
+
+static enum p2p_status ask_status(nvml_device from, nvml_device to, unsigned int index)
+{
+	static const enum p2p_status statuses[] = {
+		[NV_STATUS_OK] = P2P_OK,       [NV_STATUS_CHIPSET] = P2P_CNS,
+		[NV_STATUS_GPU] = P2P_GNS,     [NV_STATUS_TOPOLOGY] = P2P_TNS,
+		[NV_STATUS_REGISTRY] = P2P_DR, [NV_STATUS_UNSUPPORTED] = P2P_NS,
+	};
+	unsigned int status;
+
+	if (NVML(nvmlDeviceGetP2PStatus, from, to, index, &status) != NV_OK)
+		return P2P_UNKNOWN;
+	return status < ARRAY_SIZE(statuses) ? statuses[status] : P2P_UNKNOWN;
+}
+
+static enum path ask_path(nvml_device from, nvml_device to)
+{
+	static const enum path paths[] = {
+		[NV_ONE_BOARD] = PATH_PIX,   [NV_ONE_SWITCH] = PATH_PIX, [NV_SWITCHES] = PATH_PXB,
+		[NV_HOST_BRIDGE] = PATH_PHB, [NV_NODE] = PATH_NODE,	 [NV_SYSTEM] = PATH_SYS,
+	};
+	unsigned int level;
+
+	if (NVML(nvmlDeviceGetTopologyCommonAncestor, from, to, &level) != NV_OK)
+		return PATH_UNKNOWN;
+	return level < ARRAY_SIZE(paths) ? paths[level] : PATH_UNKNOWN;
+}
+
+static void ask_pair(struct peer *peer, nvml_device from, nvml_device to, struct opt nvlinks)
+{
+	enum p2p_status nvlink = P2P_NS;
+
+	peer->read_status = ask_status(from, to, NV_P2P_READ);
+	peer->write_status = ask_status(from, to, NV_P2P_WRITE);
+	peer->stated_path = ask_path(from, to);
+	if (!nvlinks.known || nvlinks.value)
+		nvlink = ask_status(from, to, NV_P2P_NVLINK);
+	if (nvlink != P2P_UNKNOWN)
+		peer->nvlink = tri_of(nvlink == P2P_OK);
+}
+
+static void ask_gpu(struct card *card, nvml_device device)
+{
+	struct gpu *gpu = &card->facts;
+	char id[ADDRESS_SIZE], note[NOTE_SIZE];
+
+	snprintf(note, sizeof(note), "asking NVML about %s", address_format(gpu->address, id));
+	worker_note(note);
+	NVML(nvmlDeviceGetName, device, card->name, sizeof(card->name));
+	ask_modes(gpu, device);
+	gpu->busy = ask_busy(gpu, device, ask_memory(gpu, device));
+	ask_nvlinks(gpu, device);
+	ask_fabric(gpu, device);
+	nvml_read_replays(card, device);
+}
+
+/* A sandbox may show no PCI tree at all. */
+static void add_unseen(struct mailbox *mailbox)
+{
+	unsigned int count = 0;
+	nvml_device device;
+	nvml_pci pci;
+
+	NVML(nvmlDeviceGetCount_v2, &count);
+	for (unsigned int index = 0; index < count; index++) {
+		worker_note("asking NVML for its GPUs");
+		if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &device) == NV_OK &&
+		    NVML(nvmlDeviceGetPciInfo_v3, device, &pci) == NV_OK)
+			worker_card(mailbox, pci.id);
+	}
+}
+
+void survey_nvml(struct mailbox *mailbox)
+{
+	nvml_device devices[GPU_MAX] = {};
+
+	NVML(nvmlSystemGetDriverVersion, mailbox->driver_version, sizeof(mailbox->driver_version));
+	add_unseen(mailbox);
+	for (size_t slot = 0; slot < mailbox->card_count; slot++) {
+		devices[slot] = nvml_device_of(&mailbox->cards[slot]);
+		if (devices[slot])
+			ask_gpu(&mailbox->cards[slot], devices[slot]);
+	}
+	for (size_t from = 0; from < mailbox->card_count; from++) {
+		struct gpu *gpu = &mailbox->cards[from].facts;
+
+		worker_note("asking NVML about peer access");
+		for (size_t to = 0; devices[from] && to < mailbox->card_count; to++)
+			if (devices[to] && to != from)
+				ask_pair(&gpu->peers[to], devices[from], devices[to], gpu->nvlinks);
+	}
+}

@@ -1,0 +1,22 @@
+/* SPDX-License-Identifier: MIT */
+/* The worker process. It frees nothing: the driver takes everything back when it exits. */
+#pragma once
+
+#include "probe/worker/libcuda.h"
+#include "probe/worker/libnvml.h"
+
+/* Tells the parent what comes next, in words that follow "while", and so renews the deadline. */
+void worker_note(const char *doing);
+
+/* The card at the address that @id spells, made if it is new; NULL if @id is no address. */
+struct card *worker_card(struct mailbox *mailbox, const char *id);
+
+/* survey_nvml.c */
+void survey_nvml(struct mailbox *mailbox);
+nvml_device nvml_device_of(struct card *card); /* NULL if NVML has none */
+void nvml_read_replays(struct card *card, nvml_device device);
+struct link nvml_read_link(nvml_device device);
+
+/* survey_cuda.c */
+void survey_cuda(struct mailbox *mailbox);
+int cuda_device_of(struct mailbox *mailbox, const struct card *card);
