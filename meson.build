@@ -10,7 +10,7 @@ add_project_arguments(
   '-D_GNU_SOURCE',
   '-DGPUPEER_VERSION="@0@"'.format(meson.project_version()),
   '-Wformat=2', '-Wmissing-prototypes', '-Wshadow', '-Wstrict-prototypes', '-Wvla',
-  '-Wno-missing-field-initializers',
+  '-Wno-missing-field-initializers', '-Wno-unused-parameter',
   language: 'c')
 
 subdir('user')

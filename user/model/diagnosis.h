@@ -23,6 +23,21 @@ enum verdict {
 	VERDICT_CLEAR,
 };
 
+/* Why the driver refuses a pair, or is likely to; in the order in which they are tried. */
+enum refusal {
+	REFUSAL_NONE,
+	REFUSAL_MIG,
+	REFUSAL_FABRIC,
+	REFUSAL_REGISTRY,
+	REFUSAL_UNLIKE,
+	REFUSAL_GEFORCE,
+	REFUSAL_GUEST,
+	REFUSAL_SOCKETS,
+	REFUSAL_ROOTS,
+	REFUSAL_GPU,
+	REFUSAL_UNEXPLAINED,
+};
+
 enum severity {
 	SEVERITY_PROBLEM,
 	SEVERITY_WARNING,
@@ -111,6 +126,7 @@ struct pair {
 	const struct function *from_port, *to_port; /* of the joining switch; NULL if none */
 	struct route write, read;
 	enum tri access;
+	enum refusal refusal;
 	bool nvlink;
 	bool translated; /* an IOMMU sends it by the root whatever ACS says */
 	bool hidden;	 /* an end is hidden from CUDA, so the pair does not count */

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* From facts to a diagnosis. Everything in this folder is a pure function of the snapshot. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+/* Fills the zeroed @diag from the linked @snap. Regressions from @good, if given, are problems. */
+void analyze(struct diagnosis *diag, const struct snapshot *snap, const struct diagnosis *good);
+
+/* Adds each pair's hop-by-hop walks, which only some reports need. */
+void analyze_walks(struct diagnosis *diag);

@@ -1,0 +1,8 @@
+/* SPDX-License-Identifier: MIT */
+/* The conclusion of a diagnosis. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+/* Sets the exit status and the sentence that opens the report. Findings must be in order. */
+void answer_make(struct diagnosis *diag);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+/* The link model: what a flow should reach on its route, given the flows that run beside it. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+/* Fills @expected[i] for each of @count flows that run at the same time. */
+void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
+		  struct expectation *expected);
+
+/* What each direction of @pair should reach while both write at once. */
+struct expectation expect_both_ways(const struct diagnosis *diag, const struct pair *pair);
+
+/* Gives every pair and every measurement of @diag its expectation. */
+void expect_all(struct diagnosis *diag);

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+#include "analyze/finding.h"
+#include "analyze/names.h"
+
+#define EVIDENCE_MAX 16
+
+struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
+			    enum certainty certainty, const char *summary, ...)
+{
+	struct finding *finding = pool_alloc(&diag->pool, 1, sizeof(*finding));
+	va_list args;
+
+	*finding = (struct finding){ .code = code, .severity = severity, .certainty = certainty };
+	va_start(args, summary);
+	finding->summary = capitalised(&diag->pool, pool_vprintf(&diag->pool, summary, args));
+	va_end(args);
+	*pool_push(&diag->pool, diag->findings, diag->finding_count) = finding;
+	return finding;
+}
+
+void finding_evidence(struct diagnosis *diag, struct finding *finding, const char *format, ...)
+{
+	const char *line;
+	va_list args;
+
+	if (finding->evidence.count > EVIDENCE_MAX)
+		return;
+	va_start(args, format);
+	line = pool_vprintf(&diag->pool, format, args);
+	va_end(args);
+	if (finding->evidence.count == EVIDENCE_MAX && !strings_has(&finding->evidence, line))
+		line = "and more";
+	strings_add(&diag->pool, &finding->evidence, line);
+}
+
+void finding_device(struct diagnosis *diag, struct finding *finding, const char *id)
+{
+	strings_add(&diag->pool, &finding->devices, id);
+}
+
+void finding_concerns(struct finding *finding, const struct gpu *gpu)
+{
+	finding->touches_hidden |= gpu->visible == TRI_NO;
+	finding->touches_visible |= gpu->visible != TRI_NO;
+}
+
+void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
+{
+	finding_device(diag, finding, gpu->id);
+	finding_concerns(finding, gpu);
+}
+
+struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
+				gpu_test *test, const char *opening)
+{
+	const struct snapshot *snap = diag->snap;
+	struct finding *finding;
+	struct strings names = {};
+
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (test(diag, *gpu))
+			strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
+	if (!names.count)
+		return NULL;
+	finding = finding_add(diag, code, severity, CERTAINTY_SEEN, "%s %s.", opening,
+			      names.count > 2 && names.count == snap->gpu_count ?
+				      "every GPU" :
+				      name_list(&diag->pool, &names));
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (test(diag, *gpu))
+			finding_gpu(diag, finding, *gpu);
+	return finding;
+}
+
+void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set)
+{
+	for_each(pair, set.item, set.count) {
+		strings_add(&diag->pool, &(*pair)->findings, finding->code);
+		finding->touches_hidden |= (*pair)->hidden;
+		finding->touches_visible |= !(*pair)->hidden;
+	}
+}
+
+void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_set set,
+		   enum verdict verdict)
+{
+	finding_touch(diag, finding, set);
+	if (finding->severity != SEVERITY_PROBLEM)
+		return;
+	for_each(each, set.item, set.count) {
+		struct pair *pair = *each;
+		bool lifted = verdict == VERDICT_AT_RISK && pair->test.outcome == OUTCOME_PASSED;
+
+		if (!lifted && verdict < pair->verdict)
+			pair->verdict = verdict;
+	}
+}
+
+enum severity severity_of_risk(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if ((*pair)->test.outcome != OUTCOME_PASSED)
+			return SEVERITY_PROBLEM;
+	return SEVERITY_WARNING;
+}
+
+const struct finding *finding_with(const struct diagnosis *diag, const char *code)
+{
+	const struct finding *worst = NULL;
+
+	for_each(finding, diag->findings, diag->finding_count)
+		if (streq((*finding)->code, code) &&
+		    (!worst || (*finding)->severity < worst->severity))
+			worst = *finding;
+	return worst;
+}
+
+void gap_add(struct diagnosis *diag, const char *command, const char *format, ...)
+{
+	struct gap *gap = pool_push(&diag->pool, diag->gaps, diag->gap_count);
+	va_list args;
+
+	va_start(args, format);
+	gap->text = capitalised(&diag->pool, pool_vprintf(&diag->pool, format, args));
+	va_end(args);
+	gap->command = command;
+}

@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: MIT
+/* What was not checked, and the one command that would supply it. */
+#include "analyze/checks.h"
+#include "analyze/names.h"
+
+#define COMMAND_SAVE "gpupeer-diagnose --save report.json"
+
+static bool lacks_tree(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && !pair->from_port && pair->write.kind == ROUTE_UNKNOWN &&
+	       diag->snap->system.guest != TRI_YES;
+}
+
+static void gap_in_tree(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, lacks_tree);
+
+	if (set.count)
+		gap_add(diag, diag->snap->system.live ? NULL : COMMAND_LSPCI,
+			"the route of %s is unknown: no registers show a path of switches up to a "
+			"root port.",
+			pairs_phrase(diag, set));
+}
+
+static bool lacks_answer(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && !pair->hidden && pair->access == TRI_UNKNOWN;
+}
+
+static bool is_untested(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && !pair->hidden && pair->access != TRI_NO &&
+	       (pair->test.outcome == OUTCOME_UNTESTED || pair->test.outcome == OUTCOME_NO_SLOT);
+}
+
+static void gaps_in_capture(struct diagnosis *diag)
+{
+	bool unanswered = pairs_where(diag, lacks_answer).count;
+
+	if (pairs_where(diag, is_untested).count)
+		gap_add(diag, COMMAND_SAVE, "%s. Run this on the machine:",
+			unanswered ? "the driver's answers, and whether data arrives" :
+				     "whether data arrives intact");
+}
+
+static bool is_hidden(const struct gpu *gpu)
+{
+	return gpu->visible == TRI_NO && gpu->lost != TRI_YES;
+}
+
+static void gap_for_hidden_gpus(struct diagnosis *diag)
+{
+	struct strings names = {};
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if (is_hidden(*gpu))
+			strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
+	if (names.count)
+		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.",
+			name_list(&diag->pool, &names));
+}
+
+/* One line for each reason, with all that it kept from being tested. */
+static void gap_for_reason(struct diagnosis *diag, struct pair_set untested, const char *reason)
+{
+	struct pool *pool = &diag->pool;
+	struct strings names = {}, parts = {};
+	struct pair_set set = {};
+
+	for_each(pair, untested.item, untested.count)
+		if (streq((*pair)->test.detail, reason))
+			*pool_push(pool, set.item, set.count) = *pair;
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if ((*gpu)->host_test.outcome == OUTCOME_UNTESTED &&
+		    streq((*gpu)->host_test.detail, reason))
+			strings_add(pool, &names, name_of_gpu(pool, *gpu));
+	if (set.count)
+		strings_add(pool, &parts, pairs_phrase(diag, set));
+	if (names.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "%s with the host", name_list(pool, &names)));
+	gap_add(diag, NULL, "%s: not tested, because %s.", strings_join(pool, &parts, ", and "),
+		reason);
+}
+
+static void gaps_in_tests(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct pair_set untested = pairs_where(diag, is_untested);
+	struct strings reasons = {};
+	bool ran = false, copies_only = false;
+
+	for_each(pair, untested.item, untested.count)
+		if ((*pair)->test.detail && reasons.count < GPU_MAX)
+			strings_add(&diag->pool, &reasons, (*pair)->test.detail);
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct test *test = &(*gpu)->host_test;
+
+		ran |= test->outcome != OUTCOME_UNTESTED;
+		if (test->outcome == OUTCOME_UNTESTED && test->detail)
+			strings_add(&diag->pool, &reasons, test->detail);
+	}
+	for_each(reason, reasons.item, reasons.count)
+		gap_for_reason(diag, untested, *reason);
+
+	for_each(pair, diag->pairs, diag->pair_count)
+		copies_only |= pair->test.outcome == OUTCOME_COPIES_ONLY;
+	if (copies_only)
+		gap_add(diag, NULL,
+			"whether copies were direct: the driver could not load the test's "
+			"kernels.");
+	if (snap->session.left_out)
+		gap_add(diag, NULL, "%s.", snap->session.left_out);
+	if (ran && snap->system.log_readable == TRI_NO)
+		gap_add(diag, NULL, "IOMMU faults and Xid errors: the kernel log is unreadable.");
+}
+
+void check_gaps(struct diagnosis *diag)
+{
+	const struct session *session = &diag->snap->session;
+
+	if (!diag->snap->gpu_count)
+		return;
+	gap_in_tree(diag);
+	gap_for_hidden_gpus(diag);
+	if (session->interrupted)
+		gap_add(diag, NULL, "whatever remained when the run was interrupted.");
+	if (session->depth == DEPTH_NONE)
+		gaps_in_capture(diag);
+	else if (session->cuda == CUDA_WOULD_WAKE)
+		gap_add(diag, "gpupeer-diagnose",
+			"the driver's answers: asking would wake a GPU, which --passive never "
+			"does.");
+	else if (session->cuda != CUDA_READY)
+		gap_add(diag, NULL,
+			"the driver's answers and all transfers: CUDA is not available.");
+	else if (session->depth == DEPTH_PASSIVE)
+		gap_add(diag, "gpupeer-diagnose", "whether data arrives: --passive moves none.");
+	else
+		gaps_in_tests(diag);
+}

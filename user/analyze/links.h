@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * PCIe links. A link is named by the function at its lower end: an endpoint or a switch's upstream
+ * port. The hop from there to a downstream port is inside the switch, and is no link.
+ */
+#pragma once
+
+#include "model/diagnosis.h"
+
+#define CROSSING_MAX 256 /* a path has fewer links than its domain has buses, and is walked twice \
+			  */
+
+struct crossing {
+	const struct function *link;
+	bool upwards;
+};
+
+struct crossings {
+	struct crossing item[CROSSING_MAX];
+	size_t count;
+	bool by_root; /* the data passes through the root complex */
+};
+
+/* Whether @fn is the lower end of a link. */
+bool link_ends_at(const struct function *fn);
+
+/* The most that both ends of the link can do; a member is 0 where that is not known. */
+struct link link_best(const struct function *lower);
+
+/* What the link trained to. An idle GPU slows its link, so its speed is known only under load. */
+struct link link_trained(const struct snapshot *snap, const struct function *lower);
+
+/* What the link carries under load: as trained, or where that is not known, its best. */
+struct link link_working(const struct snapshot *snap, const struct function *lower);
+
+/* Whether the link trained below both its ends. */
+bool link_is_degraded(const struct snapshot *snap, const struct function *lower);
+
+/* The links that the data of @op crosses, in order. False where they are not known, or not PCIe. */
+bool pair_links(const struct pair *pair, enum op op, struct crossings *crossings);
+
+/* Whether the pair's traffic must cross a link that trained below both its ends. */
+bool pair_has_degraded_link(const struct snapshot *snap, const struct pair *pair);
+
+/* Like pair_links() for any flow, one with the host included. */
+bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct crossings *crossings);

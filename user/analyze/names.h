@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* How findings name things, the same way as the reports do. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+/* "GPU3", by PCI order, as nvidia-smi numbers them. */
+const char *name_of_gpu(struct pool *pool, const struct gpu *gpu);
+
+/* "GPU3" or "adapter 0000:1a:00.0". */
+const char *name_of_end(struct pool *pool, const struct end *end);
+
+/* "GPU0 to GPU1". */
+const char *name_of_pair(struct pool *pool, const struct pair *pair);
+
+/* "Gen4 x16". */
+const char *name_of_link(struct pool *pool, struct link link);
+
+/* "256 MiB", "24 GiB". */
+const char *name_of_size(struct pool *pool, uint64_t bytes);
+
+/* The set bits among @bits, as lspci spells them: "ReqRedir+ CmpltRedir+". */
+const char *name_of_acs_bits(struct pool *pool, uint16_t bits);
+
+/* "a", "a and b", "a, b and c"; a long list ends "and 12 more". */
+const char *name_list(struct pool *pool, const struct strings *names);
+
+/* A copy of @text that can begin a sentence. */
+const char *capitalised(struct pool *pool, const char *text);

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * Where a packet goes, by the ACS registers alone.
+ *
+ *          root port                 Only the two ports of the switch where the paths join
+ *              |                     decide. A's requests arrive at from_port bound for a
+ *        upstream port               sibling, so its ReqRedir and EgressCtrl apply; read data
+ *          /        \                arrives at to_port, so its CmpltRedir does. A port lower
+ *    from_port    to_port            down sends the packet up anyway, and one higher up sees it
+ *        |           |               only after a redirect, which it must forward
+ *        A           B               (PCIe 6.3, 6.12.1.1).
+ */
+#pragma once
+
+#include "model/diagnosis.h"
+
+#define ACS_DETOURS (ACS_RR | ACS_CR | ACS_EC)
+
+/* Sets the path class, the joining ports and both routes of a pair whose ends are set. */
+void route_pair(const struct snapshot *snap, struct pair *pair);
+
+/* The route of an untranslated request that arrives at @port, bound for its sibling @target. */
+struct route route_request(const struct function *port, const struct function *target);
+
+/* The route of read data that arrives at @port, bound for a sibling. */
+struct route route_completion(const struct function *port);
+
+/* Whether the pair's requests carry ATS-translated addresses, which its port lets across. */
+bool route_is_direct_translated(const struct pair *pair);
+
+static inline bool acs_has(const struct function *fn, uint16_t bits)
+{
+	return fn->acs.presence == PRESENT && fn->acs.control & bits;
+}
