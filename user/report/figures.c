@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "report/figures.h"
+#include "report/symbol.h"
+
+enum fold {
+	FOLD_NOTHING,
+	FOLD_PAIRS,
+	FOLD_ENGINES
+};
+
+/* Measurements with equal keys share a row, and rows are sorted by these, in this order. */
+enum {
+	KEY_WAY,
+	KEY_TROUBLE,
+	KEY_PAIR,
+	KEY_LINK,
+	KEY_MODE,
+	KEY_PATTERN,
+	KEY_ENGINE,
+	KEY_SHARERS,
+	KEY_COUNT
+};
+
+struct entry {
+	const struct measurement *measurement;
+	const struct expectation *expected;
+	unsigned int pair; /* numbers the flow's two ends */
+	unsigned int key[KEY_COUNT];
+};
+
+struct entries {
+	struct entry *item;
+	size_t count;
+};
+
+static int compare_keys(const struct entry *a, const struct entry *b)
+{
+	for (size_t i = 0; i < KEY_COUNT; i++)
+		if (a->key[i] != b->key[i])
+			return a->key[i] < b->key[i] ? -1 : 1;
+	return 0;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+	const struct entry *a = left, *b = right;
+
+	return compare_keys(a, b) ?: (a->pair > b->pair) - (a->pair < b->pair);
+}
+
+static unsigned int place_in(struct pool *pool, struct strings *list, const char *text)
+{
+	unsigned int place = 0;
+
+	strings_add(pool, list, text);
+	while (!streq(list->item[place], text))
+		place++;
+	return place;
+}
+
+static struct entry make_entry(struct sheet *sheet, size_t index, struct strings *patterns)
+{
+	const struct diagnosis *diag = sheet->diag;
+	const struct measurement *measurement = &diag->snap->measurements[index];
+	const struct gpu *from = measurement->flow.from, *to = measurement->flow.to;
+	const struct expectation *expected = &diag->expectations[index];
+
+	return (struct entry){
+		.measurement = measurement,
+		.expected = expected,
+		.pair = from->index * (GPU_MAX + 1) + (to ? to->index : GPU_MAX),
+		.key = {
+			[KEY_WAY] = to ? symbol_way(diagnosis_pair(diag, from, to)) : WAY_COUNT,
+			[KEY_TROUBLE] = expected->slow || measurement->intact == TRI_NO,
+			[KEY_LINK] = expected->link.generation << 8 | expected->link.width,
+			[KEY_MODE] = measurement->mode,
+			[KEY_PATTERN] = place_in(&sheet->pool, patterns, measurement->pattern ?: ""),
+			[KEY_SHARERS] = expected->sharers,
+		},
+	};
+}
+
+static struct entries select_entries(struct sheet *sheet, const char *tool, const struct pair *only)
+{
+	const struct snapshot *snap = sheet->diag->snap;
+	struct strings patterns = {};
+	struct entries entries = {};
+
+	for_each(each, snap->measurements, snap->measurement_count) {
+		if (each->tool != tool && !streq(each->tool, tool))
+			continue;
+		if (only && (each->flow.from != only->from.gpu || !each->flow.to ||
+			     each->flow.to != only->to.gpu))
+			continue;
+		*pool_push(&sheet->pool, entries.item, entries.count) =
+			make_entry(sheet, each - snap->measurements, &patterns);
+	}
+	return entries;
+}
+
+/* Returns the number of rows. */
+static size_t sort_entries(struct entries *entries, enum fold fold)
+{
+	size_t rows = 1;
+
+	for_each(entry, entries->item, entries->count) {
+		bool apart = fold < FOLD_ENGINES || entry->key[KEY_TROUBLE];
+
+		entry->key[KEY_PAIR] = fold < FOLD_PAIRS ? entry->pair : 0;
+		entry->key[KEY_ENGINE] = apart ? entry->measurement->flow.engine : 0;
+	}
+	qsort(entries->item, entries->count, sizeof(*entries->item), compare_entries);
+	for (size_t i = 1; i < entries->count; i++)
+		rows += compare_keys(&entries->item[i - 1], &entries->item[i]) != 0;
+	return rows;
+}
+
+static void widen(struct spread *spread, double value)
+{
+	if (value <= 0)
+		return;
+	if (spread->low <= 0 || value < spread->low)
+		spread->low = value;
+	if (value > spread->high)
+		spread->high = value;
+}
+
+static bool all_touch(const struct entry *entries, size_t count, const struct gpu *gpu)
+{
+	for_each(entry, entries, count)
+		if (entry->measurement->flow.from != gpu && entry->measurement->flow.to != gpu)
+			return false;
+	return true;
+}
+
+static struct figures make_row(const struct entry *entries, size_t count)
+{
+	const struct flow *flow = &entries->measurement->flow;
+	struct figures row = {
+		.first = entries->measurement,
+		.way = (int)entries->key[KEY_WAY],
+		.limit = entries->expected,
+		.one_limit = true,
+	};
+
+	for_each(entry, entries, count) {
+		const struct measurement *measurement = entry->measurement;
+		enum op op = measurement->flow.op;
+
+		row.pairs += entry == entries || entry->pair != entry[-1].pair;
+		row.engines[measurement->flow.engine] = true;
+		row.one_limit &= entry->expected->limit == row.limit->limit;
+		row.op[op].slow |= entry->expected->slow;
+		row.op[op].lost |= measurement->intact == TRI_NO;
+		widen(&row.op[op].gbps, measurement->gbps);
+		widen(&row.latency, measurement->latency_us);
+		widen(&row.expected, entry->expected->low);
+		widen(&row.expected, entry->expected->high);
+	}
+	if (all_touch(entries, count, flow->from))
+		row.common = flow->from;
+	else if (flow->to && all_touch(entries, count, flow->to))
+		row.common = flow->to;
+	return row;
+}
+
+struct figure_list figures_fold(struct sheet *sheet, const char *tool, const struct pair *only)
+{
+	struct entries entries = select_entries(sheet, tool, only);
+	struct figure_list list = {};
+	enum fold fold = FOLD_NOTHING;
+	size_t start = 0;
+
+	if (!entries.count)
+		return list;
+	while (sort_entries(&entries, fold) > sheet->medium->figure_rows && !only &&
+	       fold < FOLD_ENGINES)
+		fold++;
+	for (size_t i = 0; i < entries.count; i++) {
+		const struct entry *entry = &entries.item[i];
+
+		list.measured += entry->measurement->gbps > 0 || entry->measurement->intact;
+		list.intact += entry->measurement->intact == TRI_YES;
+		list.lost += entry->measurement->intact == TRI_NO;
+		if (i + 1 < entries.count && compare_keys(entry, entry + 1) == 0)
+			continue;
+		*pool_push(&sheet->pool, list.rows, list.count) =
+			make_row(&entries.item[start], i + 1 - start);
+		start = i + 1;
+	}
+	return list;
+}

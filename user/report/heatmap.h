@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: MIT */
+/* The page's map of the pairs. Each cell is a link to its pair. */
+#pragma once
+
+#include "report/sheet.h"
+
+/* The id of @pair's part of the page. */
+const char *heatmap_anchor(struct sheet *sheet, const struct pair *pair);
+
+/* These mark @chosen, which may be NULL. */
+void heatmap_put(struct sheet *sheet, const struct pair *chosen);
+void heatmap_put_adapters(struct sheet *sheet, const struct pair *chosen);

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "report/label.h"
+
+#define PRODUCT_MAX 48
+
+const char *label_gpu(struct sheet *sheet, const struct gpu *gpu)
+{
+	if (!gpu || !gpu->has_address)
+		return endpoint_id(gpu);
+	return sheet_printf(sheet, "GPU%u", gpu->index);
+}
+
+const char *label_end(struct sheet *sheet, const struct end *end)
+{
+	return end->gpu ? label_gpu(sheet, end->gpu) : label_address(sheet, end->id);
+}
+
+const char *label_flow(struct sheet *sheet, const char *from, const char *to)
+{
+	return sheet_printf(sheet, "%s %s %s", from, sheet->utf8 ? "→" : "->", to);
+}
+
+static const char *after_prefix(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
+}
+
+const char *label_address(const struct sheet *sheet, const char *id)
+{
+	return sheet->one_domain ? after_prefix(id, "0000:") : id;
+}
+
+enum tone severity_tone(enum severity severity)
+{
+	static const enum tone tones[] = {
+		[SEVERITY_PROBLEM] = TONE_BAD,
+		[SEVERITY_WARNING] = TONE_WARNING,
+		[SEVERITY_NOTE] = TONE_STRONG,
+	};
+
+	return tones[severity];
+}
+
+static bool finding_marks(const struct finding *finding, const char *id)
+{
+	return finding->severity != SEVERITY_NOTE && strings_has(&finding->devices, id);
+}
+
+struct cell label_marks(struct sheet *sheet, const char *id)
+{
+	struct cell marks = {};
+
+	for (size_t i = 0; i < sheet->diag->finding_count; i++) {
+		const struct finding *finding = sheet->diag->findings[i];
+
+		if (!finding_marks(finding, id))
+			continue;
+		if (marks.text)
+			marks.text = sheet_printf(sheet, "%s,%zu", marks.text, i + 1);
+		else
+			marks = CELL(sheet_printf(sheet, "!%zu", i + 1),
+				     severity_tone(finding->severity));
+	}
+	return marks;
+}
+
+struct cell label_marked(struct sheet *sheet, const char *id)
+{
+	struct cell marks = label_marks(sheet, id);
+	const char *address = label_address(sheet, id);
+
+	if (!marks.text)
+		return PLAIN(address);
+	return CELL(sheet_printf(sheet, "%s %s", address, marks.text), marks.tone);
+}
+
+void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct strings *ids)
+{
+	for (size_t i = 0; i < sheet->diag->finding_count; i++) {
+		const struct finding *finding = sheet->diag->findings[i];
+
+		for_each(id, ids->item, ids->count) {
+			if (!finding_marks(finding, *id))
+				continue;
+			legend_add(sheet, legend,
+				   CELL(sheet_printf(sheet, "!%zu", i + 1),
+					severity_tone(finding->severity)),
+				   sheet_printf(sheet, "finding %zu, %s", i + 1, finding->code));
+			break;
+		}
+	}
+}
+
+const char *label_role(const struct function *fn)
+{
+	if (function_is_adapter(fn))
+		return "adapter";
+	if (function_is_nvswitch(fn))
+		return "NVSwitch";
+	switch (fn->type) {
+	case PORT_ROOT:
+		return "root port";
+	case PORT_UPSTREAM:
+		return "switch";
+	case PORT_DOWNSTREAM:
+		return "switch port";
+	default:
+		return fn->secondary.value ? "bridge" : "device";
+	}
+}
+
+/* Where the description starts in "PEX 8747 48-Lane, 5-Port PCI Express Gen 3 Switch". */
+static size_t model_length(const char *name)
+{
+	const char *lanes = strcasestr(name, "-lane"), *bus = strstr(name, " PCI");
+	const char *end = lanes ? memrchr(name, ' ', lanes - name) : NULL;
+
+	if (bus && strstr(bus, " Switch") && (!end || bus < end))
+		end = bus;
+	return end && end > name ? (size_t)(end - name) : strlen(name);
+}
+
+const char *label_product(struct sheet *sheet, const char *name)
+{
+	const char *open;
+	size_t length;
+
+	if (!name || !*name)
+		return NULL;
+	/* pci.ids puts the product after the chip: "GV100GL [Tesla V100 PCIe 32GB]". */
+	open = strchr(name, '[');
+	if (open && name[strlen(name) - 1] == ']') {
+		name = open + 1;
+		length = strlen(name) - 1;
+	} else {
+		name = after_prefix(name, "NVIDIA ");
+		length = model_length(name);
+	}
+	if (length > PRODUCT_MAX)
+		return sheet_printf(sheet, "%.*s...", PRODUCT_MAX - 3, name);
+	return sheet_printf(sheet, "%.*s", (int)length, name);
+}
+
+const char *label_link(struct sheet *sheet, struct link link)
+{
+	if (link.generation && link.width)
+		return sheet_printf(sheet, "Gen%u x%u", link.generation, link.width);
+	if (link.generation)
+		return sheet_printf(sheet, "Gen%u", link.generation);
+	return link.width ? sheet_printf(sheet, "x%u", link.width) : NULL;
+}
+
+static const char *figure(struct sheet *sheet, double value)
+{
+	if (value >= 1e6 || value < 0.095)
+		return sheet_printf(sheet, "%.1g", value);
+	return sheet_printf(sheet, "%.*f", value < 99.95, value);
+}
+
+const char *label_range(struct sheet *sheet, double low, double high)
+{
+	const char *from = figure(sheet, low), *to = figure(sheet, high);
+
+	return streq(from, to) ? from : sheet_printf(sheet, "%s-%s", from, to);
+}

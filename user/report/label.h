@@ -1,0 +1,39 @@
+/* SPDX-License-Identifier: MIT */
+/* How reports name devices and links. The strings live as long as the sheet. */
+#pragma once
+
+#include "report/sheet.h"
+
+/* "GPU3", numbered as nvidia-smi does. NULL is "host". */
+const char *label_gpu(struct sheet *sheet, const struct gpu *gpu);
+
+/* The same for a GPU, and an adapter's address. */
+const char *label_end(struct sheet *sheet, const struct end *end);
+
+/* "GPU0 -> GPU1", with an arrow if the sheet has one. */
+const char *label_flow(struct sheet *sheet, const char *from, const char *to);
+
+const char *label_address(const struct sheet *sheet, const char *id);
+
+/* The address, then "!1,3" if problems or warnings 1 and 3 name it. */
+struct cell label_marked(struct sheet *sheet, const char *id);
+
+/* Those marks alone; empty if there are none. */
+struct cell label_marks(struct sheet *sheet, const char *id);
+
+/* Explains the marks that any of @ids carries. */
+void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct strings *ids);
+
+/* What a function that is no GPU does in the tree: "root port", "switch", "adapter". */
+const char *label_role(const struct function *fn);
+
+/* The part of a PCI or driver's name that tells the product; NULL stays NULL. */
+const char *label_product(struct sheet *sheet, const char *name);
+
+/* "Gen3 x16"; NULL if nothing of it is known. */
+const char *label_link(struct sheet *sheet, struct link link);
+
+/* "11.8-13.1", or one number where both round to it. */
+const char *label_range(struct sheet *sheet, double low, double high);
+
+enum tone severity_tone(enum severity severity);

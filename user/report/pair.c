@@ -1,0 +1,166 @@
+// SPDX-License-Identifier: MIT
+/* One pair in full: what --explain prints, and the page shows for the chosen pair. */
+#include "report/label.h"
+#include "report/section.h"
+#include "report/symbol.h"
+#include "report/topology.h"
+
+enum {
+	WALK_HEADING,
+	WALK_ADDRESS,
+	WALK_ROLE,
+	WALK_LINK,
+	WALK_NOTE
+};
+
+struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
+{
+	const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
+	const char *name =
+		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
+
+	return CELL(sheet_printf(sheet, "%s is %s: %s.", name, mark->name, mark->meaning),
+		    mark->tone == TONE_BAD ? TONE_BAD : TONE_STRONG);
+}
+
+static const char *path_text(struct sheet *sheet, const struct pair *pair)
+{
+	const struct way_symbol *path = &way_symbols[pair->path];
+	const char *text =
+		pair->path ? sheet_printf(sheet, "%s, %s", path->word, path->meaning) : "not known";
+
+	return pair->nvlink ? sheet_printf(sheet, "NVLink, so PCIe is not used (there: %s)", text) :
+			      text;
+}
+
+static const char *route_text(struct sheet *sheet, const struct route *route)
+{
+	const char *text = word_of(&route_words, route->kind);
+
+	if (route->kind == ROUTE_ROOT)
+		return "through the root complex, since no switch joins them";
+	if (route->port)
+		text = sheet_printf(sheet, "%s at %s", text, label_address(sheet, route->port->id));
+	if (route->bit)
+		text = sheet_printf(sheet, "%s by %s", text,
+				    word_of(&acs_bit_words, __builtin_ctz(route->bit)));
+	if (route->unforwarded)
+		text = sheet_printf(sheet, "%s, and %s above it does not forward that", text,
+				    label_address(sheet, route->unforwarded->id));
+	return text;
+}
+
+static const char *test_text(struct sheet *sheet, const struct test *test)
+{
+	static const char *const outcomes[] = {
+		[OUTCOME_UNTESTED] = "not tested",
+		[OUTCOME_PASSED] = "data arrived intact",
+		[OUTCOME_COPIES_ONLY] = "copies arrived intact; no kernel was run",
+		[OUTCOME_NO_SLOT] = "not tested: no peer slot was free",
+		[OUTCOME_STAGED] = "copies arrive, but a kernel cannot reach the peer's memory",
+		[OUTCOME_MAP_FAILED] = "peer access could not be enabled",
+		[OUTCOME_LOST] = "data did not arrive intact",
+		[OUTCOME_FAILED] = "failed",
+		[OUTCOME_HUNG] = "hung",
+	};
+
+	if (!test->detail)
+		return outcomes[test->outcome];
+	return sheet_printf(sheet, "%s%s %s", outcomes[test->outcome],
+			    test->outcome == OUTCOME_UNTESTED ? ", because" : ":", test->detail);
+}
+
+static const char *limit_text(struct sheet *sheet, const struct expectation *expected)
+{
+	if (expected->high <= 0 || !expected->limit)
+		return NULL;
+	return sheet_printf(sheet, "the %s link above %s; expect %s GB/s (not measured)",
+			    label_link(sheet, expected->link),
+			    label_address(sheet, expected->limit->id),
+			    label_range(sheet, expected->low, expected->high));
+}
+
+static void add_fact(struct sheet *sheet, struct table *table, const char *name, const char *text)
+{
+	if (text)
+		*table_add(sheet, table) = (struct row){ { CELL(name, TONE_STRONG), PLAIN(text) } };
+}
+
+static void put_facts(struct sheet *sheet, const struct pair *pair)
+{
+	static const char *const answers[] = {
+		[TRI_UNKNOWN] = "its answer is not known",
+		[TRI_NO] = "refuses peer access",
+		[TRI_YES] = "allows peer access",
+	};
+	struct table table = { .prose = 1 };
+
+	add_fact(sheet, &table, "Path", path_text(sheet, pair));
+	add_fact(sheet, &table, "Writes", route_text(sheet, &pair->write));
+	add_fact(sheet, &table, "Reads", route_text(sheet, &pair->read));
+	if (pair->translated)
+		add_fact(sheet, &table, "IOMMU",
+			 "translates, so packets go by the root complex whatever ACS says");
+	add_fact(sheet, &table, "Limit", limit_text(sheet, &pair->expected));
+	if (pair->from.gpu && pair->to.gpu) {
+		add_fact(sheet, &table, "Driver", answers[pair->access]);
+		add_fact(sheet, &table, "Test", test_text(sheet, &pair->test));
+	}
+	if (pair->findings.count)
+		add_fact(sheet, &table, "Findings",
+			 strings_join(&sheet->pool, &pair->findings, ", "));
+	sheet->medium->table(sheet, &table);
+}
+
+static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop,
+		     const struct pair *pair)
+{
+	static const struct cell headings[] = {
+		[HEADING_UP] = { "up" },
+		[HEADING_TURN] = { "TURN", TONE_STRONG },
+		[HEADING_DOWN] = { "down" },
+		[HEADING_STOP] = { "STOP", TONE_BAD },
+	};
+	const struct function *fn = hop->fn;
+	const struct gpu *gpu;
+	const char *link;
+
+	row->cell[WALK_HEADING] = headings[hop->heading];
+	row->cell[WALK_NOTE] = PLAIN(hop->note);
+	if (!fn) {
+		row->cell[WALK_ROLE] = PLAIN("root complex");
+		return;
+	}
+	gpu = snapshot_find_gpu(sheet->diag->snap, fn->id);
+	row->cell[WALK_ADDRESS] = label_marked(sheet, fn->id);
+	row->cell[WALK_ROLE] = PLAIN(gpu ? label_gpu(sheet, gpu) : label_role(fn));
+	/* A link is shown at its lower end, and a packet that turns in a switch never takes it. */
+	if (hop->heading == HEADING_TURN || fn->type == PORT_ROOT || fn->type == PORT_DOWNSTREAM)
+		return;
+	link = topology_link(sheet, fn, gpu);
+	if (link && fn == pair->expected.limit)
+		row->cell[WALK_LINK] = CELL(sheet_printf(sheet, "%s limit", link), TONE_STRONG);
+	else
+		row->cell[WALK_LINK] = PLAIN(link);
+}
+
+static void put_walk(struct sheet *sheet, const struct pair *pair, const struct walk *walk,
+		     const char *title)
+{
+	struct table table = { .prose = WALK_NOTE };
+
+	if (!walk->count)
+		return;
+	for_each(hop, walk->hops, walk->count)
+		fill_hop(sheet, table_add(sheet, &table), hop, pair);
+	sheet->medium->heading(sheet, title, pair->nvlink ? "if it went over PCIe" : NULL);
+	sheet->medium->table(sheet, &table);
+}
+
+void section_pair(struct sheet *sheet, const struct pair *pair)
+{
+	put_facts(sheet, pair);
+	put_walk(sheet, pair, &pair->request, "A write, or the request of a read");
+	put_walk(sheet, pair, &pair->completion, "The data of a read, coming back");
+	section_bandwidth(sheet, pair);
+}

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: MIT
+/* The sections that are sentences. */
+#include "report/label.h"
+#include "report/section.h"
+#include "report/symbol.h"
+
+struct cell section_answer(const struct diagnosis *diag)
+{
+	static const enum tone tones[] = {
+		[STATUS_GOOD] = TONE_STRONG,
+		[STATUS_PROBLEM] = TONE_BAD,
+		[STATUS_UNDECIDED] = TONE_WARNING,
+	};
+
+	return CELL(diag->answer, tones[diag->status]);
+}
+
+const char *section_origin(struct sheet *sheet)
+{
+	const struct system *system = &sheet->diag->snap->system;
+	const char *origin = system->live ? "Read on the machine itself" : "Read from a capture";
+
+	if (system->modelled)
+		return "This is a modelled machine, not real hardware.";
+	if (system->kernel)
+		origin = sheet_printf(sheet, "%s; Linux %s", origin, system->kernel);
+	if (system->driver_version)
+		origin = sheet_printf(sheet, "%s; driver %s", origin, system->driver_version);
+	return sheet_printf(sheet, "%s.", origin);
+}
+
+static bool same_symbol(const struct pair *a, const struct pair *b)
+{
+	return symbol_way(a) == symbol_way(b) && symbol_mark(a) == symbol_mark(b);
+}
+
+/* NULL for the second of two directions that are alike, which the first has named. */
+static const char *adapter_pair_name(struct sheet *sheet, const struct pair *pair)
+{
+	const char *arrow = sheet->utf8 ? "→" : "->";
+
+	for_each(back, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
+		if (back->from.fn != pair->to.fn || back->to.fn != pair->from.fn ||
+		    !same_symbol(back, pair))
+			continue;
+		if (!pair->from.gpu)
+			return NULL;
+		arrow = sheet->utf8 ? "↔" : "<->";
+	}
+	return sheet_printf(sheet, "%s%s%s", label_end(sheet, &pair->from), arrow,
+			    label_end(sheet, &pair->to));
+}
+
+/* Names every adapter pair that has the symbol of @first. */
+static void put_adapter_pairs(struct sheet *sheet, const struct pair *first)
+{
+	const struct mark_symbol *mark = &mark_symbols[symbol_mark(first)];
+	struct strings names = {};
+
+	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
+		const char *name = same_symbol(pair, first) ? adapter_pair_name(sheet, pair) : NULL;
+
+		if (name)
+			*pool_push(&sheet->pool, names.item, names.count) = name;
+	}
+	sheet->medium->paragraph(sheet,
+				 CELL(sheet_printf(sheet, "%s, %s:", mark->name,
+						   way_symbols[symbol_way(first)].meaning),
+				      mark->tone ?: TONE_STRONG),
+				 strings_join(&sheet->pool, &names, ", "));
+}
+
+void section_adapters(struct sheet *sheet)
+{
+	bool shown[WAY_COUNT][MARK_COUNT] = {};
+
+	if (!sheet->diag->adapter_pair_count)
+		return;
+	sheet->medium->heading(sheet, "GPUs and RDMA adapters", "routes only; no data was moved");
+	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
+		bool *done = &shown[symbol_way(pair)][symbol_mark(pair)];
+
+		if (!*done)
+			put_adapter_pairs(sheet, pair);
+		*done = true;
+	}
+}
+
+void section_islands(struct sheet *sheet)
+{
+	if (!sheet->diag->island_count)
+		return;
+	sheet->medium->heading(sheet, "Islands", "the largest sets of GPUs that reach each other");
+	for_each(island, sheet->diag->islands, sheet->diag->island_count) {
+		struct strings names = {};
+
+		/* That line names the GPUs itself, by the same numbers. */
+		if (island->select) {
+			sheet_command(sheet, island->select);
+			continue;
+		}
+		for_each(gpu, island->gpus, island->count)
+			strings_add(&sheet->pool, &names, label_gpu(sheet, *gpu));
+		sheet_paragraph(sheet, NULL, strings_join(&sheet->pool, &names, ", "));
+	}
+}
+
+static void put_finding(struct sheet *sheet, const struct finding *finding, size_t number)
+{
+	const char *lead = word_of(&severity_words, finding->severity);
+
+	if (finding->certainty != CERTAINTY_SEEN)
+		lead = sheet_printf(sheet, "%s, %s", lead,
+				    word_of(&certainty_words, finding->certainty));
+	lead = sheet_printf(sheet, "%zu. %s (%s):", number, finding->code, lead);
+	sheet->medium->paragraph(sheet, CELL(lead, severity_tone(finding->severity)),
+				 sheet_printf(sheet, "%s%s%s", finding->summary,
+					      finding->meaning ? " " : "", finding->meaning ?: ""));
+	for_each(line, finding->evidence.item, finding->evidence.count)
+		sheet_detail(sheet, "-", *line);
+	sheet_detail(sheet, "Next:", finding->action);
+	sheet_command(sheet, finding->command);
+}
+
+void section_findings(struct sheet *sheet, const struct pair *only)
+{
+	bool headed = false;
+
+	for (size_t i = 0; i < sheet->diag->finding_count; i++) {
+		const struct finding *finding = sheet->diag->findings[i];
+
+		if (only && !strings_has(&only->findings, finding->code))
+			continue;
+		if (!headed)
+			sheet->medium->heading(sheet, "Findings", NULL);
+		headed = true;
+		put_finding(sheet, finding, i + 1);
+	}
+}
+
+static void put_commands(struct sheet *sheet, const char *lead, const char *text,
+			 const struct strings *commands)
+{
+	if (!commands->count)
+		return;
+	sheet_paragraph(sheet, lead, text);
+	sheet->medium->commands(sheet, commands->item, commands->count);
+}
+
+void section_fix(struct sheet *sheet)
+{
+	const struct fix *fix = sheet->diag->fix;
+
+	if (!fix)
+		return;
+	sheet->medium->heading(sheet, "The fix", "gpupeer changes nothing itself");
+	sheet_paragraph(sheet, NULL, sheet_printf(sheet, "%s %s", fix->change, fix->cost));
+	sheet_paragraph(sheet, "IOMMU:", fix->iommu_step);
+	put_commands(sheet, "For now, as root:", fix->commands_caveat ?: "", &fix->commands);
+	put_commands(sheet, "To undo that:", "", &fix->undo);
+	if (fix->kernel_parameter) {
+		sheet_paragraph(sheet, "To last,", "boot with this kernel parameter:");
+		sheet_command(sheet, fix->kernel_parameter);
+		sheet_detail(sheet, NULL, fix->parameter_caveat);
+		sheet_detail(sheet, NULL,
+			     "With GRUB, add to /etc/default/grub and run update-grub:");
+		sheet_command(sheet, fix->grub);
+		sheet_detail(sheet, NULL, "With grubby:");
+		sheet_command(sheet, fix->grubby);
+	} else {
+		sheet_paragraph(sheet, "To last:", fix->parameter_caveat);
+	}
+	sheet_paragraph(sheet, "Firmware:", fix->firmware);
+	sheet_paragraph(sheet, "Afterwards:", fix->afterwards);
+}
+
+void section_gaps(struct sheet *sheet)
+{
+	if (sheet->diag->gap_count)
+		sheet->medium->heading(sheet, "Not checked", NULL);
+	for_each(gap, sheet->diag->gaps, sheet->diag->gap_count) {
+		sheet_paragraph(sheet, "-", gap->text);
+		sheet_command(sheet, gap->command);
+	}
+}

@@ -1,0 +1,44 @@
+/* SPDX-License-Identifier: MIT */
+/* A pair in a few characters: a word for the way that it takes, and a mark for its verdict. */
+#pragma once
+
+#include "report/sheet.h"
+
+#define SYMBOL_WORDS_MAX 8 /* the matrix of more GPUs has room only for letters */
+
+/* The first are the values of enum path. */
+enum way {
+	WAY_NVLINK = PATH_SYS + 1,
+	WAY_READS,
+	WAY_REDIRECTED,
+	WAY_BLOCKED,
+	WAY_COUNT
+};
+
+/* The first are the values of enum verdict. */
+enum mark {
+	MARK_HIDDEN = VERDICT_CLEAR + 1,
+	MARK_COUNT
+};
+
+struct way_symbol {
+	const char *word, *letter, *meaning;
+};
+
+struct mark_symbol {
+	const char *ascii, *utf8;
+	enum tone tone;
+	const char *name, *meaning;
+};
+
+extern const struct way_symbol way_symbols[WAY_COUNT];
+extern const struct mark_symbol mark_symbols[MARK_COUNT];
+
+enum way symbol_way(const struct pair *pair);
+enum mark symbol_mark(const struct pair *pair);
+
+/* "REDIR !", or with @narrow "R!". */
+struct cell symbol_cell(struct sheet *sheet, const struct pair *pair, bool narrow);
+
+/* Explains the symbols that the pairs of GPUs use, and counts those pairs by verdict. */
+void symbol_legend(struct sheet *sheet, bool narrow);

@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+/* The reports for a terminal. */
+#include "report/label.h"
+#include "report/report.h"
+#include "report/section.h"
+#include "report/symbol.h"
+#include "report/terminal.h"
+#include "report/topology.h"
+
+/* The most GPUs whose matrix fits the width in letters, and in letters set tight. */
+#define LETTERS_MAX 18
+#define TIGHT_MAX (TABLE_COLUMNS - 1)
+
+enum {
+	TREE_PORT,
+	TREE_DEVICE,
+	TREE_NAME,
+	TREE_LINK,
+	TREE_BEST
+};
+
+static void fill_tree_row(struct sheet *sheet, struct row *row, const struct node *node)
+{
+	row->depth = node->depth;
+	if (!node->id) {
+		row->cell[TREE_PORT] = PLAIN(node->title);
+		return;
+	}
+	if (node->port)
+		row->cell[TREE_PORT] = label_marked(sheet, node->port->id);
+	else
+		row->cell[TREE_PORT] = CELL("no port", TONE_QUIET);
+	row->cell[TREE_DEVICE] = topology_address(sheet, node);
+	row->cell[TREE_NAME] = CELL(sheet_printf(sheet, "%s %s", node->title, node->product ?: ""),
+				    node->gpu ? TONE_STRONG : TONE_PLAIN);
+	row->cell[TREE_LINK] = PLAIN(node->link);
+	row->cell[TREE_BEST] = CELL(node->best, TONE_QUIET);
+}
+
+static void put_tree(struct sheet *sheet)
+{
+	struct table table = { .title = { "port", "device", "", "link", "max" },
+			       .prose = TREE_NAME };
+	struct topology topology = topology_build(sheet);
+
+	if (!topology.count)
+		return;
+	for_each(node, topology.nodes, topology.count)
+		fill_tree_row(sheet, table_add(sheet, &table), *node);
+	topology_heading(sheet);
+	sheet->medium->table(sheet, &table);
+	topology_legend(sheet, &topology);
+}
+
+static void put_grid(struct sheet *sheet, bool narrow)
+{
+	const struct snapshot *snap = sheet->diag->snap;
+	struct table table = { .tight = snap->gpu_count > LETTERS_MAX };
+
+	for_each(from, snap->gpus, snap->gpu_count) {
+		struct cell *cell = table_add(sheet, &table)->cell;
+		const char *name = label_gpu(sheet, *from);
+
+		table.title[(*from)->index + 1] =
+			narrow ? sheet_printf(sheet, "%-2s", name + strlen("GPU")) : name;
+		*cell++ = PLAIN(name);
+		for_each(to, snap->gpus, snap->gpu_count)
+			*cell++ = from == to ? CELL(".", TONE_QUIET) :
+					       symbol_cell(sheet,
+							   diagnosis_pair(sheet->diag, *from, *to),
+							   narrow);
+	}
+	sheet->medium->table(sheet, &table);
+}
+
+static void put_matrix(struct sheet *sheet)
+{
+	size_t gpus = sheet->diag->snap->gpu_count;
+	bool narrow = gpus > SYMBOL_WORDS_MAX && gpus <= TIGHT_MAX;
+
+	if (!sheet->diag->pair_count)
+		return;
+	if (gpus > TIGHT_MAX) {
+		sheet->medium->heading(sheet, "Pairs", "too many to draw; --json lists each");
+	} else {
+		sheet->medium->heading(sheet, "Pairs", "the row's GPU acts on the column's memory");
+		put_grid(sheet, narrow);
+	}
+	symbol_legend(sheet, narrow);
+}
+
+int report_text(FILE *out, const struct diagnosis *diag)
+{
+	struct sheet sheet = terminal_open(out, diag);
+
+	terminal_headline(&sheet, section_answer(diag));
+	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
+	put_tree(&sheet);
+	put_matrix(&sheet);
+	section_adapters(&sheet);
+	section_islands(&sheet);
+	section_bandwidth(&sheet, NULL);
+	section_findings(&sheet, NULL);
+	section_fix(&sheet);
+	section_gaps(&sheet);
+	return sheet_close(&sheet);
+}
+
+int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *pair)
+{
+	struct sheet sheet = terminal_open(out, diag);
+
+	terminal_headline(&sheet, section_pair_answer(&sheet, pair));
+	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
+	fputc('\n', out);
+	section_pair(&sheet, pair);
+	section_findings(&sheet, pair);
+	return sheet_close(&sheet);
+}
+
+int report_brief(FILE *out, const struct diagnosis *diag)
+{
+	struct sheet sheet = terminal_open(out, diag);
+
+	fprintf(out, "%s\n", diag->answer);
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->severity != SEVERITY_NOTE)
+			fprintf(out, "%s: %s: %s\n", word_of(&severity_words, (*finding)->severity),
+				(*finding)->code, (*finding)->summary);
+	return sheet_close(&sheet);
+}

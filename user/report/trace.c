@@ -1,0 +1,91 @@
+// SPDX-License-Identifier: MIT
+#include "report/trace.h"
+
+/* The way up and the way down run beside a link, on either side, so that a detour shows. */
+#define BESIDE 4
+#define UP_LANE (LANES * 3 / 4)
+#define DOWN_LANE (LANES * 5 / 12)
+
+struct pen {
+	struct sheet *sheet;
+	const struct drawing *drawing;
+	const char *path;
+	int side; /* added to a link's height on the way up, and taken off on the way down */
+};
+
+#define pen_draw(pen, format, ...) \
+	((pen)->path = sheet_printf((pen)->sheet, "%s" format, (pen)->path, __VA_ARGS__))
+
+static const struct box *box_of(const struct pen *pen, const struct node *node)
+{
+	return &pen->drawing->boxes[node->index];
+}
+
+static const struct hop *farthest_hop(const struct walk *walk)
+{
+	for_each(hop, walk->hops, walk->count)
+		if (hop->heading == HEADING_TURN || hop->heading == HEADING_STOP)
+			return hop;
+	return NULL;
+}
+
+/* Whether @hop is in the box that @node hangs on: at its port, at that bridge, or at the root. */
+static bool ends_above(const struct node *node, const struct hop *hop)
+{
+	return !node->parent->parent ||
+	       (hop->fn && (hop->fn == node->port || hop->fn == node->parent->fn));
+}
+
+static void draw_up(struct pen *pen, const struct node *node, const struct hop *last)
+{
+	pen_draw(pen, "M%d %d", box_of(pen, node)->left, box_middle(box_of(pen, node)) + pen->side);
+	for (;; node = node->parent) {
+		const struct box *bridge = box_of(pen, node->parent);
+
+		pen_draw(pen, "H%d", box_right(bridge) - UP_LANE);
+		if (ends_above(node, last))
+			return;
+		pen_draw(pen, "V%d", box_middle(bridge) + pen->side);
+	}
+}
+
+static void draw_down(struct pen *pen, const struct node *node, const struct hop *turn)
+{
+	if (!ends_above(node, turn)) {
+		draw_down(pen, node->parent, turn);
+		pen_draw(pen, "H%d", box_right(box_of(pen, node->parent)) - DOWN_LANE);
+	}
+	pen_draw(pen, "V%d", box_middle(box_of(pen, node)) - pen->side);
+}
+
+/* NVLink leaves the tree aside, so it is drawn behind the GPUs. */
+static void draw_nvlink(struct pen *pen, const struct box *from, const struct box *to)
+{
+	pen_draw(pen, "M%d %dH%dV%dH%d", box_right(from), box_middle(from),
+		 pen->drawing->width - BESIDE, box_middle(to), box_right(to) + 2);
+}
+
+const char *trace_walk(struct sheet *sheet, const struct drawing *drawing, const struct pair *pair,
+		       bool completion)
+{
+	const struct topology *topology = &drawing->topology;
+	const struct node *from = topology_find(topology, completion ? pair->to.id : pair->from.id);
+	const struct node *to = topology_find(topology, completion ? pair->from.id : pair->to.id);
+	const struct hop *last = farthest_hop(completion ? &pair->completion : &pair->request);
+	struct pen pen = { .sheet = sheet, .drawing = drawing, .path = "" };
+
+	if (!from || !to)
+		return "";
+	pen.side = from->index < to->index ? -BESIDE : BESIDE;
+	if (pair->nvlink) {
+		draw_nvlink(&pen, box_of(&pen, from), box_of(&pen, to));
+	} else if (last && last->heading == HEADING_STOP) {
+		/* A line that does not arrive ends where it stopped, short of the receiver. */
+		draw_up(&pen, from, last);
+	} else if (last) {
+		draw_up(&pen, from, last);
+		draw_down(&pen, to, last);
+		pen_draw(&pen, "H%d", box_of(&pen, to)->left - 2);
+	}
+	return pen.path;
+}
