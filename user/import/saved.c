@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <jansson.h>
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "import/saved.h"
 #include "model/text.h"
 
-struct reader {
+/* For the text and the values made of it. A value can take forty times the room of its text. */
+#define MEMORY_MAX ((size_t)400 << 20)
+
+struct loader {
 	struct snapshot *snap;
 	struct error *error;
 };
 
-static int read_record(struct reader *reader, const struct field *fields, json_t *object,
+static int read_record(struct loader *loader, const struct field *fields, json_t *object,
 		       void *record);
 
 static bool read_hex(const struct field *field, const char *text, void *record)
@@ -36,7 +40,7 @@ static bool read_bytes(const char *text, uint8_t *bytes, size_t size)
 	return true;
 }
 
-static bool read_records(struct reader *reader, const struct field *field, json_t *array,
+static bool read_records(struct loader *loader, const struct field *field, json_t *array,
 			 char *member)
 {
 	json_t *item;
@@ -45,12 +49,12 @@ static bool read_records(struct reader *reader, const struct field *field, json_
 	if (!json_is_array(array) || json_array_size(array) > field->size / field->stride)
 		return false;
 	json_array_foreach(array, i, item)
-		if (read_record(reader, field->fields, item, member + i * field->stride) < 0)
+		if (read_record(loader, field->fields, item, member + i * field->stride) < 0)
 			return false;
 	return true;
 }
 
-static bool read_field(struct reader *reader, const struct field *field, json_t *value,
+static bool read_field(struct loader *loader, const struct field *field, json_t *value,
 		       void *record)
 {
 	void *member = (char *)record + field->offset;
@@ -75,7 +79,7 @@ static bool read_field(struct reader *reader, const struct field *field, json_t 
 		*(double *)member = json_number_value(value);
 		return json_is_number(value) && json_number_value(value) >= 0;
 	case FIELD_TEXT:
-		*(const char **)member = text_keep(&reader->snap->pool, text, SIZE_MAX);
+		*(const char **)member = text_keep(&loader->snap->pool, text, SIZE_MAX);
 		return text;
 	case FIELD_BYTES:
 		return read_bytes(text, member, field->size);
@@ -83,29 +87,29 @@ static bool read_field(struct reader *reader, const struct field *field, json_t 
 		number = word_find(field->words, text);
 		return number >= 0 && field_store(field, record, number);
 	case FIELD_RECORDS:
-		return read_records(reader, field, value, member);
+		return read_records(loader, field, value, member);
 	}
 	return false;
 }
 
-static int damaged(struct reader *reader, const char *key)
+static int damaged(struct loader *loader, const char *key)
 {
-	return error_set(reader->error, EINVAL,
+	return error_set(loader->error, EINVAL,
 			 "the saved report has a missing or impossible \"%s\"; save it again with "
 			 "gpupeer-diagnose --save",
 			 key);
 }
 
-static int read_record(struct reader *reader, const struct field *fields, json_t *object,
+static int read_record(struct loader *loader, const struct field *fields, json_t *object,
 		       void *record)
 {
 	if (!json_is_object(object))
-		return damaged(reader, "snapshot");
+		return damaged(loader, "snapshot");
 	for (const struct field *field = fields; field->name; field++) {
 		json_t *value = json_object_get(object, field->name);
 
-		if (value && !json_is_null(value) && !read_field(reader, field, value, record))
-			return damaged(reader, field->name);
+		if (value && !json_is_null(value) && !read_field(loader, field, value, record))
+			return damaged(loader, field->name);
 	}
 	return 0;
 }
@@ -120,71 +124,71 @@ static bool is_address(const char *text, struct address *address)
 	return *text && address_parse(text, address) == strlen(text);
 }
 
-static int read_function(struct reader *reader, json_t *object)
+static int read_function(struct loader *loader, json_t *object)
 {
 	struct address address;
 	struct function *fn;
 
 	if (!is_address(text_at(object, "address"), &address))
-		return damaged(reader, "address");
-	fn = snapshot_function(reader->snap, address);
+		return damaged(loader, "address");
+	fn = snapshot_function(loader->snap, address);
 	if (!fn)
-		return error_set(reader->error, E2BIG,
+		return error_set(loader->error, E2BIG,
 				 "more than %d PCI functions, which is the limit", FUNCTION_MAX);
-	return read_record(reader, function_fields, object, fn);
+	return read_record(loader, function_fields, object, fn);
 }
 
-static int read_gpu(struct reader *reader, json_t *object)
+static int read_gpu(struct loader *loader, json_t *object)
 {
 	const char *id = text_at(object, "id");
 	struct address address;
 	struct gpu *gpu;
 
 	if (is_address(id, &address))
-		gpu = snapshot_gpu(reader->snap, address);
+		gpu = snapshot_gpu(loader->snap, address);
 	else if (strncmp(id, "GPU", 3) == 0 && id[3] && !id[3 + strspn(id + 3, "0123456789")])
-		gpu = snapshot_numbered_gpu(reader->snap, strtoul(id + 3, NULL, 10));
+		gpu = snapshot_numbered_gpu(loader->snap, strtoul(id + 3, NULL, 10));
 	else
-		return damaged(reader, "id");
+		return damaged(loader, "id");
 	if (!gpu)
-		return error_set(reader->error, E2BIG, "more than %d GPUs, which is the limit",
+		return error_set(loader->error, E2BIG, "more than %d GPUs, which is the limit",
 				 GPU_MAX);
-	return read_record(reader, gpu_fields, object, gpu);
+	return read_record(loader, gpu_fields, object, gpu);
 }
 
-static int read_peer(struct reader *reader, json_t *object)
+static int read_peer(struct loader *loader, json_t *object)
 {
-	struct gpu *from = snapshot_find_gpu(reader->snap, text_at(object, "from"));
-	struct gpu *to = snapshot_find_gpu(reader->snap, text_at(object, "to"));
+	struct gpu *from = snapshot_find_gpu(loader->snap, text_at(object, "from"));
+	struct gpu *to = snapshot_find_gpu(loader->snap, text_at(object, "to"));
 
 	if (!from || !to || from == to)
-		return damaged(reader, "peers");
-	return read_record(reader, peer_fields, object, gpu_peer(from, to));
+		return damaged(loader, "peers");
+	return read_record(loader, peer_fields, object, gpu_peer(from, to));
 }
 
-static int read_measurement(struct reader *reader, json_t *object)
+static int read_measurement(struct loader *loader, json_t *object)
 {
-	struct measurement *measurement = snapshot_add_measurement(reader->snap);
+	struct measurement *measurement = snapshot_add_measurement(loader->snap);
 	struct flow *flow = &measurement->flow;
 	const char *to = text_at(object, "to");
 
-	flow->from = snapshot_find_gpu(reader->snap, text_at(object, "from"));
-	flow->to = snapshot_find_gpu(reader->snap, to);
+	flow->from = snapshot_find_gpu(loader->snap, text_at(object, "from"));
+	flow->to = snapshot_find_gpu(loader->snap, to);
 	if (!flow->from || flow->from == flow->to || (!flow->to && !streq(to, "host")))
-		return damaged(reader, "measurements");
-	return read_record(reader, measurement_fields, object, measurement);
+		return damaged(loader, "measurements");
+	return read_record(loader, measurement_fields, object, measurement);
 }
 
-static int read_each(struct reader *reader, json_t *parent, const char *key,
-		     int (*read_one)(struct reader *, json_t *))
+static int read_each(struct loader *loader, json_t *parent, const char *key,
+		     int (*read_one)(struct loader *, json_t *))
 {
 	json_t *array = json_object_get(parent, key), *item;
 	size_t i;
 
 	if (!json_is_array(array))
-		return damaged(reader, key);
+		return damaged(loader, key);
 	json_array_foreach(array, i, item) {
-		int status = read_one(reader, item);
+		int status = read_one(loader, item);
 
 		if (status < 0)
 			return status;
@@ -192,28 +196,103 @@ static int read_each(struct reader *reader, json_t *parent, const char *key,
 	return 0;
 }
 
-int saved_read(struct snapshot *snap, const char *text, size_t length, struct error *error)
+static int read_report(struct loader *loader, json_t *report)
 {
-	struct reader reader = { snap, error };
-	json_error_t problem;
-	json_auto_t *report = json_loadb(text, length, 0, &problem);
 	json_t *saved = json_object_get(report, "snapshot");
 	json_int_t version = json_integer_value(json_object_get(report, "schema"));
+	struct snapshot *snap = loader->snap;
+	int status;
 
-	if (!report)
-		return error_set(error, EINVAL, "line %d: %s", problem.line, problem.text);
 	if (version > SCHEMA_VERSION)
-		return error_set(error, EINVAL,
+		return error_set(loader->error, EINVAL,
 				 "the report has format %lld and this gpupeer reads up to %d; "
 				 "upgrade gpupeer",
 				 version, SCHEMA_VERSION);
 	if (version < 1)
-		return damaged(&reader, "schema");
-	return read_record(&reader, system_fields, json_object_get(saved, "system"), &snap->system) ?:
-		       read_record(&reader, session_fields, json_object_get(saved, "session"), &snap->session) ?:
-		       read_each(&reader, saved, "functions", read_function)	    ?:
-		       read_each(&reader, saved, "gpus", read_gpu)		    ?:
-		       read_each(&reader, saved, "peers", read_peer)		    ?:
-		       read_each(&reader, report, "measurements", read_measurement) ?:
-		       snapshot_link(snap, error);
+		return damaged(loader, "schema");
+	status =
+		read_record(loader, system_fields, json_object_get(saved, "system"), &snap->system);
+	status = status ?:
+			  read_record(loader, session_fields, json_object_get(saved, "session"),
+				      &snap->session);
+	status = status ?: read_each(loader, saved, "functions", read_function);
+	status = status ?: read_each(loader, saved, "gpus", read_gpu);
+	status = status ?: read_each(loader, saved, "peers", read_peer);
+	status = status ?: read_each(loader, report, "measurements", read_measurement);
+	return status ?: snapshot_link(snap, loader->error);
+}
+
+/* jansson's allocator takes no argument of ours. */
+static size_t memory_used;
+
+static void *counted_malloc(size_t size)
+{
+	void *block = malloc(size);
+
+	memory_used += malloc_usable_size(block) + sizeof(size_t);
+	return block;
+}
+
+static void counted_free(void *block)
+{
+	memory_used -= malloc_usable_size(block) + sizeof(size_t);
+	free(block);
+}
+
+struct feed {
+	const char *text;
+	size_t left;
+	bool starved;
+};
+
+/* Ends the text early, since jansson survives that better than a failed allocation. */
+static size_t feed_text(void *buffer, size_t size, void *data)
+{
+	struct feed *feed = data;
+
+	feed->starved |= memory_used > MEMORY_MAX;
+	size = feed->starved ? 0 : size < feed->left ? size : feed->left;
+	memcpy(buffer, feed->text, size);
+	feed->text += size;
+	feed->left -= size;
+	return size;
+}
+
+static json_t *parse(struct feed *feed, json_error_t *problem)
+{
+	json_t *report;
+
+	memory_used = feed->left;
+	json_set_alloc_funcs(counted_malloc, counted_free);
+	report = json_load_callback(feed_text, feed, 0, problem);
+	json_set_alloc_funcs(malloc, free);
+	return report;
+}
+
+int saved_read(struct snapshot *snap, const char *text, size_t length, struct place start,
+	       struct error *error)
+{
+	struct feed feed = { text, length };
+	struct error cause;
+	struct loader loader = { snap, &cause };
+	json_error_t problem;
+	json_auto_t *report = parse(&feed, &problem);
+	int status;
+
+	if (report) {
+		status = read_report(&loader, report);
+	} else if (feed.starved) {
+		status = error_set(
+			&cause, E2BIG,
+			"this report would take more than %zu MiB of memory, which is the limit",
+			MEMORY_MAX >> 20);
+	} else {
+		start.line += problem.line > 1 ? problem.line - 1 : 0;
+		status = error_set(&cause, EINVAL,
+				   "the saved report is cut short or damaged (%s); save it again "
+				   "with gpupeer-diagnose --save",
+				   problem.text);
+	}
+	return status < 0 ? error_set(error, -status, PLACE ": %s", PLACE_OF(start), cause.text) :
+			    0;
 }

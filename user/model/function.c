@@ -65,7 +65,8 @@ const struct field function_fields[] = {
 
 bool function_is_gpu(const struct function *fn)
 {
-	return fn->vendor == VENDOR_NVIDIA && (fn->class == CLASS_VGA || fn->class == CLASS_3D);
+	return fn->vendor == VENDOR_NVIDIA && (fn->class == CLASS_VGA || fn->class == CLASS_3D) &&
+	       !fn->is_virtual;
 }
 
 bool function_is_adapter(const struct function *fn)

@@ -1,0 +1,41 @@
+/* SPDX-License-Identifier: MIT */
+/* Joins what several inputs say of each PCI function, and remembers who said it. */
+#pragma once
+
+#include "import/reader.h"
+
+/* The facts that cannot differ between two captures of one machine. */
+enum claim {
+	CLAIM_VENDOR,
+	CLAIM_DEVICE,
+	CLAIM_CLASS,
+	CLAIM_NAME,
+	CLAIM_BUSES,
+	CLAIM_NUMA,
+	CLAIM_ACS,
+	CLAIM_COUNT
+};
+
+/* What is known of an address besides the facts of its function. */
+struct origin {
+	uint64_t key;
+	struct function *fn;
+	struct place place; /* of its first mention */
+	struct place claims[CLAIM_COUNT];
+	bool verbose; /* lspci would have printed its NUMA node, if it had one */
+	bool grouped; /* it has an IOMMU group */
+};
+
+/* Made if it is new. */
+struct origin *functions_origin(struct import *import, struct address address);
+
+/* The bridge that leads to a bus, or NULL. */
+const struct function *functions_bridge_to(struct import *import, uint32_t domain, uint8_t bus);
+
+/* Adds the facts of @seen to the snapshot; fails if they contradict earlier ones. */
+int functions_join(struct import *import, const struct function *seen, struct place place);
+
+/* Sets what follows from all inputs together: classes in a tree, root buses, the one NUMA node. */
+void functions_infer(struct import *import);
+
+void functions_release(struct import *import);

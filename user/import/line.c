@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+
+#include "import/line.h"
+
+#define ESCAPE '\033'
+
+/* What editors and forums put in place of plain text. No plain form is longer than its fancy one.
+ */
+static const struct {
+	const char *fancy, *plain;
+} repairs[] = {
+	{ "\ufeff", "" },  /* byte-order mark */
+	{ "\u200b", "" },  /* zero-width space */
+	{ "\u00a0", " " }, /* no-break space */
+	{ "±", "+-" },	   { "–", "--" },  { "—", "---" }, { "−", "-" },  { "→", "->" },
+	{ "←", "<-" },	   { "…", "..." }, { "“", "\"" },  { "”", "\"" },
+};
+
+/* Takes one character, escape sequence or repair from @in to @out; returns what follows it. */
+static char *mend(char *in, char **out)
+{
+	if (*in == ESCAPE && in[1] == '[') {
+		in += 2 + strspn(in + 2, "0123456789;?");
+		return in + !!isalpha((unsigned char)*in);
+	}
+	if ((unsigned char)*in < ' ') {
+		*(*out)++ = ' ';
+		return in + 1;
+	}
+	for_each(repair, repairs, ARRAY_SIZE(repairs)) {
+		if (scan_text(in, repair->fancy)) {
+			*out = mempcpy(*out, repair->plain, strlen(repair->plain));
+			return in + strlen(repair->fancy);
+		}
+	}
+	*(*out)++ = *in;
+	return in + 1;
+}
+
+/* Mends the line at @cursor and ends it with a NUL; returns its length. */
+static size_t take_line(char **cursor, const char *end, struct line *line)
+{
+	char *start = *cursor, *in = start, *out = start;
+
+	while (in < end && *in != '\n' && *in != '\r') {
+		if (*in >= ' ' && *in <= '~')
+			*out++ = *in++;
+		else
+			in = mend(in, &out);
+	}
+	line->cut = in == end;
+	line->place.line++;
+	*cursor = in + !line->cut + (in[0] == '\r' && in[1] == '\n');
+	while (out > start && out[-1] == ' ')
+		out--;
+	*out = '\0';
+	return out - start;
+}
+
+static char *skip_quoting(char *text)
+{
+	for (char *at = text; *at == ' ' || *at == '>'; at++)
+		if (*at == '>')
+			text = at + 1 + (at[1] == ' ');
+	return text;
+}
+
+static size_t squeeze(char *text)
+{
+	char *out = text;
+
+	for (const char *in = text; *in; in++)
+		if (in[0] != ' ' || in[1] != ' ')
+			*out++ = *in;
+	*out = '\0';
+	return out - text;
+}
+
+bool line_next(char **cursor, char *end, struct line *line)
+{
+	*end = '\0';
+	while (*cursor < end) {
+		char *start = *cursor, *text;
+		size_t length = take_line(cursor, end, line);
+
+		text = skip_quoting(start);
+		for (line->indent = 0; text[line->indent] == ' ';)
+			line->indent++;
+		line->text = text + line->indent;
+		if (!*line->text)
+			continue;
+		line->margin = *line->text == '|' ? strspn(text, " |") : line->indent;
+		/* In a saved report, spaces are data. */
+		if (*line->text == '"' || *line->text == '{')
+			line->length = length - (line->text - start);
+		else
+			line->length = squeeze(line->text);
+		return true;
+	}
+	return false;
+}
+
+const char *scan_word(const char *text)
+{
+	if (at_line_end(text) || !text)
+		return NULL;
+	text = strchrnul(text, ' ');
+	return text + (*text == ' ');
+}
+
+const char *scan_uint(const char *text, uint32_t *value)
+{
+	const char *at = text;
+	uint64_t number = 0;
+
+	for (; at && *at >= '0' && *at <= '9'; at++) {
+		number = number * 10 + (*at - '0');
+		if (number > UINT32_MAX)
+			return NULL;
+	}
+	if (at == text)
+		return NULL;
+	*value = number;
+	return at;
+}
+
+static int hex_digit(char c)
+{
+	if (c >= '0' && c <= '9')
+		return c - '0';
+	c |= 0x20;
+	return c >= 'a' && c <= 'f' ? c - 'a' + 10 : -1;
+}
+
+const char *scan_hex(const char *text, int least, int most, uint32_t *value)
+{
+	uint32_t number = 0;
+	int count = 0;
+
+	if (!text)
+		return NULL;
+	for (int digit; count <= most && (digit = hex_digit(text[count])) >= 0; count++)
+		number = number << 4 | digit;
+	if (count < least || count > most)
+		return NULL;
+	*value = number;
+	return text + count;
+}
+
+const char *scan_figure(const char *text, double *value)
+{
+	uint32_t whole = 0, hundredths = 0;
+	const char *decimals = scan_text(scan_uint(text, &whole), ".");
+	const char *end = scan_uint(decimals, &hundredths);
+
+	if (!end || end - decimals != 2)
+		return NULL;
+	*value = (whole * 100.0 + hundredths) / 100;
+	return end;
+}
+
+const char *scan_address(const char *text, struct address *address)
+{
+	size_t length = text && hex_digit(*text) >= 0 ? address_parse(text, address) : 0;
+
+	return length ? text + length : NULL;
+}

@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: MIT */
+/* Cuts a file into lines, undoes what pasting did to them, and scans them. */
+#pragma once
+
+#include "model/address.h"
+
+struct place {
+	const char *file;
+	unsigned int line;
+};
+
+/* For printf(). */
+#define PLACE "%s, line %u"
+#define PLACE_OF(place) (place).file, (place).line
+
+struct line {
+	char *text; /* words one space apart; valid until the whole file has been read */
+	size_t length;
+	unsigned int indent; /* the column where it began, not counting quoting */
+	unsigned int margin; /* the column of its first character that is not a space or a bar */
+	bool cut;	     /* the file ends in it, perhaps in the middle of a word */
+	struct place place;
+};
+
+/*
+ * Cleans the next line that is not blank in place, and moves @cursor past it; false at @end, where
+ * one spare byte must be. @line->place counts on from the line before.
+ */
+bool line_next(char **cursor, char *end, struct line *line);
+
+/*
+ * Each scanner returns what follows the thing that it looks for, or NULL if that is not there or
+ * @text is NULL, so that they chain.
+ */
+static inline const char *scan_text(const char *text, const char *prefix)
+{
+	if (!text)
+		return NULL;
+	for (; *prefix; text++, prefix++)
+		if (*text != *prefix)
+			return NULL;
+	return text;
+}
+
+static inline const char *scan_until(const char *text, const char *marker)
+{
+	const char *found = text ? strstr(text, marker) : NULL;
+
+	return found ? found + strlen(marker) : NULL;
+}
+
+/* The rest of this word and the space after it. */
+const char *scan_word(const char *text);
+
+const char *scan_uint(const char *text, uint32_t *value);
+
+/* From @least to @most hex digits, with no further one after them. */
+const char *scan_hex(const char *text, int least, int most, uint32_t *value);
+
+/* A number with two decimals, as NVIDIA's programs print them; one that was cut off has fewer. */
+const char *scan_figure(const char *text, double *value);
+
+const char *scan_address(const char *text, struct address *address);
+
+static inline bool at_word_end(const char *text)
+{
+	return text && (*text == ' ' || !*text);
+}
+
+static inline bool at_line_end(const char *text)
+{
+	return text && !*text;
+}

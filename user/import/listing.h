@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: MIT */
+/* The lines that lspci -v prints under one function's heading. */
+#pragma once
+
+#include "import/reader.h"
+
+enum capability {
+	CAPABILITY_OTHER,
+	CAPABILITY_EXPRESS,
+	CAPABILITY_FIRST_EXTENDED, /* whichever it is, the one at offset 100 */
+	CAPABILITY_ACS,
+	CAPABILITY_ATS,
+	CAPABILITY_DPC,
+};
+
+/* A register that lspci prints as named flags. */
+struct flags {
+	uint32_t seen, set;
+};
+
+struct listing {
+	struct function fn;
+	struct place place;
+	bool unfiltered; /* it has its first register, which no grep would have kept */
+	bool broken;	 /* something is missing from it, or foreign to it */
+	bool closed;	 /* its last line has come, or lines that are not its own */
+	bool grouped;
+
+	const struct detail *current; /* the register that a line with no label continues */
+	uint32_t details_seen, capabilities_seen; /* a bit for each */
+	bool in_acs;				  /* the last capability's heading was ACS's */
+	unsigned int next_bar;
+	struct flags acs_capability, acs_control, aer_status, aer_mask;
+};
+
+enum listed {
+	LISTED_FOREIGN, /* not a line that tells anything */
+	LISTED_OWN,
+	LISTED_HEADLESS, /* the first register of another function, whose heading is missing */
+};
+
+enum listed listing_add(struct listing *listing, const struct line *line);
+
+/* Draws the facts that take all of the lines. @whole: its end is not just where the text stops. */
+void listing_settle(struct listing *listing, bool whole);

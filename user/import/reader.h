@@ -1,0 +1,96 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * What the readers share. Every line of a file is offered to each reader in turn until one takes
+ * it, so one file may hold any number of formats, with prose between them. Readers only report
+ * what they saw, and where; import_finish() joins it up once every file has been read.
+ */
+#pragma once
+
+#include "import/line.h"
+#include "model/snapshot.h"
+#include "model/text.h"
+
+#define TAKEN 1
+
+/* What bounds time and memory, however often an input repeats itself. */
+#define CLAIM_MAX (1 << 20)
+#define ROSTER_MAX 1024
+
+/* What the kernel's log and command line say. */
+struct boot {
+	enum iommu_mode default_domain;
+	bool iommu_on;
+	struct place domain_place, cmdline_place, driver_place;
+	char logged_cmdline[2 * TEXT_MAX];
+};
+
+struct saved {
+	struct snapshot snap;
+	struct place place;
+};
+
+struct import {
+	struct snapshot *snap;
+	struct error *error;
+	struct pool pool;
+	size_t claim_count;
+
+	void *origins; /* a tsearch() tree; see functions.h */
+	struct roster **rosters;
+	size_t roster_count;
+	struct saved **reports;
+	size_t report_count;
+	struct boot boot;
+	bool has_captures; /* some input is not a saved report */
+
+	/* Of the file being read. */
+	bool understood;
+	struct place stray_acs; /* an ACSCtl line that belongs to no function */
+	const char *command;	/* the last line that names a program whose output is read */
+	struct roster *cuda;	/* of the CUDA program that ran last */
+};
+
+struct reader {
+	size_t state_size; /* zeroed for each file */
+	/* Returns TAKEN, 0 to leave the line to other readers, or a negative errno. */
+	int (*line)(struct import *import, void *state, const struct line *line);
+	int (*end)(struct import *import, void *state); /* of the file; may be NULL */
+	bool long_lines;				/* it is offered lines of any length */
+};
+
+extern const struct reader report_reader, lspci_reader, tree_reader, system_reader, query_reader,
+	topo_reader, nvlink_reader, samples_reader, bandwidth_reader, nvbandwidth_reader;
+
+/* All of them, in the order in which they see a line. NULL ends it. */
+extern const struct reader *const import_readers[];
+
+/* Reads one file's @text, which it overwrites, and which has a spare byte at its end. */
+int import_text(struct import *import, const struct reader *const *readers, const char *name,
+		char *text, size_t length);
+
+/* Joins what was read into the snapshot, and links it. @names are the files', for messages. */
+int import_finish(struct import *import, const char *names);
+
+void import_release(struct import *import);
+
+/* Each of these sets the message and returns a negative errno. */
+int import_refuse(struct import *import, struct place place, const char *format, ...)
+	_printf_(3, 4);
+int import_disagree(struct import *import, struct place first, struct place second,
+		    const char *format, ...) _printf_(4, 5);
+
+/* Notes that the file said something of use; fails past CLAIM_MAX. */
+int import_claim(struct import *import, struct place place);
+
+/* Gives @record each fact of @other that it lacks. Text is copied into the snapshot. */
+void import_fill(struct import *import, const struct field *fields, void *record,
+		 const void *other);
+
+/* Whether @line is a shell's prompt or a command typed at one. */
+bool line_is_command(const struct line *line);
+
+/* TAKEN, unless @status is an error. */
+static inline int taken(int status)
+{
+	return status < 0 ? status : TAKEN;
+}

@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * NVIDIA's programs call GPUs by number, and the numbers mean nothing outside one run. A roster is
+ * one run's list of GPUs with all that it said of them, kept until every input has been read and
+ * the numbers can be matched with addresses.
+ */
+#pragma once
+
+#include "import/reader.h"
+
+#define HOST (-1)
+
+enum numbering {
+	NUMBERING_SMI,	/* by PCI address */
+	NUMBERING_CUDA, /* fastest first, then by PCI address */
+};
+
+struct member {
+	struct place place; /* of its first mention; line 0 if there is none */
+	bool has_address;
+	struct address address;
+	const char *name;
+	struct opt numa_node, nvlinks;
+	enum tri nvswitch;
+	uint16_t compute_capability;
+	uint64_t memory_bytes;
+	const struct gpu *facts; /* any further ones, from a saved report */
+	struct gpu *gpu;	 /* what it turns out to be */
+};
+
+struct answer {
+	uint8_t from, to;
+	unsigned int line;
+	struct peer peer;
+};
+
+struct figure {
+	int16_t from, to; /* @to may be HOST */
+	struct measurement measurement;
+};
+
+/* An NVLink whose far end was given by address. */
+struct remote {
+	uint8_t from;
+	struct address address;
+};
+
+struct roster {
+	struct place place;
+	enum numbering numbering;
+	const char *selection; /* the CUDA_VISIBLE_DEVICES that hid or reordered GPUs, or NULL */
+	bool partial;	       /* the program may have seen GPUs beyond @count */
+	bool is_saved;	       /* a report's, whose measurements stay as they are */
+	bool placed;
+	size_t count;
+	struct member members[GPU_MAX];
+	struct answer *answers;
+	size_t answer_count;
+	struct figure *figures;
+	size_t figure_count;
+	struct remote *remotes;
+	size_t remote_count;
+};
+
+/* Those that return a pointer give NULL, with the message set, past a limit. */
+struct roster *roster_new(struct import *import, enum numbering numbering, struct place place);
+
+/* The roster of the CUDA program that is printing; a new one if this is its @banner. */
+struct roster *roster_cuda(struct import *import, struct place place, bool banner);
+
+/* @roster may be NULL, which passes that failure on. */
+struct member *roster_member(struct import *import, struct roster *roster, uint32_t number,
+			     struct place place);
+
+/* Sets @length bytes of @name, and @address; either may be NULL. */
+int roster_identify(struct import *import, struct roster *roster, uint32_t number, const char *name,
+		    size_t length, const struct address *address, struct place place);
+
+int roster_answer(struct import *import, struct roster *roster, uint32_t from, uint32_t to,
+		  struct peer peer, struct place place);
+int roster_figure(struct import *import, struct roster *roster, uint32_t from, int64_t to,
+		  const struct measurement *measurement, struct place place);
+
+/* These find the GPU of each member: where its address was given, and then by its number. */
+int rosters_place_addressed(struct import *import);
+int rosters_place_numbered(struct import *import);
+
+/* Moves all facts into the snapshot; fails if they contradict each other or the PCI tree. */
+int rosters_apply(struct import *import);

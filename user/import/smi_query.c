@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+/* nvidia-smi -q. A value is known by its key and the heading before it, so indents can be lost. */
+#include <errno.h>
+
+#include "import/roster.h"
+
+#define MIB ((uint64_t)1 << 20)
+
+struct query {
+	struct roster *roster;
+	uint32_t attached; /* the number of GPUs that it announced */
+	struct gpu *gpu;   /* the one being described */
+	const char *heading;
+};
+
+static int begin_gpu(struct import *import, struct query *query, const struct line *line,
+		     struct address address)
+{
+	int status;
+
+	if (!query->roster || query->roster->count == query->attached)
+		query->roster = roster_new(import, NUMBERING_SMI, line->place);
+	if (!query->roster)
+		return -E2BIG;
+	status = roster_identify(import, query->roster, query->roster->count, NULL, 0, &address,
+				 line->place);
+	query->roster->partial = query->roster->count != query->attached;
+	query->heading = NULL;
+	query->gpu = snapshot_gpu(import->snap, address);
+	if (status == 0 && !query->gpu)
+		return import_refuse(import, line->place, "more than %d GPUs, which is the limit",
+				     GPU_MAX);
+	return status;
+}
+
+static void read_switch(const char *value, enum tri *fact)
+{
+	if (streq(value, "Enabled") || streq(value, "Disabled"))
+		*fact = tri_of(*value == 'E');
+}
+
+static void read_bytes(const char *value, uint64_t *fact)
+{
+	uint32_t count = 0;
+
+	if (scan_text(scan_uint(value, &count), " MiB"))
+		*fact = count * MIB;
+}
+
+static void read_small(const char *value, uint8_t *fact)
+{
+	uint32_t number;
+
+	if (scan_uint(value, &number) && number <= UINT8_MAX)
+		*fact = number;
+}
+
+static void read_compute_mode(const char *value, struct gpu *gpu)
+{
+	if (streq(value, "Default"))
+		gpu->compute_mode = COMPUTE_SHARED;
+	else if (scan_text(value, "Exclusive"))
+		gpu->compute_mode = COMPUTE_EXCLUSIVE;
+	else if (streq(value, "Prohibited"))
+		gpu->compute_mode = COMPUTE_PROHIBITED;
+}
+
+/* The value on this line if it is @key under @heading; else NULL. */
+static const char *value_of(const struct query *query, const char *text, const char *heading,
+			    const char *key)
+{
+	const char *value = scan_text(scan_text(text, key), " : ");
+
+	return value && (!heading || streq(query->heading, heading)) ? value : NULL;
+}
+
+static void read_value(struct import *import, const struct query *query, const char *text)
+{
+	const char *virtual = value_of(query, text, NULL, "Virtualization Mode") ?:
+				      value_of(query, text, NULL, "Virtualization mode");
+	const char *state = value_of(query, text, "Fabric", "State");
+	const char *result = value_of(query, text, "Fabric", "Status");
+	struct gpu *gpu = query->gpu;
+
+	read_switch(value_of(query, text, "MIG Mode", "Current"), &gpu->mig);
+	read_switch(value_of(query, text, NULL, "GPU C2C Mode"), &gpu->c2c);
+	read_bytes(value_of(query, text, "FB Memory Usage", "Total"), &gpu->memory_bytes);
+	read_bytes(value_of(query, text, "FB Memory Usage", "Free"), &gpu->free_bytes);
+	read_bytes(value_of(query, text, "BAR1 Memory Usage", "Total"), &gpu->bar1_bytes);
+	read_small(value_of(query, text, "PCIe Generation", "Max"), &gpu->best_link.generation);
+	read_small(value_of(query, text, "Link Width", "Max"), &gpu->best_link.width);
+	read_compute_mode(value_of(query, text, NULL, "Compute Mode"), gpu);
+	if (streq(virtual, "Pass-Through") || streq(virtual, "VGPU"))
+		import->snap->system.guest = TRI_YES;
+	if (streq(state, "In Progress") || streq(state, "Not Started"))
+		gpu->fabric_ready = TRI_NO;
+	if (streq(result, "Success") && !gpu->fabric_ready)
+		gpu->fabric_ready = TRI_YES;
+}
+
+static int query_line(struct import *import, void *state, const struct line *line)
+{
+	struct query *query = state;
+	struct address address;
+	const char *name;
+
+	if (scan_uint(scan_text(line->text, "Attached GPUs : "), &query->attached)) {
+		query->roster = NULL;
+		query->gpu = NULL;
+		return TAKEN;
+	}
+	if (at_line_end(scan_address(scan_text(line->text, "GPU "), &address)))
+		return taken(begin_gpu(import, query, line, address));
+	if (!query->gpu || line->cut)
+		return 0;
+	if (scan_text(line->text, "____") || scan_text(line->text, "```")) {
+		query->gpu = NULL;
+	} else if (!strstr(line->text, " : ")) {
+		query->heading = line->text;
+	} else if ((name = scan_text(line->text, "Product Name : ")) && !query->heading) {
+		return taken(roster_identify(import, query->roster, query->roster->count - 1, name,
+					     strlen(name), NULL, line->place));
+	} else {
+		read_value(import, query, line->text);
+	}
+	return 0;
+}
+
+const struct reader query_reader = { sizeof(struct query), query_line };
