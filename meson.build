@@ -14,6 +14,10 @@ add_project_arguments(
   language: 'c')
 
 subdir('user')
+diagnose = executable('gpupeer-diagnose', main_sources,
+  dependencies: [analyze_library, collect_library, import_library, probe_library, report_library],
+  install: true)
+
 subdir('packaging')
 if get_option('tests')
   subdir('tests')

@@ -10,3 +10,5 @@ subdir('collect')
 subdir('import')
 subdir('probe')
 subdir('report')
+
+main_sources = files('main.c', 'options.c', 'output.c')

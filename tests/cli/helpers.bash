@@ -16,11 +16,11 @@ need_captures() {
 
 # machine NAME: prints the path of a modelled machine's saved report.
 machine() {
-	local file=$BATS_RUN_TMPDIR/$1.json
+	local file=$BATS_RUN_TMPDIR/$1.json part=$BATS_RUN_TMPDIR/$BASHPID.part
 
 	if [ ! -s "$file" ]; then
-		"$ROOT/tests/machines/emit" "$1" >"$file.$BASHPID" || return
-		mv "$file.$BASHPID" "$file"
+		"$ROOT/tests/machines/emit" "$1" >"$part" || return
+		mv "$part" "$file"
 	fi
 	echo "$file"
 }

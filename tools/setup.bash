@@ -1,0 +1,43 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# What tools/run, tools/test and tools/lint share. Source it from the top of the tree.
+
+# install_packages LIST...: installs whatever the lists in tools/packages name and dpkg lacks.
+install_packages() {
+	local missing=() sudo=() wanted package
+
+	mapfile -t wanted < <(cd tools/packages && sort -u "$@")
+	if ! command -v apt-get >/dev/null; then
+		echo "This is not Debian or Ubuntu. Install the equivalents of: ${wanted[*]}" >&2
+		return
+	fi
+	for package in "${wanted[@]}"; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) = installed* ]] ||
+			missing+=("$package")
+	done
+	[ ${#missing[@]} -gt 0 ] || return 0
+
+	[ "$(id -u)" = 0 ] || sudo=(sudo)
+	echo "Installing${sudo:+ through sudo}: ${missing[*]}" >&2
+	# One unreachable repository should not stop an install that the others can serve.
+	"${sudo[@]}" apt-get -qq update >&2 || true
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300 \
+		-o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >&2
+}
+
+# build [MESON_OPTION...]: builds in build/, and shows the build's output only if it fails.
+build() {
+	local log
+
+	echo "Building in build/" >&2
+	log=$(
+		exec 2>&1
+		if [ -e build/build.ninja ]; then
+			[ $# = 0 ] || meson configure build "$@"
+		else
+			meson setup build "$@"
+		fi && ninja -C build
+	) && return
+	echo "$log" >&2
+	return 1
+}
