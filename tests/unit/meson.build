@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
 foreach name : [
+  'islands',
+  'random_machines',
   'system',
 ]
   executable('test-' + name, name + '.c',

@@ -1,0 +1,291 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Seeded random PCIe trees. Routes are set against a simulation that shares no code with them: it
+ * moves a packet one port at a time, and each port looks only at its own registers and at the bus
+ * ranges of its neighbours.
+ */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "analyze/analyze.h"
+
+#include <cmocka.h>
+
+#define MACHINES 3000
+#define DEPTH_MAX 3
+
+struct builder {
+	struct snapshot *snap;
+	unsigned short seed[3];
+	unsigned int last_bus;
+	bool all_readable;
+};
+
+static unsigned int roll(struct builder *builder, unsigned int sides)
+{
+	return nrand48(builder->seed) % sides;
+}
+
+static struct function *add(struct builder *builder, unsigned int bus, unsigned int device,
+			    enum port_type type)
+{
+	struct function *fn = snapshot_function(builder->snap, (struct address){ 0, bus, device });
+
+	fn->type = type;
+	fn->iommu = IOMMU_OFF;
+	fn->numa_node = opt_of(0);
+	fn->port_number = opt_of(roll(builder, 256));
+	fn->acs.presence = roll(builder, 8) ? PRESENT : ABSENT;
+	if (!builder->all_readable && !roll(builder, 10))
+		fn->acs.presence = UNREADABLE;
+	if (fn->acs.presence == PRESENT) {
+		fn->acs.control = roll(builder, 1 << ACS_BITS);
+		fn->acs.vector_known = builder->all_readable || roll(builder, 8);
+		for (size_t i = 0; i < sizeof(fn->acs.vector); i++)
+			fn->acs.vector[i] = roll(builder, 256);
+	}
+	if (type != PORT_ENDPOINT)
+		fn->secondary = opt_of(++builder->last_bus);
+	return fn;
+}
+
+static void fill_port(struct builder *builder, struct function *port, unsigned int depth)
+{
+	if (depth < DEPTH_MAX && roll(builder, depth + 2) < 2) {
+		struct function *up = add(builder, port->secondary.value, 0, PORT_UPSTREAM);
+
+		for (unsigned int slots = 1 + roll(builder, 3); slots--;)
+			fill_port(builder,
+				  add(builder, up->secondary.value, slots, PORT_DOWNSTREAM),
+				  depth + 1);
+		up->subordinate = opt_of(builder->last_bus);
+	} else {
+		struct function *gpu = add(builder, port->secondary.value, 0, PORT_ENDPOINT);
+
+		gpu->vendor = VENDOR_NVIDIA;
+		gpu->class = CLASS_3D;
+	}
+	port->subordinate = opt_of(builder->last_bus);
+}
+
+static void build(struct snapshot *snap, unsigned int seed, bool all_readable)
+{
+	struct builder builder = { snap, { 0x330e, seed, seed * 31 }, 0, all_readable };
+	struct error error;
+
+	for (unsigned int roots = 1 + roll(&builder, 2); roots--;)
+		fill_port(&builder, add(&builder, 0, roots, PORT_ROOT), 0);
+	assert_int_equal(snapshot_link(snap, &error), 0);
+}
+
+static const struct function *bridge_to(const struct snapshot *snap, unsigned int bus)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->secondary.known && (*fn)->secondary.value == bus)
+			return *fn;
+	return NULL;
+}
+
+static const struct function *neighbour_claiming(const struct snapshot *snap,
+						 const struct function *port, unsigned int bus)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		if (*fn != port && (*fn)->address.bus == port->address.bus &&
+		    (*fn)->secondary.value <= bus && bus <= (*fn)->subordinate.value)
+			return *fn;
+	return NULL;
+}
+
+struct fate {
+	enum route_kind kind;
+	const struct function *at;
+	bool undefined; /* a port did not forward it */
+};
+
+static enum route_kind decide(const struct function *port, const struct function *exit,
+			      bool completion)
+{
+	/* PCIe 6.3, 6.12.3, by EgressCtrl, ReqRedir and the vector's bit. */
+	static const enum route_kind table[2][2][2] = {
+		{ { ROUTE_DIRECT, ROUTE_DIRECT }, { ROUTE_REDIRECTED, ROUTE_REDIRECTED } },
+		{ { ROUTE_DIRECT, ROUTE_BLOCKED }, { ROUTE_DIRECT, ROUTE_REDIRECTED } },
+	};
+	unsigned int control = port->acs.control, number = exit->port_number.value;
+
+	if (port->acs.presence == UNREADABLE)
+		return ROUTE_UNKNOWN;
+	if (completion)
+		return control & 0x08 ? ROUTE_REDIRECTED : ROUTE_DIRECT;
+	if (control & 0x20 && !port->acs.vector_known)
+		return ROUTE_UNKNOWN;
+	return table[control >> 5 & 1][control >> 2 & 1]
+		    [port->acs.vector[number >> 3] >> (number & 7) & 1];
+}
+
+static struct fate send(const struct snapshot *snap, const struct function *from,
+			const struct function *to, bool completion)
+{
+	struct fate fate = { ROUTE_ROOT };
+
+	for (const struct function *port = bridge_to(snap, from->address.bus); port;
+	     port = bridge_to(snap, port->address.bus)) {
+		const struct function *exit = neighbour_claiming(snap, port, to->address.bus);
+
+		if (port->type == PORT_UPSTREAM)
+			continue;
+		if (fate.kind == ROUTE_REDIRECTED) {
+			fate.undefined |=
+				port->acs.presence != UNREADABLE && !(port->acs.control & 0x10);
+		} else if (exit && port->type == PORT_DOWNSTREAM) {
+			fate = (struct fate){ decide(port, exit, completion), port };
+			if (fate.kind != ROUTE_REDIRECTED)
+				break;
+		}
+	}
+	return fate;
+}
+
+static void assert_same(const struct route *route, struct fate fate)
+{
+	assert_int_equal(route->kind, fate.kind);
+	assert_ptr_equal(route->port, fate.kind == ROUTE_DIRECT ? NULL : fate.at);
+	assert_int_equal(route->unforwarded != NULL, fate.undefined);
+}
+
+static void assert_walk_ends_right(const struct pair *pair)
+{
+	const struct hop *last = &pair->request.hops[pair->request.count - 1];
+	bool arrives = pair->write.kind != ROUTE_BLOCKED && pair->write.kind != ROUTE_UNKNOWN;
+
+	assert_ptr_equal(pair->request.hops[0].fn, pair->from.fn);
+	assert_ptr_equal(last->fn, arrives ? pair->to.fn : pair->write.port);
+	for_each(hop, pair->request.hops, pair->request.count)
+		if (hop->heading == HEADING_TURN)
+			assert_int_equal(hop->fn != NULL, pair->write.kind == ROUTE_DIRECT);
+}
+
+static void routes_match_the_simulation(void **state)
+{
+	unsigned int seen[ROUTE_BLOCKED + 1] = {}, by_completion = 0;
+
+	for (unsigned int seed = 0; seed < MACHINES; seed++) {
+		_cleanup_(snapshot_release) struct snapshot snap = {};
+		_cleanup_(diagnosis_release) struct diagnosis diag = {};
+
+		build(&snap, seed, false);
+		analyze(&diag, &snap, NULL);
+		analyze_walks(&diag);
+		for_each(pair, diag.pairs, diag.pair_count) {
+			struct fate request = send(&snap, pair->from.fn, pair->to.fn, false);
+			struct fate data = send(&snap, pair->to.fn, pair->from.fn, true);
+
+			assert_same(&pair->write, request);
+			assert_same(&pair->read, request.kind == ROUTE_DIRECT ? data : request);
+			assert_walk_ends_right(pair);
+			seen[request.kind]++;
+			by_completion += pair->read.kind != pair->write.kind;
+		}
+	}
+	for_each(count, seen, ARRAY_SIZE(seen))
+		assert_true(*count > 100);
+	assert_true(by_completion > 100);
+}
+
+static bool has_problem(const struct diagnosis *diag, const struct pair *pair)
+{
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->severity == SEVERITY_PROBLEM &&
+		    strings_has(&pair->findings, (*finding)->code))
+			return true;
+	return false;
+}
+
+static void verdicts_follow_from_routes(void **state)
+{
+	for (unsigned int seed = 0; seed < MACHINES; seed++) {
+		_cleanup_(snapshot_release) struct snapshot snap = {};
+		_cleanup_(diagnosis_release) struct diagnosis diag = {};
+
+		build(&snap, seed, false);
+		analyze(&diag, &snap, NULL);
+		for_each(pair, diag.pairs, diag.pair_count) {
+			static const enum verdict of_read[] = {
+				[ROUTE_UNKNOWN] = VERDICT_UNKNOWN,
+				[ROUTE_DIRECT] = VERDICT_CLEAR,
+				[ROUTE_ROOT] = VERDICT_CLEAR,
+				[ROUTE_REDIRECTED] = VERDICT_DEGRADED,
+				[ROUTE_BLOCKED] = VERDICT_BROKEN,
+			};
+
+			assert_int_equal(pair->verdict, pair->read.unforwarded ?
+								VERDICT_AT_RISK :
+								of_read[pair->read.kind]);
+			assert_int_equal(has_problem(&diag, pair),
+					 pair->verdict <= VERDICT_DEGRADED);
+		}
+	}
+}
+
+static bool any_detour(const struct snapshot *snap)
+{
+	for_each(from, snap->gpus, snap->gpu_count)
+		for_each(to, snap->gpus, snap->gpu_count)
+			for (int completion = 0; from != to && completion < 2; completion++)
+				if (send(snap, (*from)->fn, (*to)->fn, completion).kind >=
+				    ROUTE_REDIRECTED)
+					return true;
+	return false;
+}
+
+/* Does what "setpci -s PORT ECAP_ACS+6.w=VALUE:MASK" would. */
+static void run_setpci(struct snapshot *snap, const char *command)
+{
+	struct address address;
+	unsigned long value;
+	struct acs *acs;
+	char *end;
+
+	assert_true(address_parse(command + strlen("setpci -s "), &address));
+	acs = &snapshot_find_function(snap, address)->acs;
+	value = strtoul(strchr(command, '=') + 1, &end, 16);
+	assert_string_equal(end, ":002c");
+	acs->control = (acs->control & ~0x2c) | value;
+}
+
+static void the_fix_is_enough_and_no_more(void **state)
+{
+	unsigned int fixes = 0;
+
+	for (unsigned int seed = 0; seed < MACHINES / 10; seed++) {
+		_cleanup_(snapshot_release) struct snapshot snap = {};
+		_cleanup_(diagnosis_release) struct diagnosis diag = {};
+
+		build(&snap, seed, true);
+		analyze(&diag, &snap, NULL);
+		assert_int_equal(diag.fix != NULL, any_detour(&snap));
+		if (!diag.fix)
+			continue;
+		fixes++;
+		for_each(command, diag.fix->commands.item, diag.fix->commands.count)
+			run_setpci(&snap, *command);
+		assert_false(any_detour(&snap));
+		for (size_t i = 0; i < diag.fix->undo.count; i++) {
+			run_setpci(&snap, diag.fix->undo.item[i]);
+			assert_true(any_detour(&snap));
+			run_setpci(&snap, diag.fix->commands.item[i]);
+		}
+	}
+	assert_true(fixes > 100);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(routes_match_the_simulation),
+		cmocka_unit_test(verdicts_follow_from_routes),
+		cmocka_unit_test(the_fix_is_enough_and_no_more),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
