@@ -32,6 +32,23 @@ diagnose() {
 	run --separate-stderr "$DIAGNOSE" --json --from "$file" "${@:2}"
 }
 
+# amend NAME FILTER: like diagnose, after the jq filter has changed the machine's snapshot.
+# In a filter, at("04:00.0") is the function at that address.
+amend() {
+	local file
+	file=$(machine "$1")
+	# shellcheck disable=SC2016 # $address is jq's
+	jq 'def at($address): .functions[] | select(.address == "0000:" + $address);
+		.snapshot |= ('"$2"')' "$file" >"$BATS_TEST_TMPDIR/amended.json"
+	run --separate-stderr "$DIAGNOSE" --json --from "$BATS_TEST_TMPDIR/amended.json"
+}
+
+# causes PROBLEMS [WARNINGS]: the JSON in $output has these codes, in this order, and no others.
+causes() {
+	is '[.findings[] | select(.severity == "problem").code] | join(" ")' "$1"
+	is '[.findings[] | select(.severity == "warning").code] | join(" ")' "${2-}"
+}
+
 # is FILTER VALUE: fails, showing both, unless the jq filter gives VALUE from the JSON in $output.
 # In a filter, finding("code") is each finding with that code.
 is() {
