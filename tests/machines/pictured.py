@@ -12,7 +12,7 @@ MARKUP = "</title></text></svg><script>document.title='run'</script><img src=x o
 def quick_run(m, gbps):
     """Gives the machine the figures of a default run. gbps(a, b) is each flow's rate alone."""
     m.session = {"depth": "default", "cuda": "ready"}
-    m.join(access=True, nvlink=False, outcome="passed")
+    m.join(access=True, nvlink=False, test="passed")
     for a, b in [*permutations(m.gpus, 2), *product(m.gpus, [None])]:
         rate = gbps(a, b) - m.gpus.index(a) / 20
         for op, engine in product(("write", "read"), ("ce", "sm")):
@@ -91,7 +91,7 @@ def markup_in_names():
     switch = m.root_port().switch(name="</text><script>alert(1)</script>")
     for name in ('"><img src=x onerror=alert(1)>', "\x1b[2J\x1b]0;title\x07 %s %n " + "W" * 300):
         switch.port(acs=REDIRECT).gpu().facts["name"] = name
-    m.join(access=True, outcome="failed", detail=MARKUP)
+    m.join(access=True, test="failed", test_detail=MARKUP)
     m.measure(*m.gpus, 1, tool=MARKUP, mode="together", pattern=MARKUP, group=1)
     return m
 
