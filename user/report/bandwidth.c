@@ -19,12 +19,10 @@ static const char *flows_name(struct sheet *sheet, const struct figures *row)
 	const struct flow *flow = &row->first->flow;
 	const char *way;
 
-	if (row->way == WAY_COUNT && row->pairs > 1)
-		return sheet_printf(sheet, "%zu GPUs, host", row->pairs);
-	if (row->way == WAY_COUNT)
-		return sheet_printf(sheet, "%s, host", label_gpu(sheet, flow->from));
 	if (row->pairs == 1)
 		return label_flow(sheet, label_gpu(sheet, flow->from), label_gpu(sheet, flow->to));
+	if (!flow->to)
+		return label_flow(sheet, sheet_printf(sheet, "%zu GPUs", row->pairs), "host");
 	way = row->way == PATH_UNKNOWN ? "" :
 					 sheet_printf(sheet, " %s", way_symbols[row->way].word);
 	if (row->common && sheet->diag->snap->gpu_count > 2)
@@ -134,8 +132,7 @@ static void put_rates(struct sheet *sheet, const struct figure_list *list, const
 			       sheet_printf(sheet, "GB/s each way; %s; %s",
 					    source_name(sheet, tool), check_name(sheet, list)));
 	sheet->medium->table(sheet, &table);
-	if (table_uses(&table, COLUMN_EXPECTED))
-		legend_add(sheet, &legend, PLAIN("expected"), "worked out from the links");
+
 	if (shared)
 		legend_add(sheet, &legend, PLAIN("/N"), "N flows share the link");
 	sheet->medium->legend(sheet, &legend);

@@ -7,9 +7,9 @@
 /* In pixels. page.css sets the drawing in a 12-pixel font of fixed width. */
 #define GLYPH 7.3
 #define PAD 8
-#define ROW 54
-#define GAP 8	 /* between two boxes */
-#define ABOVE 10 /* from a level line to the foot of the text over it */
+#define ROW 62
+#define GAP 12	 /* between two boxes */
+#define ABOVE 11 /* from a level line to the foot of the text over it */
 #define BELOW 18 /* and of the text under it */
 #define PORT 10
 

@@ -4,6 +4,10 @@
 #include "report/figures.h"
 #include "report/symbol.h"
 
+/* Folding stops once a table is this short. */
+#define ROWS_SHORT 9
+#define ROWS_ROOMY 24
+
 enum fold {
 	FOLD_NOTHING,
 	FOLD_PAIRS,
@@ -171,12 +175,11 @@ struct figure_list figures_fold(struct sheet *sheet, const char *tool, const str
 	struct entries entries = select_entries(sheet, tool, only);
 	struct figure_list list = {};
 	enum fold fold = FOLD_NOTHING;
-	size_t start = 0;
+	size_t start = 0, rows_max = sheet->medium->roomy || only ? ROWS_ROOMY : ROWS_SHORT;
 
 	if (!entries.count)
 		return list;
-	while (sort_entries(&entries, fold) > sheet->medium->figure_rows && !only &&
-	       fold < FOLD_ENGINES)
+	while (sort_entries(&entries, fold) > rows_max && fold < FOLD_ENGINES)
 		fold++;
 	for (size_t i = 0; i < entries.count; i++) {
 		const struct entry *entry = &entries.item[i];

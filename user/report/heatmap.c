@@ -75,6 +75,24 @@ static void put_cell(struct sheet *sheet, const struct pair *pair, const struct 
 	fputs("</a>", sheet->out);
 }
 
+static void put_hint(struct sheet *sheet, const struct rates *rates)
+{
+	bool blue = false;
+
+	fputs("<p class=\"hint\">", sheet->out);
+	if (rates->most > 0)
+		fprintf(sheet->out, "Figures are GB/s of a write alone, %s. ",
+			sheet->diag->snap->system.modelled ? "modelled, not measured" :
+							     "as measured");
+	for_each(pair, sheet->diag->pairs, sheet->diag->pair_count)
+		blue |= symbol_mark(pair) == (enum mark)VERDICT_CLEAR ||
+			symbol_mark(pair) == (enum mark)VERDICT_VERIFIED;
+	if (blue)
+		fprintf(sheet->out, "The stronger the blue, the %s.",
+			rates->most > 0 ? "faster" : "nearer the two GPUs");
+	fputs("</p>\n", sheet->out);
+}
+
 void heatmap_put(struct sheet *sheet, const struct pair *chosen)
 {
 	const struct snapshot *snap = sheet->diag->snap;
@@ -99,14 +117,7 @@ void heatmap_put(struct sheet *sheet, const struct pair *chosen)
 	}
 	fputs("</tr>\n</table></div>\n", sheet->out);
 	symbol_legend(sheet, narrow);
-	if (rates.most > 0)
-		fprintf(sheet->out,
-			"<p class=\"hint\">Figures are GB/s of a write alone, %s. The stronger "
-			"the blue, the faster.</p>\n",
-			snap->system.modelled ? "modelled and not measured" : "as measured");
-	else
-		fputs("<p class=\"hint\">The stronger the blue, the nearer the two GPUs.</p>\n",
-		      sheet->out);
+	put_hint(sheet, &rates);
 }
 
 void heatmap_put_adapters(struct sheet *sheet, const struct pair *chosen)

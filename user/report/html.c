@@ -2,6 +2,7 @@
 /* One page that loads nothing. It is whole without its script, which only redraws the route. */
 #include "report/asset.h"
 #include "report/heatmap.h"
+#include "report/label.h"
 #include "report/markup.h"
 #include "report/report.h"
 #include "report/section.h"
@@ -55,12 +56,15 @@ static const char *caption(struct sheet *sheet, const struct drawing *drawing,
 			   const struct pair *pair)
 {
 	const char *line = way_symbols[symbol_way(pair)].meaning;
+	const char *name =
+		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
 
 	if (!*trace_walk(sheet, drawing, pair, false))
-		line = "not known, so none is drawn";
+		line = "its route is not known, so none is drawn";
 	else if (pair->translated && symbol_way(pair) < WAY_NVLINK)
 		line = "the IOMMU sends it by the root complex";
-	return sheet_printf(sheet, "%s Route: %s.", section_pair_answer(sheet, pair).text, line);
+	return sheet_printf(sheet, "%s (%s): %s.", name, mark_symbols[symbol_mark(pair)].name,
+			    line);
 }
 
 static void put_tree(struct sheet *sheet, const struct drawing *drawing, const struct pair *chosen)
@@ -116,6 +120,9 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		markup_escape(sheet, caption(sheet, drawing, pair)));
 	markup_element(sheet, "h2", section_pair_answer(sheet, pair));
 	section_pair(sheet, pair);
+	if (pair->findings.count)
+		sheet_paragraph(sheet,
+				"Findings:", strings_join(&sheet->pool, &pair->findings, ", "));
 	fputs("</section>\n", sheet->out);
 	pool_release(&part.pool);
 }

@@ -41,9 +41,21 @@ enum tone severity_tone(enum severity severity)
 	return tones[severity];
 }
 
-static bool finding_marks(const struct finding *finding, const char *id)
+/* A mark on every GPU of many would single out none. */
+static bool names_every_gpu(const struct snapshot *snap, const struct finding *finding)
 {
-	return finding->severity != SEVERITY_NOTE && strings_has(&finding->devices, id);
+	if (snap->gpu_count <= 2 || finding->devices.count != snap->gpu_count)
+		return false;
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (!strings_has(&finding->devices, (*gpu)->id))
+			return false;
+	return true;
+}
+
+static bool finding_marks(struct sheet *sheet, const struct finding *finding, const char *id)
+{
+	return finding->severity != SEVERITY_NOTE && strings_has(&finding->devices, id) &&
+	       !names_every_gpu(sheet->diag->snap, finding);
 }
 
 struct cell label_marks(struct sheet *sheet, const char *id)
@@ -53,7 +65,7 @@ struct cell label_marks(struct sheet *sheet, const char *id)
 	for (size_t i = 0; i < sheet->diag->finding_count; i++) {
 		const struct finding *finding = sheet->diag->findings[i];
 
-		if (!finding_marks(finding, id))
+		if (!finding_marks(sheet, finding, id))
 			continue;
 		if (marks.text)
 			marks.text = sheet_printf(sheet, "%s,%zu", marks.text, i + 1);
@@ -80,12 +92,12 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 		const struct finding *finding = sheet->diag->findings[i];
 
 		for_each(id, ids->item, ids->count) {
-			if (!finding_marks(finding, *id))
+			if (!finding_marks(sheet, finding, *id))
 				continue;
 			legend_add(sheet, legend,
 				   CELL(sheet_printf(sheet, "!%zu", i + 1),
 					severity_tone(finding->severity)),
-				   sheet_printf(sheet, "finding %zu, %s", i + 1, finding->code));
+				   finding->code);
 			break;
 		}
 	}
@@ -120,13 +132,16 @@ static size_t model_length(const char *name)
 	return end && end > name ? (size_t)(end - name) : strlen(name);
 }
 
-const char *label_product(struct sheet *sheet, const char *name)
+const char *label_product(struct sheet *sheet, const struct function *fn, const struct gpu *gpu)
 {
+	const char *name = gpu ? gpu_name(gpu) : fn->name;
 	const char *open;
 	size_t length;
 
 	if (!name || !*name)
-		return NULL;
+		return fn && fn->device ?
+			       sheet_printf(sheet, "[%04x:%04x]", fn->vendor, fn->device) :
+			       NULL;
 	/* pci.ids puts the product after the chip: "GV100GL [Tesla V100 PCIe 32GB]". */
 	open = strchr(name, '[');
 	if (open && name[strlen(name) - 1] == ']') {

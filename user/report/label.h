@@ -27,8 +27,9 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 /* What a function that is no GPU does in the tree: "root port", "switch", "adapter". */
 const char *label_role(const struct function *fn);
 
-/* The part of a PCI or driver's name that tells the product; NULL stays NULL. */
-const char *label_product(struct sheet *sheet, const char *name);
+/* The part of its name that tells the product, else its IDs, else NULL. One of the two may be NULL.
+ */
+const char *label_product(struct sheet *sheet, const struct function *fn, const struct gpu *gpu);
 
 /* "Gen3 x16"; NULL if nothing of it is known. */
 const char *label_link(struct sheet *sheet, struct link link);

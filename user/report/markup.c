@@ -115,11 +115,10 @@ static void put_legend(struct sheet *sheet, const struct legend *legend)
 	fputs("</ul>\n", sheet->out);
 }
 
-#define MARKUP(heading_function)                                                                 \
-	{                                                                                        \
-		.heading = (heading_function), .paragraph = put_paragraph, .detail = put_detail, \
-		.commands = put_commands, .table = put_table, .legend = put_legend,              \
-		.figure_rows = 24,                                                               \
+#define MARKUP(heading_function)                                                                   \
+	{                                                                                          \
+		.heading = (heading_function), .paragraph = put_paragraph, .detail = put_detail,   \
+		.commands = put_commands, .table = put_table, .legend = put_legend, .roomy = true, \
 	}
 
 const struct medium markup_medium = MARKUP(put_heading);

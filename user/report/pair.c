@@ -9,28 +9,38 @@ enum {
 	WALK_HEADING,
 	WALK_ADDRESS,
 	WALK_ROLE,
-	WALK_LINK,
+
 	WALK_NOTE
 };
 
 struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
 {
 	const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
+	enum way way = symbol_way(pair);
+	const char *meaning = mark->meaning;
 	const char *name =
 		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
 
-	return CELL(sheet_printf(sheet, "%s is %s: %s.", name, mark->name, mark->meaning),
+	if (way > WAY_NVLINK && pair->verdict == VERDICT_DEGRADED)
+		meaning = way_symbols[way].meaning;
+	return CELL(sheet_printf(sheet, "%s is %s: %s.", name, mark->name, meaning),
 		    mark->tone == TONE_BAD ? TONE_BAD : TONE_STRONG);
+}
+
+static const char *end_text(struct sheet *sheet, const struct end *end)
+{
+	const char *product = label_product(sheet, end->fn, end->gpu);
+
+	return product ? sheet_printf(sheet, "%s, %s", label_end(sheet, end), product) : NULL;
 }
 
 static const char *path_text(struct sheet *sheet, const struct pair *pair)
 {
 	const struct way_symbol *path = &way_symbols[pair->path];
-	const char *text =
-		pair->path ? sheet_printf(sheet, "%s, %s", path->word, path->meaning) : "not known";
 
-	return pair->nvlink ? sheet_printf(sheet, "NVLink, so PCIe is not used (there: %s)", text) :
-			      text;
+	if (pair->nvlink)
+		return "NVLink, so PCIe is not used";
+	return pair->path ? sheet_printf(sheet, "%s, %s", path->word, path->meaning) : "not known";
 }
 
 static const char *route_text(struct sheet *sheet, const struct route *route)
@@ -74,7 +84,7 @@ static const char *limit_text(struct sheet *sheet, const struct expectation *exp
 {
 	if (expected->high <= 0 || !expected->limit)
 		return NULL;
-	return sheet_printf(sheet, "the %s link above %s; expect %s GB/s (not measured)",
+	return sheet_printf(sheet, "the %s link above %s; expected: %s GB/s",
 			    label_link(sheet, expected->link),
 			    label_address(sheet, expected->limit->id),
 			    label_range(sheet, expected->low, expected->high));
@@ -95,10 +105,14 @@ static void put_facts(struct sheet *sheet, const struct pair *pair)
 	};
 	struct table table = { .prose = 1 };
 
+	add_fact(sheet, &table, "From", end_text(sheet, &pair->from));
+	add_fact(sheet, &table, "To", end_text(sheet, &pair->to));
 	add_fact(sheet, &table, "Path", path_text(sheet, pair));
-	add_fact(sheet, &table, "Writes", route_text(sheet, &pair->write));
-	add_fact(sheet, &table, "Reads", route_text(sheet, &pair->read));
-	if (pair->translated)
+	if (!pair->nvlink) {
+		add_fact(sheet, &table, "Writes", route_text(sheet, &pair->write));
+		add_fact(sheet, &table, "Reads", route_text(sheet, &pair->read));
+	}
+	if (pair->translated && !pair->nvlink)
 		add_fact(sheet, &table, "IOMMU",
 			 "translates, so packets go by the root complex whatever ACS says");
 	add_fact(sheet, &table, "Limit", limit_text(sheet, &pair->expected));
@@ -106,14 +120,12 @@ static void put_facts(struct sheet *sheet, const struct pair *pair)
 		add_fact(sheet, &table, "Driver", answers[pair->access]);
 		add_fact(sheet, &table, "Test", test_text(sheet, &pair->test));
 	}
-	if (pair->findings.count)
-		add_fact(sheet, &table, "Findings",
-			 strings_join(&sheet->pool, &pair->findings, ", "));
+
 	sheet->medium->table(sheet, &table);
 }
 
 static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop,
-		     const struct pair *pair)
+		     const struct function *limit)
 {
 	static const struct cell headings[] = {
 		[HEADING_UP] = { "up" },
@@ -138,10 +150,11 @@ static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop
 	if (hop->heading == HEADING_TURN || fn->type == PORT_ROOT || fn->type == PORT_DOWNSTREAM)
 		return;
 	link = topology_link(sheet, fn, gpu);
-	if (link && fn == pair->expected.limit)
-		row->cell[WALK_LINK] = CELL(sheet_printf(sheet, "%s limit", link), TONE_STRONG);
-	else
-		row->cell[WALK_LINK] = PLAIN(link);
+	if (link)
+		row->cell[WALK_NOTE] = CELL(sheet_printf(sheet, "link %s%s%s%s", link,
+							 fn == limit ? ", the limit" : "",
+							 hop->note ? "; " : "", hop->note ?: ""),
+					    fn == limit ? TONE_STRONG : TONE_PLAIN);
 }
 
 static void put_walk(struct sheet *sheet, const struct pair *pair, const struct walk *walk,
@@ -152,7 +165,8 @@ static void put_walk(struct sheet *sheet, const struct pair *pair, const struct 
 	if (!walk->count)
 		return;
 	for_each(hop, walk->hops, walk->count)
-		fill_hop(sheet, table_add(sheet, &table), hop, pair);
+		fill_hop(sheet, table_add(sheet, &table), hop,
+			 walk == &pair->request ? pair->expected.limit : NULL);
 	sheet->medium->heading(sheet, title, pair->nvlink ? "if it went over PCIe" : NULL);
 	sheet->medium->table(sheet, &table);
 }

@@ -4,6 +4,8 @@
 #include "report/section.h"
 #include "report/symbol.h"
 
+#define UNDO_LINES_MAX 4 /* more go on one line, where lines are counted */
+
 struct cell section_answer(const struct diagnosis *diag)
 {
 	static const enum tone tones[] = {
@@ -56,9 +58,12 @@ static void put_adapter_pairs(struct sheet *sheet, const struct pair *first)
 {
 	const struct mark_symbol *mark = &mark_symbols[symbol_mark(first)];
 	struct strings names = {};
+	bool all = true;
 
 	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
 		const char *name = same_symbol(pair, first) ? adapter_pair_name(sheet, pair) : NULL;
+
+		all &= same_symbol(pair, first);
 
 		if (name)
 			*pool_push(&sheet->pool, names.item, names.count) = name;
@@ -67,7 +72,8 @@ static void put_adapter_pairs(struct sheet *sheet, const struct pair *first)
 				 CELL(sheet_printf(sheet, "%s, %s:", mark->name,
 						   way_symbols[symbol_way(first)].meaning),
 				      mark->tone ?: TONE_STRONG),
-				 strings_join(&sheet->pool, &names, ", "));
+				 all ? "all that share a switch" :
+				       strings_join(&sheet->pool, &names, ", "));
 }
 
 void section_adapters(struct sheet *sheet)
@@ -138,13 +144,34 @@ void section_findings(struct sheet *sheet, const struct pair *only)
 	}
 }
 
-static void put_commands(struct sheet *sheet, const char *lead, const char *text,
-			 const struct strings *commands)
+static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 {
-	if (!commands->count)
+	if (!fix->commands.count) {
+		sheet_paragraph(sheet, "For now:", fix->commands_caveat);
 		return;
-	sheet_paragraph(sheet, lead, text);
-	sheet->medium->commands(sheet, commands->item, commands->count);
+	}
+	sheet_paragraph(sheet, "For now, as root.", fix->commands_caveat ?: "");
+	sheet->medium->commands(sheet, fix->commands.item, fix->commands.count);
+	sheet_detail(sheet, NULL, "To undo them:");
+	if (sheet->medium->roomy || fix->undo.count <= UNDO_LINES_MAX)
+		sheet->medium->commands(sheet, fix->undo.item, fix->undo.count);
+	else
+		sheet_command(sheet, strings_join(&sheet->pool, &fix->undo, "; "));
+}
+
+static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)
+{
+	if (!fix->kernel_parameter) {
+		sheet_paragraph(sheet, "To last:", fix->parameter_caveat);
+		return;
+	}
+	sheet_paragraph(sheet, "To last, boot with this.", fix->parameter_caveat ?: "");
+	sheet_command(sheet, fix->kernel_parameter);
+	sheet_detail(sheet, NULL,
+		     "With GRUB, add this line to /etc/default/grub and run update-grub:");
+	sheet_command(sheet, fix->grub);
+	sheet_detail(sheet, NULL, "With grubby:");
+	sheet_command(sheet, fix->grubby);
 }
 
 void section_fix(struct sheet *sheet)
@@ -156,20 +183,8 @@ void section_fix(struct sheet *sheet)
 	sheet->medium->heading(sheet, "The fix", "gpupeer changes nothing itself");
 	sheet_paragraph(sheet, NULL, sheet_printf(sheet, "%s %s", fix->change, fix->cost));
 	sheet_paragraph(sheet, "IOMMU:", fix->iommu_step);
-	put_commands(sheet, "For now, as root:", fix->commands_caveat ?: "", &fix->commands);
-	put_commands(sheet, "To undo that:", "", &fix->undo);
-	if (fix->kernel_parameter) {
-		sheet_paragraph(sheet, "To last,", "boot with this kernel parameter:");
-		sheet_command(sheet, fix->kernel_parameter);
-		sheet_detail(sheet, NULL, fix->parameter_caveat);
-		sheet_detail(sheet, NULL,
-			     "With GRUB, add to /etc/default/grub and run update-grub:");
-		sheet_command(sheet, fix->grub);
-		sheet_detail(sheet, NULL, "With grubby:");
-		sheet_command(sheet, fix->grubby);
-	} else {
-		sheet_paragraph(sheet, "To last:", fix->parameter_caveat);
-	}
+	put_fix_for_now(sheet, fix);
+	put_fix_to_last(sheet, fix);
 	sheet_paragraph(sheet, "Firmware:", fix->firmware);
 	sheet_paragraph(sheet, "Afterwards:", fix->afterwards);
 }

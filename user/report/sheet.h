@@ -60,7 +60,7 @@ struct medium {
 	void (*commands)(struct sheet *sheet, const char *const *lines, size_t count);
 	void (*table)(struct sheet *sheet, const struct table *table);
 	void (*legend)(struct sheet *sheet, const struct legend *legend);
-	size_t figure_rows; /* a table of measurements is folded until it is this short */
+	bool roomy; /* lines are not counted, so less is folded */
 };
 
 struct sheet {

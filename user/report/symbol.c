@@ -5,7 +5,7 @@ const struct way_symbol way_symbols[WAY_COUNT] = {
 	[PATH_UNKNOWN] = { "n/a", "u", "path not known" },
 	[PATH_PIX] = { "PIX", "p", "on one switch" },
 	[PATH_PXB] = { "PXB", "m", "across several switches" },
-	[PATH_PHB] = { "PHB", "h", "through one root complex" },
+	[PATH_PHB] = { "PHB", "h", "on one root bus" },
 	[PATH_NODE] = { "NODE", "n", "across root buses" },
 	[PATH_SYS] = { "SYS", "s", "across NUMA nodes" },
 	[WAY_NVLINK] = { "NVL", "v", "over NVLink" },
@@ -18,9 +18,9 @@ const struct mark_symbol mark_symbols[MARK_COUNT] = {
 	[VERDICT_UNSUPPORTED] = { "-", "-", TONE_QUIET, "unsupported", "the driver refuses P2P" },
 	[VERDICT_BROKEN] = { "X", "✗", TONE_BAD, "broken", "blocked, or it failed a test" },
 	[VERDICT_AT_RISK] = { "*", "*", TONE_BAD, "at-risk", "may lose data or hang" },
-	[VERDICT_DEGRADED] = { "!", "!", TONE_BAD, "degraded", "slower than it could be" },
+	[VERDICT_DEGRADED] = { "!", "!", TONE_BAD, "degraded", "redirected, narrow or slow" },
 	[VERDICT_VERIFIED] = { "+", "✓", TONE_GOOD, "verified", "data arrived intact" },
-	[VERDICT_UNKNOWN] = { "?", "?", TONE_WARNING, "unknown", "a needed fact is missing" },
+	[VERDICT_UNKNOWN] = { "?", "?", TONE_WARNING, "unknown", "facts are missing" },
 	[VERDICT_CLEAR] = { "", "", TONE_PLAIN, "clear",
 			    "nothing seen in the way, data not checked" },
 	[MARK_HIDDEN] = { "/", "/", TONE_QUIET, "hidden", "CUDA does not see one of the GPUs" },
@@ -79,7 +79,7 @@ void symbol_legend(struct sheet *sheet, bool narrow)
 		size_t uses = mark_uses[mark - mark_symbols];
 
 		if (uses)
-			legend_add(sheet, &legend, CELL(*text ? text : "no mark", mark->tone),
+			legend_add(sheet, &legend, CELL(*text ? text : "unmarked:", mark->tone),
 				   sheet_printf(sheet, "%s (%zu): %s", mark->name, uses,
 						mark->meaning));
 	}

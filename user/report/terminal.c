@@ -4,6 +4,7 @@
 #include <libsmartcols.h>
 #include <stdlib.h>
 #include <unistd.h>
+#include <wchar.h>
 
 #include "report/terminal.h"
 
@@ -18,9 +19,15 @@ static const char *const escapes[] = {
 	[TONE_WARNING] = "\033[33m", [TONE_BAD] = "\033[1;31m",
 };
 
+/* Outside text is ASCII, and each of the report's own symbols is one column wide. */
+static int width_of_part(const char *text, size_t size)
+{
+	return (int)mbsnrtowcs(NULL, &text, size, 0, NULL);
+}
+
 static int width_of(const char *text)
 {
-	return text ? (int)mbstowcs(NULL, text, 0) : 0;
+	return text ? width_of_part(text, strlen(text)) : 0;
 }
 
 static void put_cell(struct sheet *sheet, struct cell cell)
@@ -40,7 +47,8 @@ static char *wrap(struct sheet *sheet, const char *text, int column, int indent,
 	char *wrapped = pool_alloc(&sheet->pool, strlen(text) + 1, indent + 1), *end = wrapped;
 
 	for (text += strspn(text, " "); *text; text += strspn(text, " ")) {
-		int length = (int)strcspn(text, " ");
+		size_t size = strcspn(text, " ");
+		int length = width_of_part(text, size);
 
 		if (end > wrapped && column + 1 + length > width) {
 			end += sprintf(end, "\n%*s", indent, "");
@@ -49,9 +57,9 @@ static char *wrap(struct sheet *sheet, const char *text, int column, int indent,
 			*end++ = ' ';
 			column++;
 		}
-		end = mempcpy(end, text, length);
+		end = mempcpy(end, text, size);
 		column += length;
-		text += length;
+		text += size;
 	}
 	return wrapped;
 }
@@ -62,7 +70,7 @@ static void put_block(struct sheet *sheet, int margin, int indent, struct cell l
 	fprintf(sheet->out, "%*s", margin, "");
 	if (lead.text) {
 		put_cell(sheet, lead);
-		fputc(' ', sheet->out);
+		fputs(*text ? " " : "", sheet->out);
 		margin += width_of(lead.text) + 1;
 	}
 	fprintf(sheet->out, "%s\n", wrap(sheet, text, margin, indent, TERMINAL_WIDTH));
@@ -229,7 +237,7 @@ static const struct medium terminal = {
 	.commands = put_commands,
 	.table = put_table,
 	.legend = put_legend,
-	.figure_rows = 9,
+
 };
 
 struct sheet terminal_open(FILE *out, const struct diagnosis *diag)

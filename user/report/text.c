@@ -29,7 +29,7 @@ static void fill_tree_row(struct sheet *sheet, struct row *row, const struct nod
 	if (node->port)
 		row->cell[TREE_PORT] = label_marked(sheet, node->port->id);
 	else
-		row->cell[TREE_PORT] = CELL("no port", TONE_QUIET);
+		row->cell[TREE_PORT] = CELL(node->fn ? "no port" : "?", TONE_QUIET);
 	row->cell[TREE_DEVICE] = topology_address(sheet, node);
 	row->cell[TREE_NAME] = CELL(sheet_printf(sheet, "%s %s", node->title, node->product ?: ""),
 				    node->gpu ? TONE_STRONG : TONE_PLAIN);
@@ -115,6 +115,8 @@ int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *p
 	fputc('\n', out);
 	section_pair(&sheet, pair);
 	section_findings(&sheet, pair);
+	if (diag->fix && symbol_way(pair) > WAY_NVLINK)
+		fputs("\nRun the same command without --explain to see the fix.\n", out);
 	return sheet_close(&sheet);
 }
 

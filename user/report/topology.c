@@ -83,7 +83,7 @@ static struct node describe(struct sheet *sheet, const struct function *fn, cons
 		.fn = fn,
 		.gpu = gpu,
 		.title = gpu ? label_gpu(sheet, gpu) : label_role(fn),
-		.product = label_product(sheet, gpu ? gpu_name(gpu) : fn->name),
+		.product = label_product(sheet, fn, gpu),
 		.link = topology_link(sheet, fn, gpu),
 	};
 
@@ -223,6 +223,6 @@ void topology_legend(struct sheet *sheet, const struct topology *topology)
 	}
 	label_marks_legend(sheet, &legend, &ids);
 	if (idle)
-		legend_add(sheet, &legend, PLAIN("max"), "an idle GPU lowers its link's speed");
+		legend_add(sheet, &legend, PLAIN("max:"), "an idle GPU lowers its link's speed");
 	sheet->medium->legend(sheet, &legend);
 }
