@@ -23,7 +23,7 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 	diagnose two-redirected
 	GRUB_CMDLINE_LINUX=quiet
 	eval "$(jq -r .fix.grub <<<"$output")"
-	[ "$GRUB_CMDLINE_LINUX" = "quiet 'pci=disable_acs_redir=$FIRST;$SECOND'" ]
+	[ "$GRUB_CMDLINE_LINUX" = "quiet pci='disable_acs_redir=$FIRST;$SECOND'" ]
 }
 
 @test "the parameter is merged with the pci= options in force" {

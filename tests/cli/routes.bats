@@ -157,5 +157,5 @@ routes() {
 	sed '/ACSCtl:/s/\(ReqRedir\|CmpltRedir\|UpstreamFwd\)-/\1+/g' "$capture" >"$BATS_TEST_TMPDIR/on.txt"
 	run -1 "$DIAGNOSE" --json --from "$BATS_TEST_TMPDIR/on.txt"
 	is '[.acs_obstructs, (.answer | startswith("ACS is in the way"))]' '[true,true]'
-	is '.fix.ports | length' 17
+	is '.fix.ports | length' 18
 }

@@ -32,6 +32,7 @@ static void (*const checks[])(struct diagnosis *diag) = {
 	check_speed,
 	check_link_errors,
 	check_xids,
+	check_worker_stuck,
 	check_boot_options,
 	check_root_port_acs,
 	check_registry,

@@ -91,16 +91,28 @@ static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
 	return pool_printf(&diag->pool, "%s%s%s", clause_of(diag, worst), acs, more);
 }
 
-static const char *why_undecided(struct diagnosis *diag, struct pair_set set)
+static bool lacks_route(const struct diagnosis *diag, const struct pair *pair)
 {
-	for_each(pair, set.item, set.count)
-		if (!(*pair)->nvlink && pair_has_route(*pair, ROUTE_UNKNOWN))
-			return diag->snap->system.guest == TRI_YES ?
-				       "a hypervisor hides the real path" :
-				       "the registers that decide the route are not visible";
-	if (diag->snap->system.live && set.item[0]->access == TRI_UNKNOWN)
-		return "the driver gave no answer";
-	return "nothing shows whether the IOMMU translates";
+	return is_undecided(diag, pair) && !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
+}
+
+static const char *answer_undecided(struct diagnosis *diag, struct pair_set set)
+{
+	struct pair_set routeless = pairs_where(diag, lacks_route);
+	const struct system *system = &diag->snap->system;
+	const char *why = "nothing shows whether the IOMMU translates";
+
+	if (routeless.count) {
+		set = routeless;
+		why = system->guest == TRI_YES ?
+			      "a hypervisor hides the real path" :
+			      "the registers that decide the route are not visible";
+	} else if (system->live && set.item[0]->access == TRI_UNKNOWN) {
+		why = "the driver gave no answer";
+	}
+	return pool_printf(&diag->pool, "%scould not tell whether P2P works on %s: %s",
+			   acs_is_cleared(diag) ? "ACS is not in the way, but gpupeer " : "",
+			   pairs_phrase(diag, set), why);
 }
 
 static const char *answer_for_pairs(struct diagnosis *diag)
@@ -110,8 +122,8 @@ static const char *answer_for_pairs(struct diagnosis *diag)
 		const char *opening;
 	} kinds[] = {
 		{ is_verified, "P2P works, with the data verified, on" },
-		{ is_clear, "nothing is seen in the way of" },
-		{ is_refused, "the driver offers no P2P on" },
+		{ is_clear, "nothing is seen in the way of P2P on" },
+		{ is_refused, "the driver refuses P2P on" },
 		{ is_likely_refused, "the driver is likely to refuse" },
 	};
 	struct strings parts = {};
@@ -140,10 +152,7 @@ static const char *answer_without_problems(struct diagnosis *diag)
 		return snap->system.live ? "this machine has no NVIDIA GPU" :
 					   "the input shows no NVIDIA GPU";
 	if (undecided.count)
-		return pool_printf(&diag->pool, "%scould not tell whether P2P works on %s: %s",
-				   acs_is_cleared(diag) ? "ACS is not in the way, but gpupeer " :
-							  "",
-				   pairs_phrase(diag, undecided), why_undecided(diag, undecided));
+		return answer_undecided(diag, undecided);
 	if (snap->gpu_count > 1)
 		return answer_for_pairs(diag);
 	if (snap->gpus[0]->host_test.outcome == OUTCOME_PASSED)
@@ -169,6 +178,8 @@ void answer_make(struct diagnosis *diag)
 		doubt = ", but the run was interrupted";
 	else if (due_tests_did_not_run(diag))
 		doubt = ", but no transfer could be tried";
+	else if (diag->status == STATUS_UNDECIDED) /* by regress_find() */
+		doubt = ", but not all could be set against the good report";
 	if (*doubt)
 		diag->status = STATUS_UNDECIDED;
 	diag->answer = capitalised(&diag->pool, pool_printf(&diag->pool, "%s%s.", sentence, doubt));

@@ -99,6 +99,19 @@ void check_cuda_starts(struct diagnosis *diag)
 	finding->action = advice_on_start(session);
 }
 
+void check_worker_stuck(struct diagnosis *diag)
+{
+	struct finding *finding;
+
+	if (!diag->snap->session.worker_stuck)
+		return;
+	finding =
+		finding_add(diag, "worker-stuck", SEVERITY_WARNING, CERTAINTY_SEEN,
+			    "a test process is stuck inside the driver, and could not be killed.");
+	finding->meaning = "It keeps its GPU memory and peer slots until the driver lets it go.";
+	finding->action = "Reset the GPUs that hung with nvidia-smi --gpu-reset, or reboot.";
+}
+
 static bool has_no_driver(const struct diagnosis *diag, const struct gpu *gpu)
 {
 	return has_other_driver(diag, gpu) && !*gpu->fn->driver;

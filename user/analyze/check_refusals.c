@@ -43,18 +43,35 @@ static void show_mig_gpus(struct diagnosis *diag, struct finding *finding)
 			finding_gpu(diag, finding, *gpu);
 }
 
+static bool model_is_unknown(const struct diagnosis *diag, const struct finding *finding)
+{
+	for_each(id, finding->devices.item, finding->devices.count)
+		if (!gpu_name(snapshot_find_gpu(diag->snap, *id)))
+			return true;
+	return false;
+}
+
 static void show_suspects(struct diagnosis *diag, struct finding *finding)
 {
+	bool unnamed = model_is_unknown(diag, finding);
+	const char *suspects[] = {
+		unnamed ? "GeForce cards, unlike GPUs or MIG, which the input does not rule out" :
+			  NULL,
+		diag->snap->system.guest == TRI_UNKNOWN ? "a virtual machine with no clique ID" :
+							  NULL,
+		"a GPU model or a chipset that the GPU's firmware does not allow",
+		"the driver's version",
+	};
 	unsigned int rank = 0;
 
-	if (diag->snap->system.guest == TRI_UNKNOWN)
-		finding_evidence(diag, finding, "suspect %u: a virtual machine with no clique ID",
-				 ++rank);
-	finding_evidence(diag, finding,
-			 "suspect %u: a GPU model or a chipset that the GPU's firmware "
-			 "does not allow",
-			 ++rank);
-	finding_evidence(diag, finding, "suspect %u: the driver's version", ++rank);
+	for_each(suspect, suspects, ARRAY_SIZE(suspects))
+		if (*suspect)
+			finding_evidence(diag, finding, "suspect %u: %s", ++rank, *suspect);
+	if (unnamed) {
+		finding->action =
+			"Add a bug report to the input: it shows the models and their modes.";
+		finding->command = "sudo nvidia-bug-report.sh";
+	}
 }
 
 /* The fabric, the registry and a guest have checks of their own, since they matter unrefused too.
@@ -124,10 +141,10 @@ static void report(struct diagnosis *diag, const struct cause *cause, struct pai
 	for_each(pair, set.item, set.count)
 		finding_gpu(diag, finding, (*pair)->from.gpu);
 	show_statuses(diag, finding, set);
-	if (cause->show)
-		cause->show(diag, finding);
 	finding->meaning = cause->meaning;
 	finding->action = cause->action;
+	if (cause->show)
+		cause->show(diag, finding);
 	finding_touch(diag, finding, set);
 }
 

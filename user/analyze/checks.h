@@ -61,6 +61,7 @@ void check_peer_limit(struct diagnosis *diag);
 /* check_driver.c */
 void check_fabric_manager(struct diagnosis *diag);
 void check_cuda_starts(struct diagnosis *diag);
+void check_worker_stuck(struct diagnosis *diag);
 void check_bound_driver(struct diagnosis *diag);
 void check_registry(struct diagnosis *diag);
 

@@ -63,9 +63,7 @@ struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum s
 	if (!names.count)
 		return NULL;
 	finding = finding_add(diag, code, severity, CERTAINTY_SEEN, "%s %s.", opening,
-			      names.count > 2 && names.count == snap->gpu_count ?
-				      "every GPU" :
-				      name_list(&diag->pool, &names));
+			      name_list(&diag->pool, &names));
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (test(diag, *gpu))
 			finding_gpu(diag, finding, *gpu);

@@ -231,7 +231,8 @@ void fix_add_parameter(struct diagnosis *diag, struct fix *fix, const struct por
 {
 	struct pool *pool = &diag->pool;
 	struct ports named = {}, unreadable = {}, added;
-	const char *value, *first = iommu_option ? pool_printf(pool, "%s ", iommu_option) : "";
+	const char *first = iommu_option ? pool_printf(pool, "%s ", iommu_option) : "";
+	const char *value, *quoted;
 
 	for_each(port, ports->item, ports->count)
 		ports_add(pool, &named, *port);
@@ -244,9 +245,11 @@ void fix_add_parameter(struct diagnosis *diag, struct fix *fix, const struct por
 	fix->parameter_caveat = caveat(diag, &added);
 	fix->parameter_ports = ports_ids(pool, &named);
 	fix->kernel_parameter = pool_printf(pool, "pci=%s", value);
-	/* GRUB ends a command at a bare ';'. Linux itself takes double quotes off a value. */
-	fix->grub = pool_printf(pool, "GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX %s'pci=%s'\"",
-				first, value);
-	fix->grubby =
-		pool_printf(pool, "grubby --update-kernel=ALL --args='%spci=\"%s\"'", first, value);
+	/*
+	 * GRUB ends a command at a bare ';'. Single quotes after the '=' survive the shell that
+	 * reads /etc/default/grub, and grubby still knows the option by its name.
+	 */
+	quoted = pool_printf(pool, "%spci='%s'", first, value);
+	fix->grub = pool_printf(pool, "GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX %s\"", quoted);
+	fix->grubby = pool_printf(pool, "grubby --update-kernel=ALL --args=\"%s\"", quoted);
 }

@@ -87,6 +87,20 @@ static void finish_pair(const struct snapshot *snap, struct pair *pair)
 	pair->verdict = first_verdict(snap, pair);
 }
 
+static void learn_from(struct diagnosis *diag, const struct measurement *measurement)
+{
+	const struct flow *flow = &measurement->flow;
+	struct pair *pair = diagnosis_pair(diag, flow->from, flow->to);
+
+	/* Corrupt data is a failed test, whatever else was recorded of the pair. */
+	if (measurement->intact == TRI_NO && !pair_failed(pair))
+		pair->test = (struct test){ OUTCOME_LOST };
+	/* No PCIe link carries this much. Data that was lost may not have been carried at all. */
+	if (measurement->gbps > link_rate((struct link){ 6, 16 }) && !pair_failed(pair) &&
+	    pair->access != TRI_NO && gpu_peer(flow->from, flow->to)->nvlink == TRI_UNKNOWN)
+		pair->nvlink = diagnosis_pair(diag, flow->to, flow->from)->nvlink = true;
+}
+
 static void make_gpu_pairs(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
@@ -110,17 +124,13 @@ static void make_gpu_pairs(struct diagnosis *diag)
 				.test = peer->test,
 			};
 			route_pair(snap, pair);
-			finish_pair(snap, pair);
 		}
 	}
-	/* Corrupt data is a failed test, whatever else was recorded of the pair. */
-	for_each(measurement, snap->measurements, snap->measurement_count) {
-		const struct flow *flow = &measurement->flow;
-		struct pair *pair = flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
-
-		if (pair && measurement->intact == TRI_NO && !pair_failed(pair))
-			pair->test = (struct test){ OUTCOME_LOST };
-	}
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		if (measurement->flow.to)
+			learn_from(diag, measurement);
+	for_each(pair, diag->pairs, diag->pair_count)
+		finish_pair(snap, pair);
 }
 
 static void add_adapter_pair(struct diagnosis *diag, struct end from, struct end to)
