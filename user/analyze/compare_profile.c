@@ -107,7 +107,7 @@ static void note_test(struct draft *draft, struct trait about, enum outcome outc
 
 static void note_gpu(struct draft *draft, const struct gpu *gpu)
 {
-	struct trait about = { .at = place_of_gpu(draft, gpu) };
+	struct trait about = { .at = place_of(draft, gpu->id, gpu->fn) };
 
 	if (gpu->fn) {
 		note_function(draft, gpu->fn, TRAIT_GPU);
@@ -183,12 +183,15 @@ static void note_measurement(struct draft *draft, const struct measurement *meas
 	draft->profile.sight |= SAW_A_TEST;
 }
 
-static void note_finding(struct draft *draft, const struct finding *finding)
+static void note_finding(struct draft *draft, const struct finding *finding,
+			 const struct session *session)
 {
 	const struct place *code = place_of(draft, finding->code, NULL);
+	/* A driver that was not waited for may only be slow to start. */
+	bool timed_out = session->cuda == CUDA_HUNG && streq(finding->code, "hang");
 
 	strings_add(draft->pool, &draft->profile.codes, code->id);
-	if (finding->severity == SEVERITY_PROBLEM)
+	if (finding->severity == SEVERITY_PROBLEM && !timed_out)
 		note(draft, (struct trait){ .at = code }, TRAIT_PROBLEM, true);
 }
 
@@ -263,6 +266,8 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 	/* These hold until something is found that the report does not show. */
 	draft.profile.sight = SAW_ACS | SAW_IOMMU | SAW_DRIVER | SAW_ALL_TESTS;
 	note_system(&draft, &snap->system);
+	if (snap->session.cuda > CUDA_READY)
+		draft.profile.sight &= ~SAW_DRIVER;
 	for_each(fn, snap->functions, snap->function_count) {
 		if ((*fn)->parent)
 			draft.profile.sight |= SAW_TREE;
@@ -281,7 +286,7 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 	for_each(measurement, snap->measurements, snap->measurement_count)
 		note_measurement(&draft, measurement);
 	for_each(finding, diag->findings, diag->finding_count)
-		note_finding(&draft, *finding);
+		note_finding(&draft, *finding, &snap->session);
 	finish(&draft);
 	return draft.profile;
 }

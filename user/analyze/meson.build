@@ -4,6 +4,7 @@ analyze_sources = files(
   'compare_changes.c',
   'compare_profile.c',
   'compare_traits.c',
+  'regress.c',
   'plan.c',
   'plan_patterns.c',
   'plan_request.c',
