@@ -23,8 +23,9 @@ static const char *flows_name(struct sheet *sheet, const struct figures *row)
 		return label_flow(sheet, label_gpu(sheet, flow->from), label_gpu(sheet, flow->to));
 	if (!flow->to)
 		return label_flow(sheet, sheet_printf(sheet, "%zu GPUs", row->pairs), "host");
-	way = row->way == PATH_UNKNOWN ? "" :
-					 sheet_printf(sheet, " %s", way_symbols[row->way].word);
+	way = row->way == PATH_UNKNOWN || row->way == WAY_ALLOWED ?
+		      "" :
+		      sheet_printf(sheet, " %s", way_symbols[row->way].word);
 	if (row->common && sheet->diag->snap->gpu_count > 2)
 		return sheet_printf(sheet, "%zu%s of %s", row->pairs, way,
 				    label_gpu(sheet, row->common));

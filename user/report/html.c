@@ -32,7 +32,7 @@ static void put_head(struct sheet *sheet)
 /* The page opens on the first pair in trouble, one that ACS turns aside if there is any. */
 static int interest(const struct pair *pair)
 {
-	return (mark_symbols[symbol_mark(pair)].tone == TONE_BAD) + (symbol_way(pair) > WAY_NVLINK);
+	return (mark_symbols[symbol_mark(pair)].tone == TONE_BAD) + symbol_shows_acs(pair);
 }
 
 static const struct pair *opening_pair(const struct diagnosis *diag)
@@ -61,7 +61,7 @@ static const char *caption(struct sheet *sheet, const struct drawing *drawing,
 
 	if (!*trace_walk(sheet, drawing, pair, false))
 		line = "its route is not known, so none is drawn";
-	else if (pair->translated && symbol_way(pair) < WAY_NVLINK)
+	else if (pair->translated && !pair->nvlink && !symbol_shows_acs(pair))
 		line = "the IOMMU sends it by the root complex";
 	return sheet_printf(sheet, "%s (%s): %s.", name, mark_symbols[symbol_mark(pair)].name,
 			    line);
@@ -72,7 +72,7 @@ static void put_tree(struct sheet *sheet, const struct drawing *drawing, const s
 	if (!drawing->topology.count)
 		return;
 	fputs("<section class=\"tree\">\n", sheet->out);
-	topology_heading(sheet);
+	topology_heading(sheet, &drawing->topology);
 	if (chosen)
 		fprintf(sheet->out,
 			"<div class=\"caption\"><p id=\"caption\" aria-live=\"polite\">%s</p>\n"

@@ -41,21 +41,24 @@ enum tone severity_tone(enum severity severity)
 	return tones[severity];
 }
 
-/* A mark on every GPU of many would single out none. */
-static bool names_every_gpu(const struct snapshot *snap, const struct finding *finding)
+static size_t gpus_named(const struct snapshot *snap, const struct finding *finding)
 {
-	if (snap->gpu_count <= 2 || finding->devices.count != snap->gpu_count)
-		return false;
+	size_t count = 0;
+
 	for_each(gpu, snap->gpus, snap->gpu_count)
-		if (!strings_has(&finding->devices, (*gpu)->id))
-			return false;
-	return true;
+		count += strings_has(&finding->devices, (*gpu)->id);
+	return count;
 }
 
+/* A warning about several GPUs is about their pairs, and a mark on each would single out none. */
 static bool finding_marks(struct sheet *sheet, const struct finding *finding, const char *id)
 {
-	return finding->severity != SEVERITY_NOTE && strings_has(&finding->devices, id) &&
-	       !names_every_gpu(sheet->diag->snap, finding);
+	const struct snapshot *snap = sheet->diag->snap;
+
+	if (finding->severity == SEVERITY_NOTE || !strings_has(&finding->devices, id))
+		return false;
+	return finding->severity == SEVERITY_PROBLEM || !snapshot_find_gpu(snap, id) ||
+	       gpus_named(snap, finding) == 1;
 }
 
 struct cell label_marks(struct sheet *sheet, const char *id)

@@ -21,7 +21,7 @@ struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
 	const char *name =
 		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
 
-	if (way > WAY_NVLINK && pair->verdict == VERDICT_DEGRADED)
+	if (way == WAY_BLOCKED || (symbol_shows_acs(pair) && pair->verdict == VERDICT_DEGRADED))
 		meaning = way_symbols[way].meaning;
 	return CELL(sheet_printf(sheet, "%s is %s: %s.", name, mark->name, meaning),
 		    mark->tone == TONE_BAD ? TONE_BAD : TONE_STRONG);

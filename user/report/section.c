@@ -4,7 +4,9 @@
 #include "report/section.h"
 #include "report/symbol.h"
 
-#define UNDO_LINES_MAX 4 /* more go on one line, where lines are counted */
+/* Where lines are counted, more commands than these share one. */
+#define COMMAND_LINES_MAX 8
+#define UNDO_LINES_MAX 4
 
 struct cell section_answer(const struct diagnosis *diag)
 {
@@ -144,6 +146,14 @@ void section_findings(struct sheet *sheet, const struct pair *only)
 	}
 }
 
+static void put_commands(struct sheet *sheet, const struct strings *commands, size_t lines_max)
+{
+	if (sheet->medium->roomy || commands->count <= lines_max)
+		sheet->medium->commands(sheet, commands->item, commands->count);
+	else
+		sheet_command(sheet, strings_join(&sheet->pool, commands, "; "));
+}
+
 static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 {
 	if (!fix->commands.count) {
@@ -151,12 +161,9 @@ static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 		return;
 	}
 	sheet_paragraph(sheet, "For now, as root.", fix->commands_caveat ?: "");
-	sheet->medium->commands(sheet, fix->commands.item, fix->commands.count);
+	put_commands(sheet, &fix->commands, COMMAND_LINES_MAX);
 	sheet_detail(sheet, NULL, "To undo them:");
-	if (sheet->medium->roomy || fix->undo.count <= UNDO_LINES_MAX)
-		sheet->medium->commands(sheet, fix->undo.item, fix->undo.count);
-	else
-		sheet_command(sheet, strings_join(&sheet->pool, &fix->undo, "; "));
+	put_commands(sheet, &fix->undo, UNDO_LINES_MAX);
 }
 
 static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)

@@ -62,8 +62,8 @@ bool table_uses(const struct table *table, size_t column)
 
 bool table_is_titled(const struct table *table)
 {
-	for_each(title, table->title + 0, TABLE_COLUMNS)
-		if (*title)
+	for (size_t i = 0; i < TABLE_COLUMNS; i++)
+		if (table->title[i] && *table->title[i] && table_uses(table, i))
 			return true;
 	return false;
 }

@@ -2,12 +2,14 @@
 #include "report/symbol.h"
 
 const struct way_symbol way_symbols[WAY_COUNT] = {
-	[PATH_UNKNOWN] = { "n/a", "u", "path not known" },
+	[PATH_UNKNOWN] = { "", "", "path not known" },
 	[PATH_PIX] = { "PIX", "p", "on one switch" },
 	[PATH_PXB] = { "PXB", "m", "across several switches" },
 	[PATH_PHB] = { "PHB", "h", "on one root bus" },
 	[PATH_NODE] = { "NODE", "n", "across root buses" },
 	[PATH_SYS] = { "SYS", "s", "across NUMA nodes" },
+	[WAY_ROOT] = { "ROOT", "r", "through the root complex" },
+	[WAY_ALLOWED] = { "P2P", "y", "the driver allows it; path not known" },
 	[WAY_NVLINK] = { "NVL", "v", "over NVLink" },
 	[WAY_READS] = { "READS", "C", "ACS sends reads up to the root complex" },
 	[WAY_REDIRECTED] = { "REDIR", "R", "ACS sends it up to the root complex" },
@@ -26,18 +28,34 @@ const struct mark_symbol mark_symbols[MARK_COUNT] = {
 	[MARK_HIDDEN] = { "/", "/", TONE_QUIET, "hidden", "CUDA does not see one of the GPUs" },
 };
 
+static enum way way_by_place(const struct pair *pair)
+{
+	if (pair->path)
+		return (enum way)pair->path;
+	if (pair->write.kind == ROUTE_ROOT)
+		return WAY_ROOT;
+	return pair->access == TRI_YES ? WAY_ALLOWED : (enum way)PATH_UNKNOWN;
+}
+
 enum way symbol_way(const struct pair *pair)
 {
 	if (pair->nvlink)
 		return WAY_NVLINK;
 	/* ACS words beside a refusal would read as its cause, which ACS never is. */
 	if (pair->verdict == VERDICT_UNSUPPORTED)
-		return (enum way)pair->path;
+		return way_by_place(pair);
 	if (pair->write.kind == ROUTE_BLOCKED || pair->read.kind == ROUTE_BLOCKED)
 		return WAY_BLOCKED;
 	if (pair->write.kind == ROUTE_REDIRECTED)
 		return WAY_REDIRECTED;
-	return pair->read.kind == ROUTE_REDIRECTED ? WAY_READS : (enum way)pair->path;
+	return pair->read.kind == ROUTE_REDIRECTED ? WAY_READS : way_by_place(pair);
+}
+
+bool symbol_shows_acs(const struct pair *pair)
+{
+	enum way way = symbol_way(pair);
+
+	return way == WAY_READS || way == WAY_REDIRECTED || way == WAY_BLOCKED;
 }
 
 enum mark symbol_mark(const struct pair *pair)
@@ -57,7 +75,7 @@ struct cell symbol_cell(struct sheet *sheet, const struct pair *pair, bool narro
 	const char *text = mark_text(sheet, mark);
 
 	return CELL(sheet_printf(sheet, "%s%s%s", narrow ? way->letter : way->word,
-				 narrow || !*text ? "" : " ", text),
+				 narrow || !*text || !*way->word ? "" : " ", text),
 		    mark->tone);
 }
 
@@ -71,7 +89,7 @@ void symbol_legend(struct sheet *sheet, bool narrow)
 		mark_uses[symbol_mark(pair)]++;
 	}
 	for_each(way, way_symbols + 0, WAY_COUNT)
-		if (way_uses[way - way_symbols])
+		if (way_uses[way - way_symbols] && *way->word)
 			legend_add(sheet, &legend, PLAIN(narrow ? way->letter : way->word),
 				   way->meaning);
 	for_each(mark, mark_symbols + 0, MARK_COUNT) {

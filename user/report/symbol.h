@@ -8,7 +8,9 @@
 
 /* The first are the values of enum path. */
 enum way {
-	WAY_NVLINK = PATH_SYS + 1,
+	WAY_ROOT = PATH_SYS + 1,
+	WAY_ALLOWED,
+	WAY_NVLINK,
 	WAY_READS,
 	WAY_REDIRECTED,
 	WAY_BLOCKED,
@@ -36,6 +38,9 @@ extern const struct mark_symbol mark_symbols[MARK_COUNT];
 
 enum way symbol_way(const struct pair *pair);
 enum mark symbol_mark(const struct pair *pair);
+
+/* Whether the pair's symbol says that ACS is in its way. */
+bool symbol_shows_acs(const struct pair *pair);
 
 /* "REDIR !", or with @narrow "R!". */
 struct cell symbol_cell(struct sheet *sheet, const struct pair *pair, bool narrow);

@@ -19,22 +19,40 @@ enum {
 	TREE_BEST
 };
 
-static void fill_tree_row(struct sheet *sheet, struct row *row, const struct node *node)
+static struct cell port_cell(struct sheet *sheet, const struct node *node)
 {
-	row->depth = node->depth;
-	if (!node->id) {
-		row->cell[TREE_PORT] = PLAIN(node->title);
-		return;
-	}
+	if (!node->id)
+		return PLAIN(node->title);
 	if (node->port)
-		row->cell[TREE_PORT] = label_marked(sheet, node->port->id);
-	else
-		row->cell[TREE_PORT] = CELL(node->fn ? "no port" : "?", TONE_QUIET);
+		return label_marked(sheet, node->port->id);
+	return CELL(node->fn ? "no port" : "?", TONE_QUIET);
+}
+
+static void fill_device(struct sheet *sheet, struct row *row, const struct node *node)
+{
 	row->cell[TREE_DEVICE] = topology_address(sheet, node);
 	row->cell[TREE_NAME] = CELL(sheet_printf(sheet, "%s %s", node->title, node->product ?: ""),
 				    node->gpu ? TONE_STRONG : TONE_PLAIN);
 	row->cell[TREE_LINK] = PLAIN(node->link);
 	row->cell[TREE_BEST] = CELL(node->best, TONE_QUIET);
+}
+
+static void add_node(struct sheet *sheet, struct table *table, const struct node *node, bool placed)
+{
+	struct row *row;
+
+	/* With no tree to draw, the GPUs are a plain list. */
+	if (!placed && !node->gpu)
+		return;
+	row = table_add(sheet, table);
+	if (placed) {
+		row->depth = node->depth;
+		row->cell[TREE_PORT] = port_cell(sheet, node);
+	} else if (node->gpu->numa_node.known) {
+		row->cell[TREE_PORT] = PLAIN(node->parent->title);
+	}
+	if (node->id)
+		fill_device(sheet, row, node);
 }
 
 static void put_tree(struct sheet *sheet)
@@ -46,8 +64,10 @@ static void put_tree(struct sheet *sheet)
 	if (!topology.count)
 		return;
 	for_each(node, topology.nodes, topology.count)
-		fill_tree_row(sheet, table_add(sheet, &table), *node);
-	topology_heading(sheet);
+		add_node(sheet, &table, *node, topology.placed);
+	if (!topology.placed)
+		table.title[TREE_PORT] = table.title[TREE_DEVICE] = NULL;
+	topology_heading(sheet, &topology);
 	sheet->medium->table(sheet, &table);
 	topology_legend(sheet, &topology);
 }
@@ -115,7 +135,7 @@ int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *p
 	fputc('\n', out);
 	section_pair(&sheet, pair);
 	section_findings(&sheet, pair);
-	if (diag->fix && symbol_way(pair) > WAY_NVLINK)
+	if (diag->fix && symbol_shows_acs(pair))
 		fputs("\nRun the same command without --explain to see the fix.\n", out);
 	return sheet_close(&sheet);
 }

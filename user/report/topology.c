@@ -182,6 +182,7 @@ struct topology topology_build(struct sheet *sheet)
 	if (only_numbers_known(diag->snap))
 		return topology;
 	add_gpus(&builder);
+	topology.placed = builder.made.count > 0;
 	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
 		if (!pair->to.gpu)
 			add_function(&builder, pair->to.fn, (struct opt){});
@@ -191,16 +192,11 @@ struct topology topology_build(struct sheet *sheet)
 	return topology;
 }
 
-void topology_heading(struct sheet *sheet)
+void topology_heading(struct sheet *sheet, const struct topology *topology)
 {
-	const struct snapshot *snap = sheet->diag->snap;
-	bool placed = false;
-
-	for_each(gpu, snap->gpus, snap->gpu_count)
-		placed |= (*gpu)->fn != NULL;
-	if (!placed)
+	if (!topology->placed)
 		sheet->medium->heading(sheet, "GPUs", "their place in the PCIe tree is not known");
-	else if (snap->system.guest == TRI_YES)
+	else if (sheet->diag->snap->system.guest == TRI_YES)
 		sheet->medium->heading(sheet, "PCIe tree", "as the virtual machine sees it");
 	else
 		sheet->medium->heading(sheet, "PCIe tree", NULL);

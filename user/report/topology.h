@@ -24,6 +24,7 @@ struct node {
 struct topology {
 	struct node **nodes; /* each followed by those that hang on it */
 	size_t count;
+	bool placed; /* the PCI tree shows some GPU */
 };
 
 /* Empty if nothing is known of any GPU but its number. */
@@ -38,7 +39,7 @@ struct cell topology_address(struct sheet *sheet, const struct node *node);
 /* The link above @fn, as read under load where it was. Either argument may be NULL. */
 const char *topology_link(struct sheet *sheet, const struct function *fn, const struct gpu *gpu);
 
-void topology_heading(struct sheet *sheet);
+void topology_heading(struct sheet *sheet, const struct topology *topology);
 
 /* Explains the marks and figures that the nodes carry. */
 void topology_legend(struct sheet *sheet, const struct topology *topology);
