@@ -170,7 +170,7 @@ verdicts() {
 	local skipped='[.pairs[] | select(.findings | index("nccl-path")).path] | unique | join(" ")'
 	diagnose eight-direct
 	is "$skipped" "PHB SYS"
-	amend eight-direct '.system.nccl_p2p_level = "phb"'
+	amend eight-direct '.system.nccl_p2p_level = "PHB"'
 	is "$skipped" SYS
 	amend root-ports-redirect '.system.cpu = "amd"'
 	is "$skipped" ""

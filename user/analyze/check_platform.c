@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What surrounds the PCIe tree: a hypervisor, NVLink, RDMA adapters and NCCL. */
 #include <stdlib.h>
-#include <strings.h>
 
 #include "analyze/checks.h"
 #include "analyze/names.h"
@@ -141,7 +140,7 @@ static int nccl_level(const char *level)
 	};
 
 	for_each(each, levels, level && *level ? ARRAY_SIZE(levels) : 0)
-		if (strcasecmp(level, each->name) == 0 || streq(level, each->number))
+		if (streq(level, each->name) || streq(level, each->number))
 			return each->reach;
 	return -1;
 }
@@ -151,7 +150,7 @@ static bool nccl_is_off(const struct system *system)
 	const char *level = system->nccl_p2p_level;
 
 	return (system->nccl_p2p_disable && strtol(system->nccl_p2p_disable, NULL, 0) == 1) ||
-	       streq(level, "0") || (level && strcasecmp(level, "LOC") == 0);
+	       streq(level, "0") || streq(level, "LOC");
 }
 
 static bool could_serve_nccl(const struct diagnosis *diag, const struct pair *pair)
