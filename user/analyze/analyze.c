@@ -6,6 +6,7 @@
 #include "analyze/fix.h"
 #include "analyze/islands.h"
 #include "analyze/refusal.h"
+#include "analyze/regress.h"
 
 /* Findings of one severity are reported in this order, and the first problem is the answer. */
 static void (*const checks[])(struct diagnosis *diag) = {
@@ -66,16 +67,19 @@ static enum tri acs_obstructs(struct diagnosis *diag)
 	return pairs_where(diag, has_unknown_route).count ? TRI_UNKNOWN : TRI_NO;
 }
 
-/* Worst first. What concerns only GPUs that are hidden from CUDA is not this user's problem. */
+/* What concerns only GPUs that are hidden from CUDA is not this user's problem. */
+static void excuse_hidden(struct diagnosis *diag)
+{
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->severity == SEVERITY_PROBLEM && (*finding)->touches_hidden &&
+		    !(*finding)->touches_visible)
+			(*finding)->severity = SEVERITY_WARNING;
+}
+
 static void order_findings(struct diagnosis *diag)
 {
 	struct finding **found = diag->findings;
 	size_t count = diag->finding_count;
-
-	for_each(finding, found, count)
-		if ((*finding)->severity == SEVERITY_PROBLEM && (*finding)->touches_hidden &&
-		    !(*finding)->touches_visible)
-			(*finding)->severity = SEVERITY_WARNING;
 
 	diag->findings = NULL;
 	diag->finding_count = 0;
@@ -98,6 +102,9 @@ void analyze(struct diagnosis *diag, const struct snapshot *snap, const struct d
 		(*check)(diag);
 	fix_make(diag);
 	islands_find(diag);
+	excuse_hidden(diag);
+	if (good)
+		regress_find(diag, good);
 	order_findings(diag);
 	answer_make(diag);
 }
