@@ -1,1 +1,9 @@
 # SPDX-License-Identifier: MIT
+# The simulated driver, and the tool with a modelled machine in place of this one. Never installed.
+shared_module('simulated-driver',
+  'cuda.c', 'machine.c', 'memory.c', 'nvml.c', 'settings.c', 'stream.c', 'timing.c',
+  dependencies: import_library)
+
+executable('gpupeer-sim', main_sources, 'collector.c', 'settings.c',
+  link_args: '-Wl,--wrap=kill',
+  dependencies: [analyze_library, import_library, probe_library, report_library])

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+/* Takes the place of user/collect in gpupeer-sim: the machine is a modelled one. */
+#include <dlfcn.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+
+#include "collect/collect.h"
+#include "settings.h"
+
+int __real_kill(pid_t pid, int number);
+int __wrap_kill(pid_t pid, int number);
+
+/* What the machine's file says of its GPUs is for the driver to tell. */
+int collect_machine(struct snapshot *snap, struct error *error)
+{
+	struct pool pool;
+	struct system system;
+
+	sim_load(snap);
+	snap->gpus = NULL;
+	snap->measurements = NULL;
+	snap->gpu_count = snap->measurement_count = 0;
+	snap->session = (struct session){};
+	snap->system.live = true;
+	if (snap->system.registers == REGISTERS_CAPTURE)
+		snap->system.registers = REGISTERS_MODULE;
+	if (snap->system.registers == REGISTERS_MODULE)
+		snap->system.module = MODULE_LOADED;
+	if (machine_setting("no-tree")) {
+		pool = snap->pool;
+		system = snap->system;
+		*snap = (struct snapshot){ .pool = pool, .system = system };
+	}
+	return snapshot_link(snap, error);
+}
+
+struct watch *collect_watch_begin(struct snapshot *snap)
+{
+	if (snap->system.log_readable == TRI_UNKNOWN)
+		snap->system.log_readable = TRI_YES;
+	return pool_alloc(&snap->pool, 1, 1);
+}
+
+/* ADDRESS,CORRECTABLE,NONFATAL,FATAL */
+static void count_errors(struct snapshot *snap, const char *value)
+{
+	struct address address = {};
+	char *at = (char *)value + address_parse(value, &address);
+	struct function *fn = snapshot_find_function(snap, address);
+	uint32_t counts[3] = {};
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts) && *at == ','; i++)
+		counts[i] = strtoul(at + 1, &at, 10);
+	if (sim_require(fn && !*at, "the aer setting"))
+		fn->aer_in_test = (struct aer_counts){ counts[0], counts[1], counts[2] };
+}
+
+void collect_watch_end(struct watch *watch, struct snapshot *snap)
+{
+	const char *value;
+
+	(void)watch;
+	for (size_t place = 0; (value = next_setting("log", &place));)
+		system_count_fault(&snap->system, &snap->pool, value);
+	for (size_t place = 0; (value = next_setting("aer", &place));)
+		count_errors(snap, value);
+	sim_require(!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "the parent loaded CUDA");
+}
+
+int collect_load_module(struct error *error)
+{
+	return error_set(error, ENOTSUP, "a modelled machine has no kernel to load a module into");
+}
+
+/* No signal reaches a process that is stuck in the kernel. */
+int __wrap_kill(pid_t pid, int number)
+{
+	return machine_setting("unkillable") ? 0 : __real_kill(pid, number);
+}

@@ -1,0 +1,114 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * A simulated libcuda.so.1 and libnvidia-ml.so.1 in one library. It is stricter than the real ones:
+ * work is done only when its own stream is waited for, and what would merely be a race or a stall
+ * there is logged as a misuse here. Its clock is made up, so its figures are never results.
+ */
+#pragma once
+
+#include "probe/worker/libcuda.h"
+#include "probe/worker/libnvml.h"
+#include "settings.h"
+
+#define DECLARE(name, ...) unsigned int(name)(__VA_ARGS__);
+LIBCUDA_CALLS(DECLARE)
+LIBNVML_CALLS(DECLARE)
+
+#define PAGE_BYTES 4096
+#define STREAMS_MAX 32
+#define OPS_MAX 16
+
+enum {
+	SIM_INVALID_VALUE = 1,
+	SIM_INVALID_CONTEXT = 201,
+	SIM_PEER_UNSUPPORTED = 217,
+	SIM_JIT_DISABLED = 223,
+	SIM_NOT_FOUND = 500,
+	SIM_NOT_READY = 600,
+	SIM_LAUNCH_FAILED = 719,
+};
+
+/* GPU memory holds only sequences, first + i * step, so a page takes 16 bytes to store. */
+struct page {
+	uint64_t first, step;
+};
+
+enum op_kind {
+	OP_GATE,
+	OP_FILL,
+	OP_CHECK,
+	OP_COPY,
+	OP_CHASE,
+	OP_MEMCPY,
+	OP_EVENT
+};
+
+/* One thing queued on a stream. */
+struct work {
+	enum op_kind kind;
+	uint64_t argument[4]; /* a kernel's; a memcpy's are those of the copy kernel */
+	unsigned int far;     /* of a copy or a chase: the other GPU, SIM_HOST, or its own */
+	bool reads, staged;
+	cu_event event;
+	double end; /* seconds, once scheduled */
+	double latency;
+	unsigned int company; /* the most copies that ran at once while it did */
+};
+
+struct CUstream_st {
+	cu_context context;
+	struct work queue[OPS_MAX];
+	size_t count, scheduled;
+};
+
+struct CUevent_st {
+	cu_context context;
+	bool complete;
+	double time;
+};
+
+struct CUfunc_st {
+	cu_context context;
+	enum op_kind kind;
+};
+
+/* A GPU, and its one context. */
+struct CUctx_st {
+	const struct gpu *gpu;
+	unsigned int number; /* in PCI order */
+	bool open;
+	bool maps[SIM_GPUS];
+	unsigned int rounds; /* of load so far */
+	struct CUfunc_st functions[OP_MEMCPY];
+	struct CUstream_st streams[STREAMS_MAX];
+	size_t stream_count;
+
+	size_t size;
+	struct page *pages;
+	struct page *wrong_pages; /* what a misplaced window onto this GPU shows */
+	unsigned char tail[PAGE_BYTES];
+	char *host;
+	size_t host_size;
+};
+
+extern struct snapshot machine;
+extern struct CUctx_st gpus[SIM_GPUS];
+extern _Thread_local cu_context current;
+extern _Thread_local cu_context near; /* the GPU whose CPUs this thread has asked for */
+extern cu_result sticky_error;
+
+/* machine.c: a setting, or else what the machine's file says. */
+bool gpu_is(const struct CUctx_st *gpu, const char *setting, enum tri fact);
+bool takes_nvlink(unsigned int from, unsigned int to);
+enum p2p_status p2p_status(unsigned int from, unsigned int to);
+uint64_t memory_total(const struct CUctx_st *gpu);
+uint64_t memory_free(const struct CUctx_st *gpu);
+struct link link_now(const struct CUctx_st *gpu);
+void maybe_stop(const char *hang, const char *crash);
+
+/* memory.c. The GPU that holds all of the range, or SIM_HOST; -1 if nothing does. */
+int memory_owner(cu_pointer address, size_t size);
+void work_do(cu_context actor, const struct work *work);
+
+/* timing.c. Gives a time to all that is queued on @stream, and on those that start with it. */
+void schedule(cu_stream stream);

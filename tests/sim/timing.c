@@ -1,0 +1,238 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The simulated clock. Streams that wait behind gates start together, and any other runs by itself.
+ * A copy's rate follows the company that it has at each moment, so one that outlasts the others
+ * speeds up, as it would on real links.
+ */
+#include <sys/param.h>
+
+#include "driver.h"
+
+#define NVLINK_GBPS 370.0
+#define C2C_GBPS 380.0
+
+/* A stream that is running. */
+struct runner {
+	cu_stream stream;
+	struct work *work; /* at its head; NULL once it has finished */
+	double left;	   /* the part of that still to do */
+	double seconds;	   /* that all of it would take in the present company */
+};
+
+struct moment {
+	struct runner runners[SIM_GPUS * STREAMS_MAX];
+	size_t count;
+	unsigned int copies;
+	unsigned short crossing[256 * 32][2]; /* by a link's lower end: copies going down, and up */
+	unsigned short sending[SIM_GPUS], receiving[SIM_GPUS];
+};
+
+static bool is_copy(const struct work *work)
+{
+	return work && (work->kind == OP_COPY || work->kind == OP_MEMCPY);
+}
+
+static unsigned int end_of(const struct runner *runner, bool source)
+{
+	return runner->work->reads == source ? runner->work->far : runner->stream->context->number;
+}
+
+/* Adds @change to each link on one side of a copy's way, and returns its least share of any. */
+static double cross(struct moment *moment, const struct runner *runner, bool up, int change)
+{
+	unsigned int end = end_of(runner, up), other = end_of(runner, !up);
+	bool by_host = other == SIM_HOST || runner->work->staged;
+	const struct function *fn = end == SIM_HOST ? NULL : gpus[end].gpu->fn;
+	double least = NVLINK_GBPS;
+
+	for_each_hop(hop, fn) {
+		unsigned short *count =
+			&moment->crossing[hop->address.bus * 32 + hop->address.device][up];
+		double rate = link_rate(hop == fn ? link_now(&gpus[end]) : hop->link);
+
+		if (!by_host && function_is_under(gpus[other].gpu->fn, hop))
+			break;
+		if (hop != fn && hop->type != PORT_UPSTREAM)
+			continue;
+		*count += change;
+		if (rate > 0 && *count)
+			least = MIN(least, rate / *count);
+	}
+	return least;
+}
+
+static bool is_on_nvlink(const struct runner *runner)
+{
+	return runner->work->far != SIM_HOST && !runner->work->staged &&
+	       takes_nvlink(runner->stream->context->number, runner->work->far);
+}
+
+static void count_copy(struct moment *moment, const struct runner *runner, int change)
+{
+	moment->copies += change;
+	if (is_on_nvlink(runner)) {
+		moment->sending[end_of(runner, true)] += change;
+		moment->receiving[end_of(runner, false)] += change;
+	} else {
+		cross(moment, runner, true, change);
+		cross(moment, runner, false, change);
+	}
+}
+
+static bool is_both_ways(const struct moment *moment, const struct runner *runner)
+{
+	for_each(other, moment->runners, moment->copies == 2 ? moment->count : 0)
+		if (is_copy(other->work) && end_of(other, true) == end_of(runner, false) &&
+		    end_of(other, false) == end_of(runner, true))
+			return true;
+	return false;
+}
+
+static double setting_or(const char *name, const struct runner *runner, double otherwise)
+{
+	return number_or(pair_setting(name, runner->stream->context->number, runner->work->far),
+			 otherwise);
+}
+
+/* The fractions are those of healthy machines. */
+static double gbps_of(struct moment *moment, const struct runner *runner)
+{
+	const struct work *work = runner->work;
+	cu_context actor = runner->stream->context;
+	double share = MIN(cross(moment, runner, true, 0), cross(moment, runner, false, 0));
+	double rate = (moment->copies == 1 ? 0.85 : 0.82) * share;
+
+	if (work->staged)
+		return moment->copies == 1 ? setting_or("rate-staged", runner, 0.70 * share) :
+					     setting_or("rate-staged-both", runner, 0.47 * share);
+	if (is_on_nvlink(runner))
+		rate = NVLINK_GBPS / MAX(moment->sending[end_of(runner, true)],
+					 moment->receiving[end_of(runner, false)]);
+	if (work->far == SIM_HOST && gpu_is(actor, "c2c", actor->gpu->c2c))
+		rate = C2C_GBPS;
+	rate = setting_or("rate", runner, rate);
+	if (work->reads)
+		rate = setting_or("rate-read", runner, rate);
+	if (work->kind == OP_COPY)
+		rate = setting_or("rate-sm", runner, rate);
+	if (moment->copies == 1)
+		return rate;
+	return setting_or(is_both_ways(moment, runner) ? "rate-both" : "rate-together", runner,
+			  rate);
+}
+
+static double latency_of(const struct moment *moment, const struct runner *runner)
+{
+	double idle = setting_or("latency", runner, 1.5);
+
+	if (runner->work->staged)
+		return 1e-6 * setting_or("latency-staged", runner, 12);
+	if (runner->work->kind == OP_CHASE && moment->copies)
+		return 1e-6 * setting_or("latency-loaded", runner, 2 * idle);
+	return 1e-6 * idle;
+}
+
+static double seconds_of(struct moment *moment, const struct runner *runner)
+{
+	struct work *work = runner->work;
+
+	if (work->kind == OP_CHASE) {
+		/* A chase that outlasts the load shows it. */
+		work->latency = latency_of(moment, runner);
+		return 1e-9 * (double)work->argument[2];
+	}
+	if (!is_copy(work))
+		return 0;
+	work->company = MAX(work->company, moment->copies);
+	if (work->argument[2] < PAGE_BYTES)
+		return (double)work->argument[3] * latency_of(moment, runner);
+	return (double)(work->argument[2] * work->argument[3]) / (1e9 * gbps_of(moment, runner));
+}
+
+/* Moves on to the next work that takes time. */
+static void advance(struct moment *moment, struct runner *runner, double now)
+{
+	cu_stream stream = runner->stream;
+
+	if (is_copy(runner->work))
+		count_copy(moment, runner, -1);
+	runner->left = 1;
+	while (stream->scheduled < stream->count) {
+		runner->work = &stream->queue[stream->scheduled++];
+		runner->work->end = now;
+		if (is_copy(runner->work))
+			count_copy(moment, runner, 1);
+		if (is_copy(runner->work) || runner->work->kind == OP_CHASE)
+			return;
+	}
+	runner->work = NULL;
+}
+
+/* Runs until something ends. Returns how long that took, or -1 if nothing is left. */
+static double run_on(struct moment *moment, double now)
+{
+	double step = -1;
+
+	for_each(runner, moment->runners, moment->count) {
+		if (!runner->work)
+			continue;
+		runner->seconds = seconds_of(moment, runner);
+		if (step < 0 || runner->left * runner->seconds < step)
+			step = runner->left * runner->seconds;
+	}
+	for_each(runner, moment->runners, moment->count) {
+		if (!runner->work)
+			continue;
+		runner->left -= runner->seconds > 0 ? step / runner->seconds : 1;
+		if (runner->left < 1e-9)
+			advance(moment, runner, now + step);
+	}
+	return step;
+}
+
+static void require_engines(const struct moment *moment)
+{
+	unsigned int copies[SIM_GPUS][2] = {};
+
+	for_each(runner, moment->runners, moment->count) {
+		unsigned int gpu = runner->stream->context->number;
+
+		if (!runner->work || runner->work->kind != OP_MEMCPY)
+			continue;
+		sim_require(++copies[gpu][runner->work->reads] == 1 &&
+				    copies[gpu][0] + copies[gpu][1] <=
+					    number_or(gpu_setting("copy-engines", gpu), 3),
+			    "copies share a copy engine, and would run in turn");
+	}
+}
+
+/* With no kernels there is no gate, and streams simply run as they are filled. */
+static bool starts_with_others(cu_stream stream)
+{
+	return stream->scheduled < stream->count &&
+	       (stream->queue[0].kind == OP_GATE || gpu_setting("no-jit", stream->context->number));
+}
+
+void schedule(cu_stream stream)
+{
+	static struct moment moment;
+	bool together = starts_with_others(stream);
+	double now = 0, step;
+
+	moment.count = 0;
+	for_each(gpu, gpus, machine.gpu_count) {
+		size_t before = moment.count;
+
+		for_each(each, gpu->streams, gpu->stream_count)
+			if (each == stream || (together && starts_with_others(each)))
+				moment.runners[moment.count++] = (struct runner){ each };
+		gpu->rounds += together && moment.count > before;
+	}
+	for_each(runner, moment.runners, moment.count)
+		advance(&moment, runner, 0);
+	require_engines(&moment);
+	while ((step = run_on(&moment, now)) >= 0)
+		now += step;
+	if (together)
+		sim_log("round %.6f", now);
+}
