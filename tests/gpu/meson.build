@@ -1,1 +1,2 @@
 # SPDX-License-Identifier: MIT
+executable('engine-on-gpu', 'engine.c', dependencies: probe_library)

@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+/* Compiles only if libcuda.h agrees with the Toolkit's cuda.h. */
+#include "probe/worker/libcuda.h"
+
+#include <cuda.h>
+
+#include "against.h"
+
+SAME(CU_OUT_OF_MEMORY, CUDA_ERROR_OUT_OF_MEMORY);
+SAME(CU_STUB_LIBRARY, CUDA_ERROR_STUB_LIBRARY);
+SAME(CU_NO_DEVICE, CUDA_ERROR_NO_DEVICE);
+SAME(CU_INVALID_DEVICE, CUDA_ERROR_INVALID_DEVICE);
+SAME(CU_ILLEGAL_ADDRESS, CUDA_ERROR_ILLEGAL_ADDRESS);
+SAME(CU_TOO_MANY_PEERS, CUDA_ERROR_TOO_MANY_PEERS);
+SAME(CU_UNKNOWN, CUDA_ERROR_UNKNOWN);
+SAME(CU_MULTIPROCESSORS, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+SAME(CU_COMPUTE_MODE, CU_DEVICE_ATTRIBUTE_COMPUTE_MODE);
+SAME(CU_COPY_ENGINES, CU_DEVICE_ATTRIBUTE_ASYNC_ENGINE_COUNT);
+SAME(CU_MODE_SHARED, CU_COMPUTEMODE_DEFAULT);
+SAME(CU_MODE_PROHIBITED, CU_COMPUTEMODE_PROHIBITED);
+SAME(CU_NON_BLOCKING, CU_STREAM_NON_BLOCKING);
+SAME(CU_HOST_MAPPED, CU_MEMHOSTALLOC_DEVICEMAP);
+
+SAME(sizeof(cu_uuid), sizeof(CUuuid));
+#define cu_uuid CUuuid
+LIBCUDA_CALLS(SAME_CALL)
+
+/*
+ * Where cuda.h renames a call, the old symbol is another interface: cuMemAlloc takes 32-bit sizes.
+ * These two are unchanged, and their new names are not in every driver.
+ */
+#define SPELLED(name) #name
+#define NOT_RENAMED(name, ...)                                                   \
+	_Static_assert(sizeof(#name) == sizeof(SPELLED(name)) ||                 \
+			       !__builtin_strcmp(#name, "cuEventElapsedTime") || \
+			       !__builtin_strcmp(#name, "cuDeviceGetUuid"),      \
+		       #name);
+LIBCUDA_CALLS(NOT_RENAMED)

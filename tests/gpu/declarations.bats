@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The tool builds with no CUDA Toolkit. Where there is one, these hold the tool against it.
+
+load ../cli/helpers
+load toolkit
+
+# compile FILE [FOLDER]: with FOLDER's headers in place of the tool's.
+compile() {
+	cc -fsyntax-only -Wno-deprecated-declarations -I"${2:-$ROOT/user}" -I"$ROOT/user" \
+		-isystem "$HEADERS" "$BATS_TEST_DIRNAME/$1"
+}
+
+# notices FILE HEADER EDIT: FILE no longer compiles once sed has made EDIT to our HEADER.
+notices() {
+	mkdir -p "$BATS_TEST_TMPDIR/probe/worker"
+	sed "$3" "$ROOT/user/probe/worker/$2" >"$BATS_TEST_TMPDIR/probe/worker/$2"
+	run ! compile "$1" "$BATS_TEST_TMPDIR"
+	[[ $output == *"static assertion failed"* ]]
+}
+
+# covers FILE HEADER: each constant in HEADER is checked in FILE.
+covers() {
+	diff <(grep -oP '^\t\K(CU|NV)_\w+(?= =)' "$ROOT/user/probe/worker/$2") \
+		<(grep -oP '^SAME\(\K(CU|NV)_\w+' "$BATS_TEST_DIRNAME/$1")
+}
+
+@test "every CUDA call and constant agrees with cuda.h" {
+	find_header cuda.h || skip "no cuda.h from the CUDA Toolkit"
+	compile against_cuda.c
+	covers against_cuda.c libcuda.h
+	notices against_cuda.c libcuda.h 's/float \*ms/double *ms/'
+	notices against_cuda.c libcuda.h 's/cuMemAlloc_v2/cuMemAlloc/'
+}
+
+@test "every NVML call, structure and constant agrees with nvml.h" {
+	local conda=$BUILD/nvml/targets/x86_64-linux/include
+
+	if ! find_header nvml.h "$conda" && command -v micromamba >/dev/null; then
+		micromamba create -qy -p "$BUILD/nvml" -c conda-forge --no-deps cuda-nvml-dev || true
+	fi
+	find_header nvml.h "$conda" || skip "no nvml.h from the CUDA Toolkit"
+	grep -q nvmlC2cModeInfo_v1_t "$HEADERS/nvml.h" || skip "nvml.h is older than some of the calls"
+	compile against_nvml.c
+	covers against_nvml.c libnvml.h
+	notices against_nvml.c libnvml.h 's/total, reserved, free/total, free, reserved/'
+}
+
+@test "the kernels assemble for the oldest and newest GPU that the Toolkit knows, without spills" {
+	need_program ptxas
+	for target in $(ptxas --help | grep -oP "'\Ksm_\d+(?=')" | sort -uV | sed -n '1p;$p'); do
+		ptxas --warning-as-error --warn-on-spills -arch="$target" \
+			-o "$BATS_TEST_TMPDIR/kernels.cubin" "$ROOT/user/probe/worker/kernels.ptx"
+	done
+	[ -s "$BATS_TEST_TMPDIR/kernels.cubin" ]
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Usage: engine-on-gpu CASE. Drives the worker's engine on the first real GPU, in ways that the
+ * tool cannot be made to, and prints what it found.
+ */
+#include <err.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "probe/worker/engine.h"
+
+#define BYTES (4 * MIB + 4 * KIB) /* no multiple of any grid */
+#define SEED 0x0123456789abcdef
+#define CROWD 15
+
+static struct mailbox mailbox;
+static struct libcuda real;
+
+/* The GPU is opened twice, as slots 0 and 1, so that it can be its own peer. */
+static void open_gpu(void)
+{
+	setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 1);
+	if (libcuda_load() && CU(cuInit, 0))
+		survey_cuda(&mailbox);
+	mailbox.card_count = 2;
+	mailbox.cards[0].wanted = true;
+	if (!cu_failure.code)
+		devices_open(&mailbox);
+	if (!device_at(0)->has_kernels)
+		errx(1, "%s%s%s", cu_failure.text, mailbox.cards[0].open_failure.text,
+		     mailbox.cards[0].kernel_failure.text);
+	*device_at(1) = *device_at(0);
+	device_at(0)->memory.size = device_at(1)->memory.size /= 2;
+	device_at(1)->memory.base += device_at(0)->memory.size;
+	real = libcuda;
+}
+
+static void print_tally(const char *what, struct tally tally, size_t words)
+{
+	printf("%s: bad %zu stale %u zero %u first %d\n", what, words - tally.good, tally.stale,
+	       tally.zero, (int)tally.first_bad);
+}
+
+static void overwrite(const struct buffer *buffer, size_t index, uint64_t word)
+{
+	struct device *owner = buffer->owner;
+
+	owner->desk->window[0] = word;
+	CU(cuMemcpyAsync, buffer->base + index * sizeof(word), (uintptr_t)owner->desk->window,
+	   sizeof(word), owner->stream);
+	device_wait(owner, owner->stream);
+}
+
+static void check_both_ways(const char *what, const struct buffer *buffer, uint64_t seed)
+{
+	for (int i = 0; i < 2; i++) {
+		print_tally(what, buffer_check(buffer, seed), BYTES / sizeof(uint64_t));
+		buffer->owner->has_kernels = !buffer->owner->has_kernels;
+	}
+}
+
+/* Each tally is taken by the check kernel, and again by the CPU. */
+static void damage_words(void)
+{
+	const struct buffer buffer = { device_at(0), device_at(0)->memory.base, BYTES };
+	const size_t last = BYTES / sizeof(uint64_t) - 1;
+
+	buffer_fill(&buffer, SEED);
+	check_both_ways("whole", &buffer, SEED);
+	check_both_ways("another run's", &buffer, SEED + 1);
+	overwrite(&buffer, last, (SEED + last * PATTERN_STEP) ^ 1ULL << 63);
+	check_both_ways("one bit", &buffer, SEED);
+	overwrite(&buffer, 70000, 0);
+	overwrite(&buffer, 7, ~(SEED + 7 * PATTERN_STEP));
+	check_both_ways("three words", &buffer, SEED);
+	buffer_poison(&buffer, SEED);
+	check_both_ways("poisoned", &buffer, SEED);
+}
+
+static void run(enum mode mode, struct leg leg, size_t count)
+{
+	mailbox.method = (struct method){ mode, BYTES, count > 1 ? 20 : 2, .latency = true };
+	mailbox.leg_count = count;
+	for_each(each, mailbox.legs, count)
+		*each = leg;
+	device_at(0)->maps[1] = leg.to == 1 && mode != MODE_STAGED;
+	engine_run(&mailbox);
+}
+
+static cu_result short_copy(cu_pointer to, cu_pointer from, size_t size, cu_stream stream)
+{
+	return real.cuMemcpyAsync(to, from, size == BYTES ? size - 64 : size, stream);
+}
+
+static cu_result short_kernel(cu_function function, unsigned int blocks, unsigned int grid_y,
+			      unsigned int grid_z, unsigned int threads, unsigned int block_y,
+			      unsigned int block_z, unsigned int shared_bytes, cu_stream stream,
+			      void **arguments, void **extra)
+{
+	if (function == device_at(0)->kernels[KERNEL_COPY])
+		*(uint64_t *)arguments[2] -= 64;
+	return real.cuLaunchKernel(function, blocks, grid_y, grid_z, threads, block_y, block_z,
+				   shared_bytes, stream, arguments, extra);
+}
+
+static void run_every_kind(void)
+{
+	for (int kind = 0; kind < 8; kind++) {
+		run(MODE_ALONE,
+		    (struct leg){ 0, kind & 4 ? 1 : HOST_SLOT, kind & 1, kind >> 1 & 1 }, 1);
+		print_tally(mailbox.legs->gbps > 0 ? "timed" : "not timed", mailbox.legs->tally,
+			    mailbox.legs->words);
+	}
+}
+
+static void print_rates(const char *what)
+{
+	for_each(leg, mailbox.legs, mailbox.leg_count)
+		printf("%s %s %.2f %.2f\n", what, leg->intact == TRI_YES ? "intact" : "damaged",
+		       leg->gbps, leg->latency_us);
+}
+
+static void run_crowd(void)
+{
+	const struct leg write = { 0, HOST_SLOT, OP_WRITE, ENGINE_SM };
+
+	run(MODE_ALONE, write, 1);
+	print_rates("alone");
+	run(MODE_TOGETHER, write, CROWD);
+	print_rates("together");
+	run(MODE_STAGED, (struct leg){ 0, 1 }, 1);
+	print_rates("staged");
+}
+
+int main(int argc, char **argv)
+{
+	const char *name = argc == 2 ? argv[1] : NULL;
+
+	open_gpu();
+	if (streq(name, "short")) {
+		libcuda.cuMemcpyAsync = short_copy;
+		libcuda.cuLaunchKernel = short_kernel;
+	}
+	if (streq(name, "damage"))
+		damage_words();
+	else if (streq(name, "whole") || streq(name, "short"))
+		run_every_kind();
+	else if (streq(name, "crowd"))
+		run_crowd();
+	else
+		errx(2, "CASE is damage, whole, short or crowd");
+	if (cu_failure.code)
+		errx(1, "%s", cu_failure.text);
+	return 0;
+}
