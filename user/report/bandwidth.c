@@ -9,8 +9,9 @@ enum {
 	COLUMN_FLOWS,
 	COLUMN_HOW,
 	COLUMN_WRITE,
+	COLUMN_WRITE_EXPECTED,
 	COLUMN_READ,
-	COLUMN_EXPECTED,
+	COLUMN_READ_EXPECTED,
 	COLUMN_LIMIT
 };
 
@@ -56,8 +57,17 @@ static struct cell rate_cell(struct sheet *sheet, const struct figures *row, enu
 	if (row->op[op].lost)
 		return CELL("DATA LOST", TONE_BAD);
 	if (range && row->op[op].slow)
-		return CELL(sheet_printf(sheet, "%s slow", range), TONE_BAD);
+		return CELL(sheet_printf(sheet, "%s !", range), TONE_BAD);
 	return PLAIN(range);
+}
+
+static struct cell expected_cell(struct sheet *sheet, const struct figures *row, enum op op)
+{
+	struct spread expected = row->op[op].expected;
+
+	if (expected.high <= 0 || row->op[op].gbps.high <= 0)
+		return PLAIN(NULL);
+	return CELL(label_expected(sheet, expected.low, expected.high), TONE_QUIET);
 }
 
 static const char *limit_name(struct sheet *sheet, const struct figures *row)
@@ -104,11 +114,12 @@ static const char *check_name(struct sheet *sheet, const struct figure_list *lis
 
 static void put_rates(struct sheet *sheet, const struct figure_list *list, const char *tool)
 {
-	struct table table = { .title = { "", "", "write", "read", "expected", "limited by" },
+	struct table table = { .title = { "", "", "write", "expected", "read", "expected",
+					  "limit" },
 			       .prose = COLUMN_HOW };
 	struct legend legend = {};
 	const char *above = NULL;
-	bool shared = false;
+	bool shared = false, slow = false;
 
 	for_each(figures, list->rows, list->count) {
 		struct cell write = rate_cell(sheet, figures, OP_WRITE);
@@ -120,10 +131,11 @@ static void put_rates(struct sheet *sheet, const struct figure_list *list, const
 		row = start_row(sheet, &table, figures, &above);
 		row->cell[COLUMN_WRITE] = write;
 		row->cell[COLUMN_READ] = read;
-		if (figures->expected.high <= 0)
+		row->cell[COLUMN_WRITE_EXPECTED] = expected_cell(sheet, figures, OP_WRITE);
+		row->cell[COLUMN_READ_EXPECTED] = expected_cell(sheet, figures, OP_READ);
+		slow |= figures->op[OP_WRITE].slow || figures->op[OP_READ].slow;
+		if (!row->cell[COLUMN_WRITE_EXPECTED].text && !row->cell[COLUMN_READ_EXPECTED].text)
 			continue;
-		row->cell[COLUMN_EXPECTED] =
-			PLAIN(label_range(sheet, figures->expected.low, figures->expected.high));
 		row->cell[COLUMN_LIMIT] = PLAIN(limit_name(sheet, figures));
 		shared |= figures->limit->sharers > 1;
 	}
@@ -134,6 +146,8 @@ static void put_rates(struct sheet *sheet, const struct figure_list *list, const
 					    source_name(sheet, tool), check_name(sheet, list)));
 	sheet->medium->table(sheet, &table);
 
+	if (slow)
+		legend_add(sheet, &legend, CELL("!", TONE_BAD), "slow");
 	if (shared)
 		legend_add(sheet, &legend, PLAIN("/N"), "N flows share the link");
 	sheet->medium->legend(sheet, &legend);

@@ -22,7 +22,9 @@ static const char *upper_text(struct sheet *sheet, const struct node *node)
 
 static struct cell lower_text(struct sheet *sheet, const struct node *node)
 {
-	return node->id ? topology_address(sheet, node) : PLAIN(NULL);
+	if (node->id)
+		return topology_address(sheet, node);
+	return PLAIN(node->child->fn ? "root complex" : NULL);
 }
 
 static struct cell port_text(struct sheet *sheet, const struct node *node)
@@ -134,7 +136,7 @@ static void put_node(struct sheet *sheet, const struct drawing *drawing, const s
 		fprintf(sheet->out, "<title>Link: %s; the device can do %s</title>", node->link,
 			node->best);
 	put_rectangle(sheet, node->gpu ? "gpu" : node->id ? "device" : "host", address.tone, *box);
-	put_text(sheet, x, node->id ? y - ABOVE + close : y + PAD / 2,
+	put_text(sheet, x, y - ABOVE + close,
 		 CELL(upper_text(sheet, node), node->gpu ? TONE_STRONG : TONE_PLAIN));
 	put_text(sheet, x, y + BELOW - close, CELL(address.text, address.tone ?: TONE_QUIET));
 	if (node->parent)

@@ -146,7 +146,7 @@ static struct figures make_row(const struct entry *entries, size_t count)
 		.first = entries->measurement,
 		.way = (int)entries->key[KEY_WAY],
 		.limit = entries->expected,
-		.one_limit = true,
+
 	};
 
 	for_each(entry, entries, count) {
@@ -155,13 +155,13 @@ static struct figures make_row(const struct entry *entries, size_t count)
 
 		row.pairs += entry == entries || entry->pair != entry[-1].pair;
 		row.engines[measurement->flow.engine] = true;
-		row.one_limit &= entry->expected->limit == row.limit->limit;
+
 		row.op[op].slow |= entry->expected->slow;
 		row.op[op].lost |= measurement->intact == TRI_NO;
 		widen(&row.op[op].gbps, measurement->gbps);
+		widen(&row.op[op].expected, entry->expected->low);
+		widen(&row.op[op].expected, entry->expected->high);
 		widen(&row.latency, measurement->latency_us);
-		widen(&row.expected, entry->expected->low);
-		widen(&row.expected, entry->expected->high);
 	}
 	if (all_touch(entries, count, flow->from))
 		row.common = flow->from;

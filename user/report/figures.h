@@ -16,12 +16,11 @@ struct figures {
 	size_t pairs;
 	const struct gpu *common; /* a GPU that all of its flows touch, or NULL */
 	struct {
-		struct spread gbps;
+		struct spread gbps, expected;
 		bool slow, lost;
 	} op[2]; /* by enum op */
-	struct spread latency, expected;
+	struct spread latency;
 	const struct expectation *limit; /* has the link and the sharers of all its flows */
-	bool one_limit;			 /* it is the same link, and not just one like it */
 };
 
 struct figure_list {

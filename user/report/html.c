@@ -2,7 +2,7 @@
 /* One page that loads nothing. It is whole without its script, which only redraws the route. */
 #include "report/asset.h"
 #include "report/heatmap.h"
-#include "report/label.h"
+
 #include "report/markup.h"
 #include "report/report.h"
 #include "report/section.h"
@@ -51,22 +51,6 @@ static const struct pair *opening_pair(const struct diagnosis *diag)
 	return best;
 }
 
-/* Says what the line on the drawing is, or why there is none. */
-static const char *caption(struct sheet *sheet, const struct drawing *drawing,
-			   const struct pair *pair)
-{
-	const char *line = way_symbols[symbol_way(pair)].meaning;
-	const char *name =
-		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
-
-	if (!*trace_walk(sheet, drawing, pair, false))
-		line = "its route is not known, so none is drawn";
-	else if (pair->translated && !pair->nvlink && !symbol_shows_acs(pair))
-		line = "the IOMMU sends it by the root complex";
-	return sheet_printf(sheet, "%s (%s): %s.", name, mark_symbols[symbol_mark(pair)].name,
-			    line);
-}
-
 static void put_tree(struct sheet *sheet, const struct drawing *drawing, const struct pair *chosen)
 {
 	if (!drawing->topology.count)
@@ -78,7 +62,7 @@ static void put_tree(struct sheet *sheet, const struct drawing *drawing, const s
 			"<div class=\"caption\"><p id=\"caption\" aria-live=\"polite\">%s</p>\n"
 			"<label class=\"scripted\"><input type=\"checkbox\" id=\"completion\"> "
 			"Draw the data of a read coming back, in place of a write</label></div>\n",
-			markup_escape(sheet, caption(sheet, drawing, chosen)));
+			markup_escape(sheet, trace_caption(sheet, chosen, false)));
 	drawing_put(sheet, drawing, chosen);
 	topology_legend(sheet, &drawing->topology);
 	fputs("</section>\n", sheet->out);
@@ -113,11 +97,13 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 	part.pool = (struct pool){};
 	fprintf(sheet->out,
 		"<section id=\"%s\" class=\"pair%s\" data-from=\"%s\" data-to=\"%s\" "
-		"data-request=\"%s\" data-completion=\"%s\" data-caption=\"%s\">\n",
+		"data-request=\"%s\" data-request-caption=\"%s\" "
+		"data-completion=\"%s\" data-completion-caption=\"%s\">\n",
 		heatmap_anchor(sheet, pair), pair == chosen ? " chosen" : "", pair->from.id,
 		pair->to.id, trace_walk(sheet, drawing, pair, false),
+		markup_escape(sheet, trace_caption(sheet, pair, false)),
 		trace_walk(sheet, drawing, pair, true),
-		markup_escape(sheet, caption(sheet, drawing, pair)));
+		markup_escape(sheet, trace_caption(sheet, pair, true)));
 	markup_element(sheet, "h2", section_pair_answer(sheet, pair));
 	section_pair(sheet, pair);
 	if (pair->findings.count)

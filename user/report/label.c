@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
+
 #include "report/label.h"
 
 #define PRODUCT_MAX 48
@@ -180,4 +182,16 @@ const char *label_range(struct sheet *sheet, double low, double high)
 	const char *from = figure(sheet, low), *to = figure(sheet, high);
 
 	return streq(from, to) ? from : sheet_printf(sheet, "%s-%s", from, to);
+}
+
+static const char *rounded(struct sheet *sheet, double value, double (*round_off)(double))
+{
+	if (value < 9.9)
+		return figure(sheet, round_off(value * 10) / 10);
+	return sheet_printf(sheet, "%.0f", round_off(value));
+}
+
+const char *label_expected(struct sheet *sheet, double low, double high)
+{
+	return sheet_printf(sheet, "%s-%s", rounded(sheet, low, floor), rounded(sheet, high, ceil));
 }

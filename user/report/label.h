@@ -37,4 +37,7 @@ const char *label_link(struct sheet *sheet, struct link link);
 /* "11.8-13.1", or one number where both round to it. */
 const char *label_range(struct sheet *sheet, double low, double high);
 
+/* The same, rounded outwards to two digits: the link model knows no more. */
+const char *label_expected(struct sheet *sheet, double low, double high);
+
 enum tone severity_tone(enum severity severity);

@@ -10,11 +10,11 @@ const steps = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRi
 function draw() {
 	const pair = document.querySelector(".pair.chosen").dataset;
 
-	if (!completion)
+	if (!completion) // there is no drawing
 		return;
-	document.getElementById("caption").textContent = pair.caption;
-	document.getElementById("route").setAttribute("d",
-		completion.checked ? pair.completion : pair.request);
+	const walk = completion.checked ? "completion" : "request";
+	document.getElementById("caption").textContent = pair[walk + "Caption"];
+	document.getElementById("route").setAttribute("d", pair[walk]);
 	for (const node of document.querySelectorAll("svg [data-id]"))
 		node.classList.toggle("end", [pair.from, pair.to].includes(node.dataset.id));
 }

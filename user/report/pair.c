@@ -49,6 +49,9 @@ static const char *route_text(struct sheet *sheet, const struct route *route)
 
 	if (route->kind == ROUTE_ROOT)
 		return "through the root complex, since no switch joins them";
+	if (route->kind == ROUTE_UNKNOWN && route->port)
+		return sheet_printf(sheet, "unknown; %s decides",
+				    label_address(sheet, route->port->id));
 	if (route->port)
 		text = sheet_printf(sheet, "%s at %s", text, label_address(sheet, route->port->id));
 	if (route->bit)
@@ -87,7 +90,7 @@ static const char *limit_text(struct sheet *sheet, const struct expectation *exp
 	return sheet_printf(sheet, "the %s link above %s; expected: %s GB/s",
 			    label_link(sheet, expected->link),
 			    label_address(sheet, expected->limit->id),
-			    label_range(sheet, expected->low, expected->high));
+			    label_expected(sheet, expected->low, expected->high));
 }
 
 static void add_fact(struct sheet *sheet, struct table *table, const char *name, const char *text)
@@ -157,16 +160,22 @@ static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop
 					    fn == limit ? TONE_STRONG : TONE_PLAIN);
 }
 
-static void put_walk(struct sheet *sheet, const struct pair *pair, const struct walk *walk,
-		     const char *title)
+static void put_walk(struct sheet *sheet, const struct pair *pair, bool request, const char *title)
 {
+	const struct walk *walk = request ? &pair->request : &pair->completion;
+	const struct route *route = request ? &pair->write : &pair->read;
 	struct table table = { .prose = WALK_NOTE };
 
 	if (!walk->count)
 		return;
-	for_each(hop, walk->hops, walk->count)
-		fill_hop(sheet, table_add(sheet, &table), hop,
-			 walk == &pair->request ? pair->expected.limit : NULL);
+	for_each(hop, walk->hops, walk->count) {
+		struct row *row = table_add(sheet, &table);
+
+		fill_hop(sheet, row, hop, request ? pair->expected.limit : NULL);
+		/* It is then the walk that stops, and not the packet. */
+		if (hop->heading == HEADING_STOP && route->kind != ROUTE_BLOCKED)
+			row->cell[WALK_HEADING] = CELL("?", TONE_WARNING);
+	}
 	sheet->medium->heading(sheet, title, pair->nvlink ? "if it went over PCIe" : NULL);
 	sheet->medium->table(sheet, &table);
 }
@@ -174,7 +183,7 @@ static void put_walk(struct sheet *sheet, const struct pair *pair, const struct 
 void section_pair(struct sheet *sheet, const struct pair *pair)
 {
 	put_facts(sheet, pair);
-	put_walk(sheet, pair, &pair->request, "A write, or the request of a read");
-	put_walk(sheet, pair, &pair->completion, "The data of a read, coming back");
+	put_walk(sheet, pair, true, "A write, or the request of a read");
+	put_walk(sheet, pair, false, "The data of a read, coming back");
 	section_bandwidth(sheet, pair);
 }

@@ -35,7 +35,7 @@ struct row {
 struct table {
 	const char *title[TABLE_COLUMNS];
 	size_t prose; /* the column that wraps where room is short; 0 if none may */
-	bool tight;   /* one space between columns */
+
 	struct row *rows;
 	size_t count;
 };

@@ -3,6 +3,7 @@
 #include <langinfo.h>
 #include <libsmartcols.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 #include <wchar.h>
 
@@ -12,7 +13,7 @@
 #define INSET 4
 #define TREE_STEP 2    /* columns that libsmartcols draws for each level */
 #define LEGEND_GAP 3   /* between entries on one line */
-#define PROSE_LEAST 16 /* a wrapped column is never narrower */
+#define PROSE_LEAST 16 /* columns close up before one is wrapped narrower than this */
 
 static const char *const escapes[] = {
 	[TONE_STRONG] = "\033[1m",   [TONE_QUIET] = "\033[2m",	[TONE_GOOD] = "\033[32m",
@@ -135,25 +136,29 @@ static void put_legend(struct sheet *sheet, const struct legend *legend)
 		fputc('\n', sheet->out);
 }
 
-/* What the other columns leave for the one that wraps. */
-static int prose_room(const struct table *table)
+static int column_width(const struct table *table, size_t column)
 {
-	int room = TERMINAL_WIDTH - MARGIN;
+	int widest = width_of(table->title[column]);
 
-	for (size_t i = 0; i < TABLE_COLUMNS; i++) {
-		int widest = width_of(table->title[i]);
+	for_each(row, table->rows, table->count) {
+		int width =
+			width_of(row->cell[column].text) + (column ? 0 : TREE_STEP * row->depth);
 
-		if (i == table->prose || !table_uses(table, i))
-			continue;
-		for_each(row, table->rows, table->count) {
-			int width = width_of(row->cell[i].text) + (i ? 0 : TREE_STEP * row->depth);
-
-			if (width > widest)
-				widest = width;
-		}
-		room -= widest + 2;
+		if (width > widest)
+			widest = width;
 	}
-	return room > PROSE_LEAST ? room : PROSE_LEAST;
+	return widest;
+}
+
+/* What the other columns, @gap apart, leave for the one that wraps; negative if they overflow. */
+static int room_left(const struct table *table, int gap)
+{
+	int room = TERMINAL_WIDTH - MARGIN + (table->prose ? 0 : gap);
+
+	for (size_t i = 0; i < TABLE_COLUMNS; i++)
+		if (table_uses(table, i) && !(i && i == table->prose))
+			room -= column_width(table, i) + gap;
+	return room;
 }
 
 static void *checked(void *allocated)
@@ -181,10 +186,10 @@ static void add_columns(struct libscols_table *grid, const struct table *table)
 	scols_table_enable_noheadings(grid, !table_is_titled(table));
 }
 
-static void add_lines(struct sheet *sheet, struct libscols_table *grid, const struct table *table)
+static void add_lines(struct sheet *sheet, struct libscols_table *grid, const struct table *table,
+		      int room)
 {
 	struct libscols_line **above = pool_alloc(&sheet->pool, table->count + 1, sizeof(*above));
-	int room = prose_room(table);
 
 	for_each(row, table->rows, table->count) {
 		struct libscols_line *line = checked(scols_table_new_line(grid, above[row->depth]));
@@ -209,13 +214,15 @@ static void add_lines(struct sheet *sheet, struct libscols_table *grid, const st
 static void put_table(struct sheet *sheet, const struct table *table)
 {
 	struct libscols_table *grid = checked(scols_new_table());
+	int least = table->prose ? MIN(column_width(table, table->prose), PROSE_LEAST) : 0;
+	const char *gap = room_left(table, 2) >= least ? "  " : " ";
 	char *text = NULL, *rest;
 
 	scols_table_set_termforce(grid, SCOLS_TERMFORCE_NEVER);
-	scols_table_set_column_separator(grid, table->tight ? " " : "  ");
+	scols_table_set_column_separator(grid, gap);
 	scols_table_enable_colors(grid, sheet->colour);
 	add_columns(grid, table);
-	add_lines(sheet, grid, table);
+	add_lines(sheet, grid, table, room_left(table, (int)strlen(gap)));
 	scols_print_table_to_string(grid, &text);
 	scols_unref_table(grid);
 

@@ -7,16 +7,15 @@
 #include "report/terminal.h"
 #include "report/topology.h"
 
-/* The most GPUs whose matrix fits the width in letters, and in letters set tight. */
-#define LETTERS_MAX 18
-#define TIGHT_MAX (TABLE_COLUMNS - 1)
+#define GRID_MAX (TABLE_COLUMNS - 1) /* the most GPUs whose matrix fits the width */
 
 enum {
 	TREE_PORT,
 	TREE_DEVICE,
 	TREE_NAME,
 	TREE_LINK,
-	TREE_BEST
+	TREE_BEST,
+	TREE_MARKS /* of a GPU that has no address to carry them */
 };
 
 static struct cell port_cell(struct sheet *sheet, const struct node *node)
@@ -30,7 +29,8 @@ static struct cell port_cell(struct sheet *sheet, const struct node *node)
 
 static void fill_device(struct sheet *sheet, struct row *row, const struct node *node)
 {
-	row->cell[TREE_DEVICE] = topology_address(sheet, node);
+	row->cell[node->gpu && !node->gpu->has_address ? TREE_MARKS : TREE_DEVICE] =
+		topology_address(sheet, node);
 	row->cell[TREE_NAME] = CELL(sheet_printf(sheet, "%s %s", node->title, node->product ?: ""),
 				    node->gpu ? TONE_STRONG : TONE_PLAIN);
 	row->cell[TREE_LINK] = PLAIN(node->link);
@@ -75,7 +75,7 @@ static void put_tree(struct sheet *sheet)
 static void put_grid(struct sheet *sheet, bool narrow)
 {
 	const struct snapshot *snap = sheet->diag->snap;
-	struct table table = { .tight = snap->gpu_count > LETTERS_MAX };
+	struct table table = {};
 
 	for_each(from, snap->gpus, snap->gpu_count) {
 		struct cell *cell = table_add(sheet, &table)->cell;
@@ -96,11 +96,11 @@ static void put_grid(struct sheet *sheet, bool narrow)
 static void put_matrix(struct sheet *sheet)
 {
 	size_t gpus = sheet->diag->snap->gpu_count;
-	bool narrow = gpus > SYMBOL_WORDS_MAX && gpus <= TIGHT_MAX;
+	bool narrow = gpus > SYMBOL_WORDS_MAX && gpus <= GRID_MAX;
 
 	if (!sheet->diag->pair_count)
 		return;
-	if (gpus > TIGHT_MAX) {
+	if (gpus > GRID_MAX) {
 		sheet->medium->heading(sheet, "Pairs", "too many to draw; --json lists each");
 	} else {
 		sheet->medium->heading(sheet, "Pairs", "the row's GPU acts on the column's memory");

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
+#include "report/label.h"
+#include "report/section.h"
 #include "report/trace.h"
 
 /* The way up and the way down run beside a link, on either side, so that a detour shows. */
 #define BESIDE 4
+#define STOP_SHORT 8
 #define UP_LANE (LANES * 3 / 4)
 #define DOWN_LANE (LANES * 5 / 12)
 
@@ -41,9 +44,14 @@ static void draw_up(struct pen *pen, const struct node *node, const struct hop *
 	pen_draw(pen, "M%d %d", box_of(pen, node)->left, box_middle(box_of(pen, node)) + pen->side);
 	for (;; node = node->parent) {
 		const struct box *bridge = box_of(pen, node->parent);
+		bool arrived = ends_above(node, last);
 
-		pen_draw(pen, "H%d", box_right(bridge) - UP_LANE);
-		if (ends_above(node, last))
+		/* A packet that is stopped gets as far as the port, and not into the switch. */
+		pen_draw(pen, "H%d",
+			 box_right(bridge) + (arrived && last->heading == HEADING_STOP ?
+						      STOP_SHORT :
+						      -UP_LANE));
+		if (arrived)
 			return;
 		pen_draw(pen, "V%d", box_middle(bridge) + pen->side);
 	}
@@ -79,13 +87,40 @@ const char *trace_walk(struct sheet *sheet, const struct drawing *drawing, const
 	pen.side = from->index < to->index ? -BESIDE : BESIDE;
 	if (pair->nvlink) {
 		draw_nvlink(&pen, box_of(&pen, from), box_of(&pen, to));
-	} else if (last && last->heading == HEADING_STOP) {
-		/* A line that does not arrive ends where it stopped, short of the receiver. */
+		return pen.path;
+	}
+	if (last)
 		draw_up(&pen, from, last);
-	} else if (last) {
-		draw_up(&pen, from, last);
+	if (last && last->heading == HEADING_TURN) {
 		draw_down(&pen, to, last);
 		pen_draw(&pen, "H%d", box_of(&pen, to)->left - 2);
 	}
 	return pen.path;
+}
+
+static const char *fate(struct sheet *sheet, const struct pair *pair, bool completion)
+{
+	const struct hop *last = farthest_hop(completion ? &pair->completion : &pair->request);
+	const struct route *route = completion ? &pair->read : &pair->write;
+	const char *place = last && last->fn ? label_address(sheet, last->fn->id) : NULL;
+
+	if (pair->nvlink)
+		return "takes NVLink";
+	if (!last)
+		return route->kind == ROUTE_BLOCKED ? "is never sent" :
+						      "takes a route that is not known";
+	if (last->heading == HEADING_TURN)
+		return place ? sheet_printf(sheet, "turns round in switch %s", place) :
+			       "goes through the root complex";
+	return sheet_printf(sheet, "%s %s",
+			    route->kind == ROUTE_BLOCKED ? "is stopped at" :
+							   "can be followed only as far as",
+			    place ?: "the root complex");
+}
+
+const char *trace_caption(struct sheet *sheet, const struct pair *pair, bool completion)
+{
+	return sheet_printf(sheet, "%s %s %s.", section_pair_answer(sheet, pair).text,
+			    completion ? "The data of a read" : "A write",
+			    fate(sheet, pair, completion));
 }
