@@ -191,10 +191,11 @@ static void find_root_buses(struct import *import)
 	}
 }
 
+/* Without NUMA, Linux gives a device no node, though some drivers set node 0. */
 static bool shows_numa(const struct snapshot *snap)
 {
 	for_each(fn, snap->functions, snap->function_count)
-		if ((*fn)->numa_node.known)
+		if ((*fn)->numa_node.value)
 			return true;
 	return false;
 }

@@ -17,6 +17,12 @@ static const struct {
 	{ "←", "<-" },	   { "…", "..." }, { "“", "\"" },  { "”", "\"" },
 };
 
+/* Of two or more bytes, in UTF-8. */
+static bool starts_character(const char *text)
+{
+	return (text[0] & 0xc0) == 0xc0 && (text[1] & 0xc0) == 0x80;
+}
+
 /* Takes one character, escape sequence or repair from @in to @out; returns what follows it. */
 static char *mend(char *in, char **out)
 {
@@ -28,7 +34,7 @@ static char *mend(char *in, char **out)
 		*(*out)++ = ' ';
 		return in + 1;
 	}
-	for_each(repair, repairs, ARRAY_SIZE(repairs)) {
+	for_each(repair, repairs, starts_character(in) ? ARRAY_SIZE(repairs) : 0) {
 		if (scan_text(in, repair->fancy)) {
 			*out = mempcpy(*out, repair->plain, strlen(repair->plain));
 			return in + strlen(repair->fancy);

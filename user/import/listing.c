@@ -122,6 +122,10 @@ static void read_bar(struct listing *listing, uint32_t index, const char *text)
 	/* Those under a capability are its virtual functions'. */
 	if (!text || index >= BAR_COUNT || listing->capabilities_seen || !strstr(text, " ("))
 		return;
+	/* lspci -F prints the upper half of a 64-bit BAR as if it were another. */
+	if (index < listing->next_bar)
+		return;
+	listing->next_bar = index + (strstr(text, "64-bit") ? 2 : 1);
 	fn->bars[index].base = strtoull(text, NULL, 16);
 	fn->bars[index].unassigned =
 		scan_text(text, "<unassigned>") || scan_text(text, "<ignored>");
@@ -145,10 +149,9 @@ static void read_region(struct listing *listing, const char *text)
 /* One -v does not number them. A GPU's have no gaps, so there they can be counted. */
 static void read_unnumbered_bar(struct listing *listing, const char *text)
 {
-	if (!function_is_gpu(&listing->fn) || !strstr(text, "-bit"))
-		return;
-	read_bar(listing, listing->next_bar, text);
-	listing->next_bar += strstr(text, "64-bit") ? 2 : 1;
+	/* A real BAR has a size; the upper half that lspci -F prints has none. */
+	if (function_is_gpu(&listing->fn) && strstr(text, "[size="))
+		read_bar(listing, listing->next_bar, text);
 }
 
 static enum port_type port_type_of(const char *text)
@@ -339,10 +342,10 @@ enum listed listing_add(struct listing *listing, const struct line *line)
 	if (detail->occurs == FIRST && (listing->details_seen & bit) && !listing->broken)
 		return LISTED_HEADLESS;
 	if (listing->closed)
-		return detail->read == read_modules ? LISTED_OWN : LISTED_FOREIGN;
+		return LISTED_OWN;
 	if (detail->occurs != REPEATED && (listing->details_seen & bit)) {
 		meet_repeat(listing, detail);
-		return LISTED_FOREIGN;
+		return LISTED_OWN;
 	}
 	listing->details_seen |= bit;
 	listing->unfiltered |= detail->occurs == FIRST;

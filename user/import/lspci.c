@@ -6,6 +6,7 @@
 #include "model/config.h"
 
 #define ROW_BYTES 16
+#define FOREIGN_RUN_MAX 256 /* far more than lspci prints between two lines that are read */
 
 struct lspci {
 	bool open;	     /* there is a current function */
@@ -13,6 +14,7 @@ struct lspci {
 	bool lost;	     /* it reads as all ones */
 	bool indented;	     /* its lines have kept their indents */
 	unsigned int indent; /* of its heading */
+	unsigned int foreign_run;
 	struct listing listing;
 
 	struct place dump_place;
@@ -91,7 +93,7 @@ static int read_heading(struct import *import, struct lspci *state, const struct
 	state->lost = strstr(text, "(rev ff)");
 	state->indented = false;
 	state->indent = line->indent;
-	state->dump_length = 0;
+	state->foreign_run = state->dump_length = 0;
 	if (!device)
 		return status;
 	names_read_device(fn, line->text + (device - line->text));
@@ -145,6 +147,7 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 {
 	switch (listing_add(&state->listing, line)) {
 	case LISTED_OWN:
+		state->foreign_run = 0;
 		state->indented |= line->indent > state->indent;
 		return TAKEN;
 	case LISTED_HEADLESS:
@@ -152,14 +155,14 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 	case LISTED_FOREIGN:
 		break;
 	}
+	if (++state->foreign_run > FOREIGN_RUN_MAX)
+		return close_function(import, state, false);
 	/* Its complaints go to standard error, and land anywhere in a paste. */
 	if (scan_text(line->text, "pcilib:") || scan_text(line->text, "lspci:"))
 		return TAKEN;
 	if (state->indented && line->indent > state->indent && !marks_omission(line))
 		return 0;
-	if (ends_output(line) || state->dump_length)
-		return close_function(import, state, false);
-	if (state->listing.closed)
+	if (ends_output(line) || state->listing.closed)
 		return close_function(import, state, false);
 	state->listing.broken |= state->indented || marks_omission(line);
 	return 0;

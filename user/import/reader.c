@@ -103,6 +103,11 @@ static int offer(struct import *import, const struct reader *const *readers, voi
 {
 	bool is_long = line->length > LINE_MAX_LENGTH;
 
+	if (++import->line_count > LINE_COUNT_MAX)
+		return import_refuse(import, line->place,
+				     "more than %d lines of input, which is the limit; give only "
+				     "the parts that hold lspci's and nvidia-smi's output",
+				     LINE_COUNT_MAX);
 	for (size_t i = 0; readers[i]; i++) {
 		int status = 0;
 

@@ -13,6 +13,7 @@
 #define TAKEN 1
 
 /* What bounds time and memory, however often an input repeats itself. */
+#define LINE_COUNT_MAX (8 << 20)
 #define CLAIM_MAX (1 << 20)
 #define ROSTER_MAX 1024
 
@@ -33,7 +34,7 @@ struct import {
 	struct snapshot *snap;
 	struct error *error;
 	struct pool pool;
-	size_t claim_count;
+	size_t line_count, claim_count;
 
 	void *origins; /* a tsearch() tree; see functions.h */
 	struct roster **rosters;

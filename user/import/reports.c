@@ -6,7 +6,7 @@
 #include "import/roster.h"
 #include "import/saved.h"
 
-#define REPORT_MAX 16
+#define REPORT_MAX 8
 
 /* The lines of one JSON object, moved up in the file's own buffer so that they follow each other.
  */

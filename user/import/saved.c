@@ -9,7 +9,7 @@
 #include "model/text.h"
 
 /* For the text and the values made of it. A value can take forty times the room of its text. */
-#define MEMORY_MAX ((size_t)400 << 20)
+#define MEMORY_MAX ((size_t)320 << 20)
 
 struct loader {
 	struct snapshot *snap;

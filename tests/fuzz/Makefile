@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: MIT
+# libFuzzer needs clang and its own build of every source, so this stays out of meson. See ./run.
+CC = clang
+CFLAGS = -std=gnu11 -D_GNU_SOURCE -I$(ROOT)/user -MMD -O1 -gline-tables-only \
+	 -fsanitize=address,undefined -fno-sanitize-recover=all
+SOURCES = $(wildcard $(ROOT)/user/model/*.c $(ROOT)/user/import/*.c $(ROOT)/user/analyze/*.c \
+		     $(ROOT)/user/report/json*.c) $(ROOT)/tests/fuzz/fuzz.c
+OBJECTS = $(SOURCES:$(ROOT)/%.c=%.o)
+
+fuzzer: $(OBJECTS)
+	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -lz -lm
+
+# Only the readers steer the search, so the rest is built the quick way.
+user/model/%.o: COVERAGE = -fsanitize=fuzzer-no-link
+user/import/%.o: COVERAGE = -fsanitize=fuzzer-no-link
+user/analyze/%.o: COVERAGE = -O0
+
+$(OBJECTS): %.o: $(ROOT)/%.c
+	mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(COVERAGE) -c -o $@ $<
+
+-include $(OBJECTS:.o=.d)

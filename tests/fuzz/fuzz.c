@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: MIT
+/*
+ * The libFuzzer targets. The name that the program is run by picks the reader. Besides what the
+ * sanitizers catch, a run fails if a message or a report holds a control character, or if a report
+ * that the tool wrote cannot be read again.
+ */
+#include <err.h>
+#include <stdlib.h>
+
+#include "analyze/analyze.h"
+#include "import/reader.h"
+#include "report/json.h"
+
+/* Analysis grows with the square of the GPUs, and would slow the search. */
+#define ANALYZED_GPU_MAX 8
+
+int LLVMFuzzerInitialize(int *argc, char ***argv);
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
+
+static const struct {
+	const char *name;
+	const struct reader *readers[3];
+} targets[] = {
+	{ "bandwidth", { &bandwidth_reader } },
+	{ "lspci", { &lspci_reader } },
+	{ "nvbandwidth", { &nvbandwidth_reader } },
+	{ "nvlink", { &nvlink_reader } },
+	{ "query", { &query_reader } },
+	{ "report", { &report_reader } },
+	{ "samples", { &samples_reader } },
+	{ "system", { &system_reader, &tree_reader } }, /* it needs devices to speak of */
+	{ "topo", { &topo_reader } },
+	{ "tree", { &tree_reader } },
+};
+
+static const struct reader *const *readers;
+
+int LLVMFuzzerInitialize(int *argc, char ***argv)
+{
+	const char *name = basename((*argv)[0]);
+
+	if (streq(name, "all"))
+		readers = import_readers;
+	for_each(target, targets, ARRAY_SIZE(targets))
+		if (streq(name, target->name))
+			readers = target->readers;
+	if (!readers)
+		errx(2, "%s is not the name of a reader", name);
+	return 0;
+}
+
+static int read_text(struct snapshot *snap, const struct reader *const *with, const void *data,
+		     size_t size, struct error *error)
+{
+	_cleanup_(import_release) struct import import = { .snap = snap, .error = error };
+	char *text = memcpy(pool_alloc(&import.pool, size + 1, 1), data, size);
+
+	return import_text(&import, with, "input", text, size) ?: import_finish(&import, "input");
+}
+
+static void require(bool holds, const char *text)
+{
+	if (!holds) {
+		warnx("%s", text);
+		abort();
+	}
+}
+
+static void check_replay(const struct snapshot *snap)
+{
+	_cleanup_(diagnosis_release) struct diagnosis diag = {};
+	_cleanup_(snapshot_release) struct snapshot again = {};
+	struct error error = {};
+	char *json = NULL;
+	size_t length = 0;
+	FILE *out = open_memstream(&json, &length);
+
+	analyze(&diag, snap, NULL);
+	require(report_json(out, &diag) == 0 && fclose(out) == 0, "cannot write the report");
+	require(!strstr(json, "\\u001") || strstr(json, "\\\\u001"), json);
+	require(read_text(&again, import_readers, json, length, &error) == 0, error.text);
+	require(again.gpu_count == snap->gpu_count, "the replay has other GPUs");
+	free(json);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+	_cleanup_(snapshot_release) struct snapshot snap = {};
+	struct error error = {};
+
+	if (read_text(&snap, readers, data, size, &error) < 0)
+		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
+			error.text);
+	else if (snap.gpu_count <= ANALYZED_GPU_MAX)
+		check_replay(&snap);
+	return 0;
+}
