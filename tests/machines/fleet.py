@@ -10,12 +10,12 @@ def node(acs=0, gpus=4, drive_first=False, iommu="identity", last=None, **system
     """Two GPUs on each switch. last: fields of the last GPU."""
     m = Machine(cpu="amd", iommu=iommu, **{"kernel": "6.1.0", "live": True} | system)
     m.session = {"depth": "passive", "cuda": "ready"}
-    spare = m.root_port().switch() if drive_first else m.root_port()
+    spare = m.root_port()
     if drive_first:
-        spare.port().device()
+        spare.switch().port().device()
     for index in range(gpus):
         if index % 2 == 0:
-            switch = m.root_port().switch()
+            switch = m.root_port(acs=REDIRECT).switch()
         switch.port(acs=acs).gpu(**last if last and index == gpus - 1 else {})
     m.join(access=True, nvlink=False)
     return m

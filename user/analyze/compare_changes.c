@@ -5,8 +5,6 @@
 #include "analyze/compare_changes.h"
 #include "analyze/compare_traits.h"
 
-#define SUBJECTS_NAMED 3
-
 struct diff {
 	struct pool *pool;
 	const struct profile *was, *now;
@@ -133,13 +131,14 @@ static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
 static const char *say_subjects(struct pool *pool, const struct trait_rule *rule,
 				const struct strings *subjects)
 {
+	size_t most = streq(rule->one, "pair") ? 1 : 3;
 	struct strings named = *subjects;
 	const char *rest = "";
 
 	if (subjects->count == 1)
 		return pool_printf(pool, "%s %s", rule->one, subjects->item[0]);
-	if (subjects->count > SUBJECTS_NAMED + 1) {
-		named.count = SUBJECTS_NAMED;
+	if (subjects->count > most + 1) {
+		named.count = most;
 		rest = pool_printf(pool, " and %zu more", subjects->count - named.count);
 	}
 	return pool_printf(pool, "%zu %s (%s%s)", subjects->count, rule->many,
@@ -158,7 +157,8 @@ static const char *say_change(struct pool *pool, const struct change *change)
 		about = pool_printf(pool, "%s of %s", rule->label, about);
 	if (change->trend == TREND_UNKNOWN)
 		return about;
-	if (!rule->label)
+	/* These have two states, so the one says what the other was. */
+	if (!rule->label || rule == &trait_rules[TRAIT_ACS])
 		return pool_printf(pool, "%s: %s", about, change->now);
 	if (rule == &trait_rules[TRAIT_BANDWIDTH] && change->subjects.count > 1)
 		bound = change->trend == TREND_WORSE ? "down to " : "up to ";

@@ -277,7 +277,7 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 			note_function(&draft, *fn, TRAIT_NVSWITCH);
 	}
 	for_each(gpu, snap->gpus, snap->gpu_count)
-		if (!is_lost(*gpu))
+		if ((*gpu)->lost != TRI_YES)
 			note_gpu(&draft, *gpu);
 	for_each(pair, diag->pairs, diag->pair_count)
 		note_pair(&draft, pair);

@@ -1,0 +1,186 @@
+gpupeer-diagnose(1)
+
+; SPDX-License-Identifier: MIT
+
+# NAME
+
+gpupeer-diagnose - tell why peer-to-peer between NVIDIA GPUs is missing, slow or loses data
+
+# SYNOPSIS
+
+*gpupeer-diagnose* [_option_...]++
+*gpupeer-diagnose* *--from* _file_ [_option_...]++
+*gpupeer-diagnose* [*--json*] *--compare* _file_...
+
+# DESCRIPTION
+
+For each ordered pair of GPUs, *gpupeer-diagnose* tells whether peer-to-peer
+(P2P) works, what is in its way, and the smallest safe change. It joins the PCIe
+registers, the driver's answers, and a short transfer whose data is checked. It
+changes no setting: fixes are printed and never applied.
+
+The registers come from the gpupeer kernel module, for any user, or else from
+configuration space, for root. What cannot be read is reported as unknown, never
+as off. Pairs that the registers show to be dangerous, and GPUs that are busy,
+are not tested.
+
+A GPU is named by its PCI address, or by its number in PCI order, as in
+*nvidia-smi*(1).
+
+# OPTIONS
+
+## This machine
+
+*--passive*
+	Read the registers and ask the driver, but move no data and create no CUDA
+	context. It is safe beside running jobs.
+
+*--full*
+	Also measure latency, the staged baseline with peer access off, and flows
+	that run at the same time.
+
+*--force*
+	Also test busy GPUs, and pairs that are blocked or at risk. Such a transfer
+	can hang a GPU or the host.
+
+*--gpus* _list_
+	Test only these GPUs, such as *0,1,4*.
+
+*--flows* _list_
+	Run these flows at the same time, such as *0:1,2:3*.
+
+*--timeout* _seconds_
+	The longest wait for any one step of the driver. The default is 30.
+
+*--load*
+	Load the kernel module first, or say why it cannot be loaded. It needs root.
+
+## Files
+
+*--from* _file_
+	Diagnose a capture, and look at nothing on this machine. It takes a saved
+	report, *lspci*(8) output, nvidia-bug-report.log (gzipped or not), *nvidia-smi
+	topo* tables, and the output of p2pBandwidthLatencyTest, simpleP2P,
+	deviceQuery and nvbandwidth, as files or as pasted. Repeat it to join several
+	from one machine; *-* is standard input. The limits are 256 MiB after
+	unpacking, 65,536 PCI functions and 256 GPUs.
+
+*--compare* _file_...
+	Given two saved reports, show what changed. Given more, group the nodes that
+	are alike and show how each other group differs from the largest. A file that
+	cannot be read is named, and the rest are compared.
+
+*--expect* _file_
+	Make any regression from this saved report a problem: a GPU missing, ACS
+	back, a link narrower, a pair lost, bandwidth down by more than 15%, or a new
+	problem. What improved is listed too. What only one side shows is listed as
+	not checked, and is never a regression.
+
+## Output
+
+*--explain* _A_ _B_
+	Walk the route from GPU _A_ to GPU _B_, hop by hop.
+
+*--brief*
+	Print only the answer, and a line _severity_: _code_: _summary_ for each
+	problem and warning.
+
+*--json*
+	Print the report as JSON. It holds no host name, serial number or UUID.
+
+*--save* _file_
+	Also write the JSON report to _file_, which *--from* replays.
+
+*--html* _file_
+	Also write the report as one page, with the topology drawn.
+
+*--prometheus* _file_
+	Also write metrics for node_exporter's textfile collector. The file is
+	replaced atomically.
+
+*--help*, *--version*
+	Print that, and exit.
+
+# VERDICTS
+
+A pair's verdict is the first of these that applies.
+
+*unsupported*
+	The driver refuses peer access.
+
+*broken*
+	ACS blocks the pair, or its test lost data, failed or hung.
+
+*at-risk*
+	A setting that is known to lose data or hang is in force.
+
+*degraded*
+	It is redirected, behind a link that trained low, or slow.
+
+*verified*
+	Data arrived intact, and was not slow.
+
+*unknown*
+	A fact that is needed is missing.
+
+*clear*
+	Nothing was seen in the way, and no data was checked.
+
+# EXIT STATUS
+
+The first that applies:
+
+*2*
+	Bad usage, or input that cannot be read.
+
+*1*
+	There is a problem to fix. With *--compare*, reports differ.
+
+*3*
+	Could not tell: a verdict is unknown, there is no GPU, or no test could run.
+
+*0*
+	The machine is as good as its hardware allows.
+
+# THE CHECK AT BOOT
+
+When GPUs appear, udev starts *gpupeer-check.service*, which runs one passive
+check, unprivileged, and logs its findings to the journal.
+*gpupeer-check.timer*, off by default, repeats it hourly.
+
+# SECURE BOOT AND CONTAINERS
+
+Under Secure Boot, enrol the key that DKMS signs the module with, then reboot
+and confirm it at the console:
+
+	mokutil --import /var/lib/dkms/mok.pub
+
+For a container, load the module on the host. The container then needs no
+privilege, and GPUs that it was not given do not count towards the exit status.
+
+# FILES
+
+_/sys/class/gpupeer_
+	The module's view of each GPU's path.
+
+_/etc/default/gpupeer_
+	If it exists, its *GPUPEER_OPTIONS* are added to the check at boot.
+
+_/etc/gpupeer/good.json_
+	The report that the health check for Slurm holds a node to.
+
+# EXAMPLES
+
+Diagnose another machine that has only pciutils:
+
+	ssh node sudo lspci -nnDvvvxxxx | gpupeer-diagnose --from -
+
+Prove a fix:
+
+	gpupeer-diagnose --save before.json++
+gpupeer-diagnose --expect before.json
+
+# SEE ALSO
+
+*lspci*(8), *setpci*(8), *dkms*(8), *nvidia-smi*(1), and the pages in
+_/usr/share/doc/gpupeer_, or _docs/_ in the source.

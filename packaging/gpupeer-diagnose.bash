@@ -1,0 +1,36 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# Completion for gpupeer-diagnose(1).
+
+# From sysfs attributes that the kernel answers without touching the device.
+_gpupeer_gpus() {
+	local device
+
+	for device in /sys/bus/pci/devices/*; do
+		[[ -r $device/vendor && $(<"$device/vendor") == 0x10de &&
+			$(<"$device/class") == 0x030[02]00 ]] && echo "${device##*/}"
+	done
+}
+
+_gpupeer_diagnose() {
+	local cur prev words cword split
+	local options='--brief --compare --expect --explain --flows --force --from --full --gpus --help
+		--html --json --load --passive --prometheus --save --timeout --version'
+
+	_init_completion -s -n : || return
+	if [[ $prev == --@(gpus|explain) || $cword -gt 2 && ${words[cword - 2]} == --explain ]]; then
+		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" -W "$(_gpupeer_gpus)" \
+			-- "${cur##*,}")
+		__ltrim_colon_completions "$cur"
+	elif [[ $prev == --@(expect|from|html|prometheus|save) ]]; then
+		_filedir
+	elif [[ $prev == --@(flows|timeout) || $split == true ]]; then
+		return
+	elif [[ $cur != -* && " ${words[*]} " == *" --compare "* ]]; then
+		_filedir
+	else
+		mapfile -t COMPREPLY < <(compgen -W "$options" -- "$cur")
+	fi
+}
+
+complete -F _gpupeer_diagnose gpupeer-diagnose

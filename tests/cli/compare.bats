@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: MIT
+# --compare, on the modelled nodes of tests/machines/fleet.py.
+
+load helpers
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# fleet NODE...: makes the files a, b, c, … from those nodes, and compares them as JSON.
+fleet() {
+	local names=({a..z}) index=0 node
+
+	for node; do
+		cp "$(machine "node-$node")" "${names[index++]}"
+	done
+	run --separate-stderr "$DIAGNOSE" --json --compare "${names[@]:0:$#}"
+}
+
+@test "two reports: what changed from the first to the second" {
+	fleet good narrow
+	run -1 "$DIAGNOSE" --compare a b
+	[ "${lines[0]}" = "The two reports differ." ]
+	[ "${lines[1]}" = "b, against a:" ]
+	[ "${lines[2]}" = "  worse    link width of device 0000:09:00.0: x8 instead of x16" ]
+	run -1 "$DIAGNOSE" --compare b a
+	[ "${lines[2]}" = "  better   link width of device 0000:09:00.0: x16 instead of x8" ]
+}
+
+@test "idle links and bus numbers make no difference" {
+	fleet good idle renumbered
+	[ "$status" -eq 0 ]
+	is '[.groups[].files]' '[["a","b","c"]]'
+}
+
+@test "many reports: the largest group comes first, and each odd one says how it differs" {
+	fleet redirected good iommu-off good redirected good three-gpus
+	[ "$status" -eq 1 ]
+	is .answer '4 of 7 reports differ from the largest group.'
+	is '[.groups[].files]' '[["b","d","f"],["a","e"],["c"],["g"]]'
+	is '[.groups[1].changes[].what]' '["acs","write","read","verdict","problem"]'
+	is '.groups[2].changes | map([.what, .trend, .was, .now])' '[["iommu","changed","identity","off"]]'
+	is '.groups[3].changes | map([.what, .now, .subjects])' '[["gpu","missing",["0000:09:00.0"]]]'
+}
+
+@test "the manual's example is what the tool prints" {
+	for node in 01:good 02:good 03:redirected 04:good 05:narrow; do
+		cp "$(machine "node-${node#*:}")" "gpu${node%:*}.json"
+	done
+	run -1 "$DIAGNOSE" --compare gpu*.json
+	[[ $(<"$ROOT/docs/fleets.md") == *"$output"* ]]
+}
+
+@test "bandwidth splits a group only beyond noise, whichever file comes first" {
+	fleet tested-slow tested-noisy tested tested
+	is '[.groups[].files]' '[["b","c","d"],["a"]]'
+	is '.groups[1].changes | map([.what, .trend, .now])' '[["bandwidth","worse","18.0 GB/s"]]'
+	fleet tested tested-noisy
+	[ "$status" -eq 0 ]
+}
+
+@test "figures of different programs are not set against each other" {
+	jq '.measurements[].tool = "nvbandwidth"' "$(machine node-tested-slow)" >other
+	run -0 "$DIAGNOSE" --json --compare "$(machine node-tested)" other
+	is '[.groups[].changes[].trend] | unique' '["unknown"]'
+}
+
+@test "a report that shows less does not differ; if it lacks ACS, the answer is could not tell" {
+	fleet tested good
+	[ "$status" -eq 0 ]
+	is .answer 'The 2 reports are alike in all that they share.'
+	fleet good good unreadable
+	[ "$status" -eq 3 ]
+	is '.groups[1] | [.differs, (.changes | map([.what, .trend]))]' '[false,[["acs","unknown"]]]'
+}
+
+@test "two nodes differ even where the largest group shows too little to differ from either" {
+	fleet unreadable unreadable good redirected
+	[ "$status" -eq 1 ]
+	is '.groups[2] | [.files, .differs, .against]' '[["d"],true,1]'
+}
+
+@test "bad files are named, and the rest are compared" {
+	fleet good redirected good
+	head -c 500 a >torn
+	: >empty
+	run -2 --separate-stderr "$DIAGNOSE" --json --compare torn a b none c empty
+	is '[.unreadable[].file]' '["torn","none","empty"]'
+	is '[.groups[].files]' '[["a","c"],["b"]]'
+	run -2 "$DIAGNOSE" --compare a torn
+	[[ $output == *"Not read:"*torn* ]]
+}
+
+@test "a file's name stays text" {
+	cp "$(machine node-good)" $'red\e[31m'
+	cp "$(machine node-narrow)" $'latin\xe9'
+	run -1 "$DIAGNOSE" --compare red* latin*
+	[[ $output != *$'\e'* ]]
+	run -1 "$DIAGNOSE" --json --compare red* latin*
+	is '[.groups[].files[]]' '["red?[31m","latin?"]'
+}
