@@ -3,7 +3,7 @@
 
 from itertools import permutations, product
 
-from builder import CR, EC, K80, REDIRECT, V100, Machine, machine
+from builder import CR, EC, K80, REDIRECT, UNREADABLE, V100, Machine, machine
 from common import hgx_board, switched
 
 MARKUP = "</title></text></svg><script>document.title='run'</script><img src=x onerror=\"x\">&amp;"
@@ -18,11 +18,6 @@ def quick_run(m, gbps):
         for op, engine in product(("write", "read"), ("ce", "sm")):
             m.measure(a, b, rate - (engine == "sm") / 2, op=op, engine=engine)
     return m
-
-
-@machine
-def eight_with_figures():
-    return quick_run(switched(4, 2, sockets=2, cpu="amd"), lambda a, b: 25.5)
 
 
 @machine
@@ -55,6 +50,11 @@ def cascade_of_sixteen():
 @machine
 def reads_redirected():
     return switched(1, 2, CR)
+
+
+@machine
+def unreadable_switch():
+    return switched(1, 2, UNREADABLE)
 
 
 @machine

@@ -3,7 +3,6 @@
 #include "report/figures.h"
 #include "report/label.h"
 #include "report/section.h"
-#include "report/symbol.h"
 
 enum {
 	COLUMN_FLOWS,
@@ -24,7 +23,7 @@ static const char *flows_name(struct sheet *sheet, const struct figures *row)
 		return label_flow(sheet, label_gpu(sheet, flow->from), label_gpu(sheet, flow->to));
 	if (!flow->to)
 		return label_flow(sheet, sheet_printf(sheet, "%zu GPUs", row->pairs), "host");
-	way = row->way == PATH_UNKNOWN || row->way == WAY_ALLOWED ?
+	way = row->way == WAY_UNKNOWN || row->way == WAY_ALLOWED ?
 		      "" :
 		      sheet_printf(sheet, " %s", way_symbols[row->way].word);
 	if (row->common && sheet->diag->snap->gpu_count > 2)
@@ -33,19 +32,21 @@ static const char *flows_name(struct sheet *sheet, const struct figures *row)
 	return sheet_printf(sheet, "%zu%s pairs", row->pairs, way);
 }
 
-static const char *how_name(struct sheet *sheet, const struct figures *row)
+static const char *how_name(const struct figures *row)
 {
 	const struct measurement *first = row->first;
-	const char *mode =
-		first->mode == MODE_BOTH_WAYS ? "both ways" : word_of(&mode_words, first->mode);
+	bool copies = row->engines[ENGINE_CE], kernels = row->engines[ENGINE_SM];
 
-	if (first->mode == MODE_TOGETHER && first->pattern)
-		mode = first->pattern;
-	if (row->engines[ENGINE_CE] && row->engines[ENGINE_SM])
-		return mode;
-	if (first->mode == MODE_ALONE)
-		return row->engines[ENGINE_SM] ? "kernel" : "copy";
-	return row->engines[ENGINE_SM] ? sheet_printf(sheet, "%s, kernel", mode) : mode;
+	switch (first->mode) {
+	case MODE_ALONE:
+		return copies && kernels ? "alone" : copies ? "copy" : "kernel";
+	case MODE_BOTH_WAYS:
+		return copies ? "both ways" : "kernels, both";
+	case MODE_STAGED:
+		return measurement_is_staged_both_ways(first) ? "staged, both" : "staged";
+	default:
+		return first->pattern ?: "together";
+	}
 }
 
 static struct cell rate_cell(struct sheet *sheet, const struct figures *row, enum op op)
@@ -65,31 +66,18 @@ static struct cell expected_cell(struct sheet *sheet, const struct figures *row,
 {
 	struct spread expected = row->op[op].expected;
 
-	if (expected.high <= 0 || row->op[op].gbps.high <= 0)
+	if (expected.high <= 0)
 		return PLAIN(NULL);
 	return CELL(label_expected(sheet, expected.low, expected.high), TONE_QUIET);
 }
 
 static const char *limit_name(struct sheet *sheet, const struct figures *row)
 {
-	const char *link = label_link(sheet, row->limit->link);
+	const char *link = row->limit->high > 0 ? label_link(sheet, row->limit->link) : NULL;
 
 	if (link && row->limit->sharers > 1)
 		return sheet_printf(sheet, "%s /%u", link, row->limit->sharers);
 	return link;
-}
-
-/* Names the flows only where they are not those of the row above, which *@above holds. */
-static struct row *start_row(struct sheet *sheet, struct table *table,
-			     const struct figures *figures, const char **above)
-{
-	const char *name = flows_name(sheet, figures);
-	struct row *row = table_add(sheet, table);
-
-	row->cell[COLUMN_FLOWS] = PLAIN(streq(name, *above) ? "" : name);
-	row->cell[COLUMN_HOW] = PLAIN(how_name(sheet, figures));
-	*above = name;
-	return row;
 }
 
 static const char *source_name(struct sheet *sheet, const char *tool)
@@ -102,80 +90,98 @@ static const char *source_name(struct sheet *sheet, const char *tool)
 static const char *check_name(struct sheet *sheet, const struct figure_list *list)
 {
 	if (list->lost)
-		return sheet_printf(sheet, "data lost in %zu of %zu transfers", list->lost,
-				    list->measured);
-	if (list->intact == list->measured)
-		return "all data arrived intact";
+		return sheet_printf(sheet, "data lost in %zu flow%s", list->lost,
+				    plural(list->lost));
+	if (list->intact == list->flows)
+		return "data arrived intact";
 	if (list->intact)
-		return sheet_printf(sheet, "data checked and intact in %zu of %zu transfers",
-				    list->intact, list->measured);
+		return sheet_printf(sheet, "data checked in %zu of %zu flows", list->intact,
+				    list->flows);
 	return "data not checked";
 }
 
-static void put_rates(struct sheet *sheet, const struct figure_list *list, const char *tool)
+static void fill_rates(struct sheet *sheet, struct row *row, const struct figures *figures)
 {
-	struct table table = { .title = { "", "", "write", "expected", "read", "expected",
-					  "limit" },
-			       .prose = COLUMN_HOW };
+	row->cell[COLUMN_HOW] = PLAIN(how_name(figures));
+	row->cell[COLUMN_WRITE] = rate_cell(sheet, figures, OP_WRITE);
+	row->cell[COLUMN_WRITE_EXPECTED] = expected_cell(sheet, figures, OP_WRITE);
+	row->cell[COLUMN_READ] = rate_cell(sheet, figures, OP_READ);
+	row->cell[COLUMN_READ_EXPECTED] = expected_cell(sheet, figures, OP_READ);
+	row->cell[COLUMN_LIMIT] = PLAIN(limit_name(sheet, figures));
+}
+
+static void put_rates_legend(struct sheet *sheet, const struct figure_list *list)
+{
+	bool slow = false, shared = false;
 	struct legend legend = {};
-	const char *above = NULL;
-	bool shared = false, slow = false;
 
 	for_each(figures, list->rows, list->count) {
-		struct cell write = rate_cell(sheet, figures, OP_WRITE);
-		struct cell read = rate_cell(sheet, figures, OP_READ);
-		struct row *row;
-
-		if (!write.text && !read.text)
-			continue;
-		row = start_row(sheet, &table, figures, &above);
-		row->cell[COLUMN_WRITE] = write;
-		row->cell[COLUMN_READ] = read;
-		row->cell[COLUMN_WRITE_EXPECTED] = expected_cell(sheet, figures, OP_WRITE);
-		row->cell[COLUMN_READ_EXPECTED] = expected_cell(sheet, figures, OP_READ);
 		slow |= figures->op[OP_WRITE].slow || figures->op[OP_READ].slow;
-		if (!row->cell[COLUMN_WRITE_EXPECTED].text && !row->cell[COLUMN_READ_EXPECTED].text)
-			continue;
-		row->cell[COLUMN_LIMIT] = PLAIN(limit_name(sheet, figures));
-		shared |= figures->limit->sharers > 1;
+		shared |= limit_name(sheet, figures) && figures->limit->sharers > 1;
 	}
-	if (!table.count)
-		return;
-	sheet->medium->heading(sheet, "Bandwidth",
-			       sheet_printf(sheet, "GB/s each way; %s; %s",
-					    source_name(sheet, tool), check_name(sheet, list)));
-	sheet->medium->table(sheet, &table);
-
 	if (slow)
 		legend_add(sheet, &legend, CELL("!", TONE_BAD), "slow");
 	if (shared)
-		legend_add(sheet, &legend, PLAIN("/N"), "N flows share the link");
+		legend_add(sheet, &legend, PLAIN("/N"), "the link is shared by N flows");
 	sheet->medium->legend(sheet, &legend);
 }
 
-static void put_latencies(struct sheet *sheet, const struct figure_list *list, const char *tool)
+static void put_rates(struct sheet *sheet, enum figure_kind kind, const char *tool,
+		      const struct pair *only)
 {
-	struct table table = { .prose = 1 };
+	struct figure_list list = figures_fold(sheet, kind, tool, only);
+	struct table table = { .title = { "", "", "write", "expected", "read", "expected",
+					  "limit" },
+			       .prose = COLUMN_HOW };
 	const char *above = NULL;
-	struct row *row = NULL;
 
-	for_each(figures, list->rows, list->count) {
-		const char *name = flows_name(sheet, figures), *text;
-
-		if (figures->latency.high <= 0)
-			continue;
-		text = sheet_printf(
-			sheet, "%s %s", how_name(sheet, figures),
-			label_range(sheet, figures->latency.low, figures->latency.high));
-		if (row && streq(name, above))
-			text = sheet_printf(sheet, "%s; %s", row->cell[1].text, text);
-		else
-			row = table_add(sheet, &table);
-		row->cell[0] = PLAIN(above = name);
-		row->cell[1] = PLAIN(text);
-	}
-	if (!table.count)
+	if (!list.count)
 		return;
+	for_each(figures, list.rows, list.count) {
+		const char *name = flows_name(sheet, figures);
+		struct row *row = table_add(sheet, &table);
+
+		row->cell[COLUMN_FLOWS] = PLAIN(streq(name, above) ? "" : name);
+		fill_rates(sheet, row, figures);
+		above = name;
+	}
+	sheet->medium->heading(sheet, kind == FIGURES_APART ? "Bandwidth" : "Flows at once",
+			       sheet_printf(sheet, "GB/s of each flow; %s; %s",
+					    source_name(sheet, tool), check_name(sheet, &list)));
+	sheet->medium->table(sheet, &table);
+	put_rates_legend(sheet, &list);
+}
+
+static struct row *find_row(struct sheet *sheet, struct table *table, const char *name)
+{
+	struct row *added;
+
+	for_each(row, table->rows, table->count)
+		if (streq(row->cell[0].text, name))
+			return row;
+	added = table_add(sheet, table);
+	added->cell[0] = PLAIN(name);
+	return added;
+}
+
+/* A column for each way between GPUs, and then one for the host. */
+static void put_latencies(struct sheet *sheet, const char *tool, const struct pair *only)
+{
+	struct figure_list list = figures_fold(sheet, FIGURES_LATENCY, tool, only);
+	struct table table = {};
+
+	if (!list.count)
+		return;
+	for_each(figures, list.rows, list.count) {
+		bool host = !figures->first->flow.to;
+		size_t column = 1 + (host ? WAY_COUNT : figures->way);
+
+		table.title[column] = host	   ? "host" :
+				      figures->way ? way_symbols[figures->way].word :
+						     "others";
+		find_row(sheet, &table, how_name(figures))->cell[column] =
+			PLAIN(label_range(sheet, figures->latency.low, figures->latency.high));
+	}
 	sheet->medium->heading(sheet, "Latency",
 			       sheet_printf(sheet, "microseconds; %s", source_name(sheet, tool)));
 	sheet->medium->table(sheet, &table);
@@ -189,9 +195,8 @@ void section_bandwidth(struct sheet *sheet, const struct pair *only)
 	for_each(measurement, snap->measurements, snap->measurement_count)
 		strings_add(&sheet->pool, &tools, measurement->tool);
 	for_each(tool, tools.item, tools.count) {
-		struct figure_list list = figures_fold(sheet, *tool, only);
-
-		put_rates(sheet, &list, *tool);
-		put_latencies(sheet, &list, *tool);
+		put_rates(sheet, FIGURES_APART, *tool, only);
+		put_rates(sheet, FIGURES_TOGETHER, *tool, only);
+		put_latencies(sheet, *tool, only);
 	}
 }

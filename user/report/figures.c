@@ -2,10 +2,9 @@
 #include <stdlib.h>
 
 #include "report/figures.h"
-#include "report/symbol.h"
 
 /* Folding stops once a table is this short. */
-#define ROWS_SHORT 9
+#define ROWS_SHORT 8
 #define ROWS_ROOMY 24
 
 enum fold {
@@ -16,6 +15,7 @@ enum fold {
 
 /* Measurements with equal keys share a row, and rows are sorted by these, in this order. */
 enum {
+	KEY_HOST,
 	KEY_WAY,
 	KEY_TROUBLE,
 	KEY_PAIR,
@@ -30,6 +30,7 @@ enum {
 struct entry {
 	const struct measurement *measurement;
 	const struct expectation *expected;
+	enum way way;
 	unsigned int pair; /* numbers the flow's two ends */
 	unsigned int key[KEY_COUNT];
 };
@@ -64,43 +65,61 @@ static unsigned int place_in(struct pool *pool, struct strings *list, const char
 	return place;
 }
 
-static struct entry make_entry(struct sheet *sheet, size_t index, struct strings *patterns)
+static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_t index,
+			       struct strings *patterns)
 {
 	const struct diagnosis *diag = sheet->diag;
 	const struct measurement *measurement = &diag->snap->measurements[index];
 	const struct gpu *from = measurement->flow.from, *to = measurement->flow.to;
 	const struct expectation *expected = &diag->expectations[index];
-
-	return (struct entry){
+	struct entry entry = {
 		.measurement = measurement,
 		.expected = expected,
+		.way = to ? symbol_way(diagnosis_pair(diag, from, to)) : WAY_UNKNOWN,
 		.pair = from->index * (GPU_MAX + 1) + (to ? to->index : GPU_MAX),
-		.key = {
-			[KEY_WAY] = to ? symbol_way(diagnosis_pair(diag, from, to)) : WAY_COUNT,
-			[KEY_TROUBLE] = expected->slow || measurement->intact == TRI_NO,
-			[KEY_LINK] = expected->link.generation << 8 | expected->link.width,
-			[KEY_MODE] = measurement->mode,
-			[KEY_PATTERN] = place_in(&sheet->pool, patterns, measurement->pattern ?: ""),
-			[KEY_SHARERS] = expected->sharers,
-		},
 	};
+
+	entry.key[KEY_HOST] = !to;
+	entry.key[KEY_MODE] = 2 * measurement->mode + measurement_is_staged_both_ways(measurement);
+	entry.key[KEY_PATTERN] = place_in(&sheet->pool, patterns, measurement->pattern ?: "");
+	if (kind != FIGURES_TOGETHER)
+		entry.key[KEY_WAY] = entry.way;
+	if (kind != FIGURES_LATENCY)
+		entry.key[KEY_TROUBLE] = expected->slow || measurement->intact == TRI_NO;
+	if (kind == FIGURES_APART) {
+		/* The best link first, and flows with none last. */
+		entry.key[KEY_LINK] = ~(expected->link.generation << 8 | expected->link.width);
+		entry.key[KEY_SHARERS] = expected->sharers;
+	}
+	return entry;
 }
 
-static struct entries select_entries(struct sheet *sheet, const char *tool, const struct pair *only)
+static bool is_of_kind(const struct measurement *measurement, enum figure_kind kind)
+{
+	if (kind == FIGURES_LATENCY)
+		return measurement->latency_us > 0;
+	if (measurement->gbps <= 0 && measurement->intact != TRI_NO)
+		return false;
+	return (measurement->mode == MODE_TOGETHER) == (kind == FIGURES_TOGETHER);
+}
+
+static bool is_of_pair(const struct flow *flow, const struct pair *pair)
+{
+	return flow->to && flow->from == pair->from.gpu && flow->to == pair->to.gpu;
+}
+
+static struct entries select_entries(struct sheet *sheet, enum figure_kind kind, const char *tool,
+				     const struct pair *only)
 {
 	const struct snapshot *snap = sheet->diag->snap;
 	struct strings patterns = {};
 	struct entries entries = {};
 
-	for_each(each, snap->measurements, snap->measurement_count) {
-		if (each->tool != tool && !streq(each->tool, tool))
-			continue;
-		if (only && (each->flow.from != only->from.gpu || !each->flow.to ||
-			     each->flow.to != only->to.gpu))
-			continue;
-		*pool_push(&sheet->pool, entries.item, entries.count) =
-			make_entry(sheet, each - snap->measurements, &patterns);
-	}
+	for_each(each, snap->measurements, snap->measurement_count)
+		if (is_of_kind(each, kind) && (each->tool == tool || streq(each->tool, tool)) &&
+		    (!only || is_of_pair(&each->flow, only)))
+			*pool_push(&sheet->pool, entries.item, entries.count) =
+				make_entry(sheet, kind, each - snap->measurements, &patterns);
 	return entries;
 }
 
@@ -110,7 +129,9 @@ static size_t sort_entries(struct entries *entries, enum fold fold)
 	size_t rows = 1;
 
 	for_each(entry, entries->item, entries->count) {
-		bool apart = fold < FOLD_ENGINES || entry->key[KEY_TROUBLE];
+		enum mode mode = entry->measurement->mode;
+		bool named = mode == MODE_ALONE || mode == MODE_BOTH_WAYS; /* by its engine */
+		bool apart = named && (fold < FOLD_ENGINES || entry->key[KEY_TROUBLE]);
 
 		entry->key[KEY_PAIR] = fold < FOLD_PAIRS ? entry->pair : 0;
 		entry->key[KEY_ENGINE] = apart ? entry->measurement->flow.engine : 0;
@@ -144,7 +165,7 @@ static struct figures make_row(const struct entry *entries, size_t count)
 	const struct flow *flow = &entries->measurement->flow;
 	struct figures row = {
 		.first = entries->measurement,
-		.way = (int)entries->key[KEY_WAY],
+		.way = entries->way,
 		.limit = entries->expected,
 
 	};
@@ -155,6 +176,11 @@ static struct figures make_row(const struct entry *entries, size_t count)
 
 		row.pairs += entry == entries || entry->pair != entry[-1].pair;
 		row.engines[measurement->flow.engine] = true;
+		if (entry->way != row.way)
+			row.way = WAY_UNKNOWN;
+		if (entry->expected->high > 0 &&
+		    (row.limit->high <= 0 || entry->expected->high < row.limit->high))
+			row.limit = entry->expected;
 
 		row.op[op].slow |= entry->expected->slow;
 		row.op[op].lost |= measurement->intact == TRI_NO;
@@ -170,21 +196,24 @@ static struct figures make_row(const struct entry *entries, size_t count)
 	return row;
 }
 
-struct figure_list figures_fold(struct sheet *sheet, const char *tool, const struct pair *only)
+struct figure_list figures_fold(struct sheet *sheet, enum figure_kind kind, const char *tool,
+				const struct pair *only)
 {
-	struct entries entries = select_entries(sheet, tool, only);
-	struct figure_list list = {};
-	enum fold fold = FOLD_NOTHING;
+	struct entries entries = select_entries(sheet, kind, tool, only);
+	struct figure_list list = { .flows = entries.count };
+	/* A copy's latency and a kernel's are different things.
+	 */
+	enum fold fold = kind == FIGURES_LATENCY ? FOLD_PAIRS : FOLD_NOTHING;
+	enum fold farthest = kind == FIGURES_LATENCY ? FOLD_PAIRS : FOLD_ENGINES;
 	size_t start = 0, rows_max = sheet->medium->roomy || only ? ROWS_ROOMY : ROWS_SHORT;
 
 	if (!entries.count)
 		return list;
-	while (sort_entries(&entries, fold) > rows_max && fold < FOLD_ENGINES)
+	while (sort_entries(&entries, fold) > rows_max && fold < farthest)
 		fold++;
 	for (size_t i = 0; i < entries.count; i++) {
 		const struct entry *entry = &entries.item[i];
 
-		list.measured += entry->measurement->gbps > 0 || entry->measurement->intact;
 		list.intact += entry->measurement->intact == TRI_YES;
 		list.lost += entry->measurement->intact == TRI_NO;
 		if (i + 1 < entries.count && compare_keys(entry, entry + 1) == 0)

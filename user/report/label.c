@@ -186,9 +186,10 @@ const char *label_range(struct sheet *sheet, double low, double high)
 
 static const char *rounded(struct sheet *sheet, double value, double (*round_off)(double))
 {
-	if (value < 9.9)
-		return figure(sheet, round_off(value * 10) / 10);
-	return sheet_printf(sheet, "%.0f", round_off(value));
+	double tenths = round_off(value * 10) / 10;
+
+	return tenths < 10 ? sheet_printf(sheet, "%.1f", tenths) :
+			     sheet_printf(sheet, "%.0f", round_off(value));
 }
 
 const char *label_expected(struct sheet *sheet, double low, double high)

@@ -6,7 +6,7 @@
 
 /* Where lines are counted, more commands than these share one. */
 #define COMMAND_LINES_MAX 8
-#define UNDO_LINES_MAX 4
+#define UNDO_LINES_MAX 2
 
 struct cell section_answer(const struct diagnosis *diag)
 {
@@ -169,10 +169,10 @@ static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)
 {
 	if (!fix->kernel_parameter) {
-		sheet_paragraph(sheet, "To last:", fix->parameter_caveat);
+		sheet_paragraph(sheet, "For good:", fix->parameter_caveat);
 		return;
 	}
-	sheet_paragraph(sheet, "To last, boot with this.", fix->parameter_caveat ?: "");
+	sheet_paragraph(sheet, "For good, boot with this.", fix->parameter_caveat ?: "");
 	sheet_command(sheet, fix->kernel_parameter);
 	sheet_detail(sheet, NULL,
 		     "With GRUB, add this line to /etc/default/grub and run update-grub:");

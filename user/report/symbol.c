@@ -2,7 +2,7 @@
 #include "report/symbol.h"
 
 const struct way_symbol way_symbols[WAY_COUNT] = {
-	[PATH_UNKNOWN] = { "", "", "path not known" },
+	[WAY_UNKNOWN] = { "", "", "path not known" },
 	[PATH_PIX] = { "PIX", "p", "on one switch" },
 	[PATH_PXB] = { "PXB", "m", "across several switches" },
 	[PATH_PHB] = { "PHB", "h", "on one root bus" },
@@ -34,7 +34,7 @@ static enum way way_by_place(const struct pair *pair)
 		return (enum way)pair->path;
 	if (pair->write.kind == ROUTE_ROOT)
 		return WAY_ROOT;
-	return pair->access == TRI_YES ? WAY_ALLOWED : (enum way)PATH_UNKNOWN;
+	return pair->access == TRI_YES ? WAY_ALLOWED : WAY_UNKNOWN;
 }
 
 enum way symbol_way(const struct pair *pair)

@@ -8,6 +8,7 @@
 
 /* The first are the values of enum path. */
 enum way {
+	WAY_UNKNOWN = PATH_UNKNOWN,
 	WAY_ROOT = PATH_SYS + 1,
 	WAY_ALLOWED,
 	WAY_NVLINK,

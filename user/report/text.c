@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The reports for a terminal. */
+#include <sys/param.h>
+
 #include "report/label.h"
 #include "report/report.h"
 #include "report/section.h"
@@ -72,17 +74,28 @@ static void put_tree(struct sheet *sheet)
 	topology_legend(sheet, &topology);
 }
 
+/* With its mark, so that the matrix's columns can all be alike. */
+static int widest_symbol(const struct sheet *sheet)
+{
+	size_t widest = 0;
+
+	for_each(pair, sheet->diag->pairs, sheet->diag->pair_count)
+		widest = MAX(widest, strlen(way_symbols[symbol_way(pair)].word));
+	return (int)(widest + strlen(" !"));
+}
+
 static void put_grid(struct sheet *sheet, bool narrow)
 {
 	const struct snapshot *snap = sheet->diag->snap;
 	struct table table = {};
+	int width = narrow ? 2 : widest_symbol(sheet);
 
 	for_each(from, snap->gpus, snap->gpu_count) {
 		struct cell *cell = table_add(sheet, &table)->cell;
 		const char *name = label_gpu(sheet, *from);
 
 		table.title[(*from)->index + 1] =
-			narrow ? sheet_printf(sheet, "%-2s", name + strlen("GPU")) : name;
+			sheet_printf(sheet, "%-*s", width, narrow ? name + strlen("GPU") : name);
 		*cell++ = PLAIN(name);
 		for_each(to, snap->gpus, snap->gpu_count)
 			*cell++ = from == to ? CELL(".", TONE_QUIET) :
