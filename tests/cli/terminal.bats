@@ -140,7 +140,7 @@ on_terminal() {
 	simulate eight-direct rate-staged=6 rate-staged-both=4 rate-together=2.5 latency=1.7 \
 		latency-loaded=9 -- --full
 	shows '^Bandwidth' ' staged +6.0$' ' staged, both +4.0$' '^Flows at once' 'all-to-all +2.5' \
-		'^Latency' '^ +PIX +PHB +SYS +host$' '^  copy( +1.7){4}$' '^  all-to-all( +9.0){3}$'
+		'^Latency' '^ +PIX +PHB +SYS +host$' '^  copy( +1.7){3} +1.5$' '^  all-to-all( +9.0){3}$'
 	fits 130
 }
 
@@ -176,10 +176,12 @@ on_terminal() {
 @test "a locale without UTF-8 gets ASCII" {
 	export LC_ALL=C
 	report eight-with-a-slow-pair
-	shows '^  \|-00:01.0' 'PIX \+' 'GPU2 -> GPU3' && lacks '[^ -~]'
+	shows '^  \|-00:01.0' 'PIX \+' 'GPU2 -> GPU3'
+	lacks '[^ -~]'
 	fits 100
 	report hgx-redirected --explain 0 0000:04:00.0
-	shows '^GPU0 -> 04:00.0' && lacks '[^ -~]'
+	shows '^GPU0 -> 04:00.0'
+	lacks '[^ -~]'
 }
 
 @test "a name cannot control the terminal" {
