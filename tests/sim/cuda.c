@@ -61,8 +61,12 @@ static void list_devices(void)
 
 cu_result cuInit(unsigned int flags)
 {
+	const char *hang = machine_setting("hang-init");
+
 	sim_require(!flags && !device_count, "cuInit twice, or with flags");
-	maybe_stop(machine_setting("hang-init"), machine_setting("crash-init"));
+	/* A worker that takes over names its GPUs by UUID. */
+	if (!streq(hang, "again") || strstr(getenv("CUDA_VISIBLE_DEVICES") ?: "", "GPU-"))
+		maybe_stop(hang, machine_setting("crash-init"));
 	if (machine_setting("init-error") || machine_setting("fabric"))
 		return (cu_result)number_or(machine_setting("init-error"), SIM_SYSTEM_NOT_READY);
 	list_devices();

@@ -141,6 +141,11 @@ static struct flows disjoint_pairs(struct planner *planner)
 	return flows;
 }
 
+static struct gpu *ahead_of(const struct snapshot *snap, const struct gpu *gpu, size_t places)
+{
+	return snap->gpus[(gpu->index + places) % snap->gpu_count];
+}
+
 /* Each GPU to the next that it can reach, which makes one ring of each island. */
 static struct flows ring(struct planner *planner)
 {
@@ -150,7 +155,7 @@ static struct flows ring(struct planner *planner)
 
 	for_each(from, snap->gpus, snap->gpu_count)
 		for (size_t ahead = 1; ahead < snap->gpu_count; ahead++) {
-			struct gpu *to = snap->gpus[((*from)->index + ahead) % snap->gpu_count];
+			struct gpu *to = ahead_of(snap, *from, ahead);
 
 			if (fed[to->index] || !may_run(planner, *from, to))
 				continue;
@@ -161,17 +166,20 @@ static struct flows ring(struct planner *planner)
 	return flows;
 }
 
-/* A NULL end stands for every GPU. */
+/* A NULL end stands for every GPU. Neighbours come first, so that a split loads all GPUs alike. */
 static struct flows between(struct planner *planner, const struct gpu *sender,
 			    const struct gpu *receiver)
 {
 	const struct snapshot *snap = planner->snap;
 	struct flows flows = {};
 
-	for_each(from, snap->gpus, snap->gpu_count)
-		for_each(to, snap->gpus, snap->gpu_count)
-			if ((!sender || *from == sender) && (!receiver || *to == receiver))
-				add_flow(planner, &flows, (struct flow){ *from, *to });
+	for (size_t ahead = 1; ahead < snap->gpu_count; ahead++)
+		for_each(from, snap->gpus, snap->gpu_count) {
+			struct gpu *to = ahead_of(snap, *from, ahead);
+
+			if ((!sender || *from == sender) && (!receiver || to == receiver))
+				add_flow(planner, &flows, (struct flow){ *from, to });
+		}
 	return flows;
 }
 

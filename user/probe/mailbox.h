@@ -13,6 +13,7 @@
 
 enum order {
 	ORDER_SURVEY,  /* ask NVML and CUDA about every GPU and pair */
+	ORDER_RESUME,  /* start the driver in a worker that takes over from another */
 	ORDER_OPEN,    /* make a context and buffers on each wanted GPU */
 	ORDER_STEP,    /* run the legs */
 	ORDER_REPLAYS, /* read the replay counter of each wanted GPU */

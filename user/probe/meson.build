@@ -21,7 +21,7 @@ probe_sources = files(
 kernels_text = custom_target('kernels.inc',
   input: kernels_ptx, output: 'kernels.inc', capture: true,
   command: [find_program('sed'), 's/.*/LINE("&")/', '@INPUT@'])
-probe_needs = [model, dependency('threads'), cc.find_library('dl')]
+probe_needs = [model, libm, dependency('threads'), cc.find_library('dl')]
 probe_library = declare_dependency(
   dependencies: probe_needs,
   link_with: static_library('probe', probe_sources, kernels_text, dependencies: probe_needs))

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <math.h>
+
 #include "model/text.h"
 #include "probe/record.h"
 
@@ -78,6 +80,12 @@ static void record_loss(struct snapshot *snap, const struct step *step, const st
 		       leg->tally.first_bad * word);
 }
 
+/* More digits would be noise. */
+static double thousandths(double value)
+{
+	return round(1e3 * value) / 1e3;
+}
+
 bool record_legs(struct snapshot *snap, const struct step *step, const struct leg *legs,
 		 uint32_t group)
 {
@@ -98,8 +106,8 @@ bool record_legs(struct snapshot *snap, const struct step *step, const struct le
 			.mode = step->method.mode,
 			.group = group,
 			.pattern = pattern,
-			.gbps = leg->gbps,
-			.latency_us = leg->latency_us,
+			.gbps = thousandths(leg->gbps),
+			.latency_us = thousandths(leg->latency_us),
 			.intact = leg->intact,
 		};
 	}

@@ -34,14 +34,19 @@ static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
 	}
 }
 
+/* A driver that will not start again is no fault of the GPUs that were still to be tested. */
 static enum reply order(struct run *run, enum order kind)
 {
-	enum reply reply = supervisor_order(run->probe, kind);
+	enum reply reply =
+		run->probe->worker ? REPLY_DONE : supervisor_order(run->probe, ORDER_RESUME);
 
+	if (reply == REPLY_DONE)
+		reply = supervisor_order(run->probe, kind);
+	else
+		run->ended = pool_printf(&run->scratch, "the driver could not be started again: %s",
+					 run->probe->trouble);
 	if (run->snap->session.interrupted)
 		run->ended = "the run was interrupted";
-	else if (reply == REPLY_NO_WORKER)
-		run->ended = run->probe->trouble;
 	return reply;
 }
 
@@ -94,7 +99,7 @@ static void reopen(struct run *run, struct gpu *gpu)
 	reply = open_gpus(run, gpu);
 	if (reply == REPLY_DONE || run->ended)
 		return;
-	if (reply != REPLY_FAILED)
+	if (gpu->host_test.outcome == OUTCOME_UNTESTED)
 		record_outcome(run->snap, &(struct flow){ gpu },
 			       reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED,
 			       "opening %s: %s", gpu->id, run->probe->trouble);
@@ -217,7 +222,7 @@ static bool attempt(struct run *run, const struct step *step)
 		return !note_map_failure(run, step) &&
 		       !record_legs(run->snap, step, mailbox->legs,
 				    step->flow_count > 1 ? ++run->groups : 0);
-	if (reply != REPLY_INTERRUPTED && reply != REPLY_NO_WORKER)
+	if (reply != REPLY_INTERRUPTED)
 		note_trouble(run, step, reply);
 	return false;
 }

@@ -17,8 +17,8 @@
 #include "probe/clock.h"
 #include "probe/supervisor.h"
 
-/* The driver takes a moment to free each context; a worker that needs longer is stuck. */
-#define EXIT_SECONDS 10.0
+/* The driver takes a while to free each context, but a user who has pressed Ctrl-C is waiting. */
+#define HURRIED_SECONDS 5.0
 
 enum event {
 	EVENT_SOCKET,
@@ -138,23 +138,26 @@ static enum event await(struct probe *probe, int socket, double deadline)
 /* Returns its wait status. A worker that is not killed leaves when it finds the socket closed. */
 static int end_worker(struct probe *probe, bool by_force)
 {
-	double deadline = clock_seconds() + MIN(probe->timeout_seconds, EXIT_SECONDS);
+	double deadline = clock_seconds() + probe->timeout_seconds;
+	bool hurried = probe->session->interrupted;
+	enum event event = EVENT_CHILD;
 	int status = 0;
 
 	if (by_force)
 		kill(probe->worker, SIGKILL);
 	close(probe->socket);
 	while (waitpid(probe->worker, &status, WNOHANG) == 0) {
-		enum event event = await(probe, -1, deadline);
-
-		if (event == EVENT_INTERRUPT && by_force)
-			probe->session->interrupted = true;
 		if (event == EVENT_DEADLINE) {
 			kill(probe->worker, SIGKILL);
-			probe->session->worker_stuck = true;
+			probe->session->worker_stuck |= !hurried;
 			break;
 		}
+		if (hurried)
+			deadline = MIN(deadline, clock_seconds() + HURRIED_SECONDS);
+		event = await(probe, -1, deadline);
+		hurried |= event == EVENT_INTERRUPT;
 	}
+	probe->session->interrupted |= hurried && by_force;
 	probe->worker = 0;
 	return status;
 }
@@ -209,7 +212,7 @@ enum reply supervisor_order(struct probe *probe, enum order order)
 	if (status < 0) {
 		snprintf(probe->trouble, sizeof(probe->trouble),
 			 "no worker process could be started: %s", strerror(-status));
-		return REPLY_NO_WORKER;
+		return REPLY_CRASHED;
 	}
 	probe->mailbox->failure.code = 0;
 	send(probe->socket, &order, sizeof(order), MSG_NOSIGNAL);

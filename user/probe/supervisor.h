@@ -10,11 +10,10 @@
 
 enum reply {
 	REPLY_DONE,
-	REPLY_FAILED, /* the driver returned an error: see mailbox.failure */
-	REPLY_CRASHED,
+	REPLY_FAILED,  /* the driver returned an error: see mailbox.failure */
+	REPLY_CRASHED, /* or the system would not start a worker */
 	REPLY_HUNG,
 	REPLY_INTERRUPTED,
-	REPLY_NO_WORKER, /* the system would not start one, which says nothing of the GPUs */
 };
 
 struct probe {

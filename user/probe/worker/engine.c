@@ -104,9 +104,22 @@ static void end_round(const struct lanes *lanes)
 		lane->pass_ms = round_pass_ms(lane);
 		window_ms = MAX(window_ms, lane->pass_ms);
 	}
-	for_each(lane, lanes->lane, lanes->count)
+	for_each(lane, lanes->lane, lanes->count) {
 		if (lane->pass_ms > 0)
 			lane->passes = MIN(window_ms / lane->pass_ms + 0.5, PASSES_MOST);
+		lane->tail = lanes->count > 1 ? lane->passes / 4 + 1 : 0;
+	}
+}
+
+/* A slow flow that outlasts the others seems faster than it is. Times one pass under full load. */
+static void calibrate(const struct lanes *lanes)
+{
+	for_each(lane, lanes->lane, lanes->count) {
+		lane->tail = lane->passes;
+		lane->passes = 1;
+	}
+	start_round(lanes);
+	end_round(lanes);
 }
 
 static bool is_awake(const struct device *device)
@@ -193,6 +206,8 @@ void engine_run(struct mailbox *mailbox)
 	if (cu_failure.code || !check(&lanes) || lanes.method->window_ms <= 0)
 		return;
 	wake_links(&lanes);
+	if (lanes.count > 1)
+		calibrate(&lanes);
 	time_rounds(&lanes);
 	if (lanes.method->latency)
 		latency_measure(&lanes);

@@ -14,6 +14,7 @@ struct lane {
 	struct buffer source, destination;
 	uint64_t seed;
 	unsigned int passes; /* over its buffer, between its events */
+	unsigned int tail;   /* untimed passes after those, to keep the load on for slower lanes */
 	double pass_ms;	     /* as last timed */
 	double samples[TIMED_ROUNDS];
 };

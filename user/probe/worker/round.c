@@ -56,9 +56,8 @@ void round_queue(const struct lanes *lanes, size_t size)
 		CU(cuEventRecord, track->start, track->stream);
 		push(lane, lanes->method->mode, bytes, lane->passes);
 		CU(cuEventRecord, track->end, track->stream);
-		/* An untimed tail keeps the load on for flows that end a little later. */
-		if (lanes->count > 1 && lane->pass_ms > 0)
-			push(lane, lanes->method->mode, bytes, lane->passes / 4 + 1);
+		if (lane->tail)
+			push(lane, lanes->method->mode, bytes, lane->tail);
 	}
 }
 

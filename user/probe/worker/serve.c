@@ -91,8 +91,7 @@ static void survey(struct mailbox *mailbox)
 		survey_cuda(mailbox);
 }
 
-/* For a worker that takes over from one that failed. */
-static void resume(const struct mailbox *mailbox)
+static void resume(struct mailbox *mailbox)
 {
 	hide_given_up(mailbox);
 	worker_note("starting NVML again");
@@ -112,21 +111,17 @@ static void read_replays(struct mailbox *mailbox)
 
 void worker_serve(struct mailbox *mailbox, int socket)
 {
+	static void (*const orders[])(struct mailbox *) = {
+		[ORDER_SURVEY] = survey,	[ORDER_RESUME] = resume,
+		[ORDER_OPEN] = devices_open,	[ORDER_STEP] = engine_run,
+		[ORDER_REPLAYS] = read_replays,
+	};
 	enum order order;
 
 	parent = socket;
 	set_queues(mailbox);
-	for (bool first = true; recv(socket, &order, sizeof(order), 0) > 0; first = false) {
-		if (first && order != ORDER_SURVEY)
-			resume(mailbox);
-		if (order == ORDER_SURVEY)
-			survey(mailbox);
-		else if (order == ORDER_REPLAYS)
-			read_replays(mailbox);
-		else if (order == ORDER_OPEN && !cu_failure.code)
-			devices_open(mailbox);
-		else if (order == ORDER_STEP)
-			engine_run(mailbox);
+	while (recv(socket, &order, sizeof(order), 0) > 0) {
+		orders[order](mailbox);
 		mailbox->failure = cu_recover();
 		worker_note("");
 	}

@@ -1,0 +1,162 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What is left alone, and how a run ends, with the simulated driver.
+
+load helpers
+load ../sim/simulate
+load ../sim/queries
+
+# spared GPU WORDS: it was never opened, its tests say why, and the other two were tested.
+spared() {
+	said "[gpu($1).host_test_detail, peer($1; 1).test_detail, peer(1; $1).test_detail] |
+	      map(test(\"$2\")) | all" true
+	[ "$(logged "^context $1")" = 0 ]
+	is '[.pairs[] | select(.verdict == "verified")] | length' 2
+}
+
+@test "--passive asks the driver, and creates no context" {
+	simulate two-direct -- --json --passive
+	[ "$status" = 0 ]
+	is '[.pairs[].access, (.measurements | length)]' '[true,true,0]'
+	[ "$(logged ^context)" = 0 ]
+}
+
+@test "--passive leaves the driver alone while a GPU sleeps" {
+	simulate second-gpu-asleep -- --json --passive
+	is '.snapshot.session.cuda' would-wake
+	[ "$(logged ^worker)" = 0 ]
+}
+
+@test "pairs at risk move no data without --force" {
+	simulate translating
+	verdicts "2 at-risk"
+	said '[gpu(0).host_test, (peer(0; 1).test_detail | test("at risk.*--force"))]' '["passed",true]'
+	[ "$(logged '^(enable|move)')" = 0 ]
+	simulate translating -- --json --force
+	said 'peer(0; 1).test' passed
+}
+
+@test "an NVLink pair is tested whatever its PCIe route" {
+	simulate translating nvlink
+	verdicts "2 verified"
+}
+
+@test "a blocked pair needs --force, and suspect pairs come last" {
+	pairs_in_order() {
+		awk '$1 == "move" && !seen[$2 < $3 ? $2 $3 : $3 $2]++ { print $2 < $3 ? $2 $3 : $3 $2 }' \
+			"$SIM_LOG" | xargs
+	}
+	simulate first-pairs-suspect
+	said 'peer(0; 1).test_detail | test("blocked")' true
+	[ "$(logged '^move 0 1')" = 0 ]
+	simulate first-pairs-suspect -- --json --force
+	[ "$(pairs_in_order)" = "03 13 02 12 23 01" ]
+}
+
+@test "a busy GPU is left alone, whether its process, its load or its memory shows it" {
+	for sign in busy@0 busy@0=load busy@0=memory; do
+		simulate three-on-a-switch "$sign"
+		spared 0 "is busy"
+	done
+	simulate two-direct busy@0 -- --json --force
+	verdicts "2 verified"
+}
+
+@test "load with no memory held is the driver's own, and no job" {
+	simulate one-gpu busy=scrubbing
+	said 'gpu(0).host_test' passed
+}
+
+@test "flows that share a link with a busy GPU are left out" {
+	simulate four-on-two-switches busy@0
+	said '[gpu(1).host_test_detail, peer(1; 2).test_detail, peer(3; 1).test_detail] | unique[]' \
+		"it shares a link with 0000:03:00.0, which is busy; --force tests it anyway"
+	said '[pair(2; 3).verdict, gpu(2).host_test]' '["verified","passed"]'
+}
+
+@test "MIG, exclusive and prohibited mode, a container and a lost GPU each give their reason" {
+	while IFS='|' read -r setting words; do
+		simulate three-on-a-switch "$setting@0"
+		spared 0 "$words"
+	done <<-EOF
+		mig|MIG mode
+		exclusive|exclusive mode
+		prohibited|prohibited
+		hidden|hidden from CUDA
+		lost|fallen off the bus
+	EOF
+	simulate third-gpu-on-vfio
+	spared 2 "bound to vfio-pci"
+}
+
+@test "CUDA_VISIBLE_DEVICES hides GPUs, which are listed and do not count" {
+	CUDA_VISIBLE_DEVICES=2,1 simulate three-on-a-switch
+	[ "$status" = 0 ]
+	spared 0 CUDA_VISIBLE_DEVICES
+	CUDA_VISIBLE_DEVICES='' simulate two-direct
+	[ "$status" = 3 ]
+	is '[.snapshot.session.cuda, .snapshot.gpus[].visible]' '["ready",false,false]'
+}
+
+@test "a nearly full GPU gives a quarter of what it has, and a full one is not tested" {
+	simulate three-on-a-switch free@0=20 free@1=100 open-error@2=46
+	awk '$1 == "allocate" { count++; size = $3 } END { exit !(count == 1 && size <= 25 * 2^20) }' \
+		"$SIM_LOG"
+	said '[gpu(0).host_test_detail, gpu(1).host_test, gpu(2).host_test_detail][]' \
+		"0000:03:00.0 has too little free memory: 20 MiB, where a test needs 32
+passed
+0000:05:00.0 could not be opened: cuDevicePrimaryCtxRetain returned CUDA_ERROR_DEVICE_UNAVAILABLE (46)"
+}
+
+# until_hung MACHINE SETTING...: starts a run that hangs, and sets $tool and $worker to its processes.
+until_hung() {
+	sim_prepare "$@"
+	# A shell starts its background jobs with SIGINT ignored.
+	env --default-signal=INT "${SIM[@]}" --json --save "$BATS_TEST_TMPDIR/saved.json" \
+		>"$BATS_TEST_TMPDIR/out" 2>"$BATS_TEST_TMPDIR/err" 3>&- &
+	tool=$!
+	worker=$(await_log ^hanging | cut -d' ' -f2)
+}
+
+@test "what is known is saved and said before the first transfer, and no worker outlives the tool" {
+	until_hung two-redirected hang@0:host
+	kill -KILL "$tool"
+	wait "$tool" || true
+	grep -q 'known before testing: acs-redirect' "$BATS_TEST_TMPDIR/err"
+	output=$(<"$BATS_TEST_TMPDIR/saved.json")
+	is '[.acs_obstructs, .pairs[0].access]' '[true,true]'
+	for _ in {1..100}; do
+		grep -qs '^State:.[RS]' "/proc/$worker/status" || return 0
+		sleep 0.05
+	done
+	false
+}
+
+@test "Ctrl-C prints what is known, and leaves no process" {
+	for signal in INT TERM; do
+		until_hung three-on-a-switch hang@0:2=bulk
+		kill "-$signal" "$tool"
+		wait "$tool" || true
+		run ! kill -0 "$worker"
+		output=$(<"$BATS_TEST_TMPDIR/out")
+		said '[.snapshot.session.interrupted, pair(0; 1).verdict, peer(0; 2).test, peer(0; 2).test_detail]' \
+			'[true,"verified",null,"the run was interrupted"]'
+	done
+}
+
+@test "Ctrl-C while the driver starts does the same" {
+	until_hung two-direct hang-init
+	kill -INT "$tool"
+	wait "$tool" || true
+	run ! kill -0 "$worker"
+	output=$(<"$BATS_TEST_TMPDIR/out")
+	is '[.snapshot.session.interrupted, .pairs[0].write, .status]' '[true,"direct",3]'
+}
+
+@test "a terminal gets a progress line, which is gone before the report; a pipe gets none" {
+	sim_prepare one-gpu
+	TERM=xterm run script -qec "${SIM[*]@Q}" /dev/null
+	[[ $output == *$'\rTest 9 of 9: 0000:01:00.0 and the host copying both ways\e[K\r\e[K'* ]]
+	TERM=xterm run script -qec "${SIM[*]@Q} | cat" /dev/null
+	[[ $output == *GB/s* && $output != *$'\e['* ]]
+}

@@ -1,0 +1,210 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What is measured, with the simulated driver. Its figures are made up: these test the logic.
+
+load helpers
+load ../sim/simulate
+load ../sim/queries
+
+@test "two GPUs: each kind of flow gets the rate that the driver gave it" {
+	simulate two-direct rate@0:1=26 rate-read@0:1=21 rate-sm@0:1=24 rate-both=25.5 \
+		rate@all:host=23 rate-both@all:host=19
+	[ "$status" = 0 ]
+	verdicts "2 verified"
+	said 'flows | select(.from == 0) | "\(.to) \(.op) \(.engine) \(.mode) \(.gbps) \(.intact)"' \
+		"host read ce alone 23 true
+host write ce alone 23 true
+host read sm alone 23 true
+host write sm alone 23 true
+host write ce both-ways 19 true
+host read ce both-ways 19 true
+1 read ce alone 21 true
+1 write ce alone 26 true
+1 read sm alone 24 true
+1 write sm alone 24 true
+1 write ce both-ways 25.5 true"
+	said '[flows | select(.group)] | group_by(.group) | map(length)' '[2,2,2]'
+	[ -z "$stderr" ]
+}
+
+@test "eight GPUs: all verified, each opened once, each pair mapped once, within 256 MiB" {
+	simulate eight-direct
+	[ "$status" = 0 ]
+	verdicts "56 verified"
+	is '.measurements | length' $((56 * 5 + 8 * 6))
+	[ "$(logged ^worker) $(logged ^context) $(logged ^enable)" = "1 8 56" ]
+	awk '$1 == "allocate" && $3 > 256 * 2^20 { exit 1 }' "$SIM_LOG"
+}
+
+@test "sixteen GPUs: all verified, with no GPU ever short of a peer slot" {
+	simulate sixteen-direct free=32
+	[ "$status" = 0 ]
+	verdicts "240 verified"
+	[ "$(logged ^no-slot)" = 0 ]
+}
+
+@test "answers and faults go to the right GPUs when CUDA lists them in another order" {
+	simulate three-on-a-switch reversed refuse@0:1=CNS lose@1:2 rate@0:host=20
+	said '[pair(0; 1), pair(1; 2) | .verdict]' '["unsupported","broken"]'
+	verdicts "1 broken, 1 unsupported, 4 verified"
+	said '[flows | select(.gbps == 20).from] | unique' '[0]'
+}
+
+@test "the driver's facts are stored" {
+	simulate four-on-two-switches nvlink@0,1 refuse@0,1+2,3=TNS c2c@3 virtual@3=vgpu \
+		version=570.1 -- --json --passive
+	said '[peer(0; 1), peer(0; 2) | [.access, .read_status, .write_status, .nvlink, .stated_path]]' \
+		'[[true,"OK","OK",true,"PIX"],[false,"TNS","TNS",false,"PHB"]]'
+	said '[gpu(0), gpu(3) | [.nvlinks, .c2c, .virtualization, .compute_capability, .bar1_bytes]]' \
+		'[[12,false,"none",80,68719476736],[0,true,"vgpu",80,68719476736]]'
+	is '.snapshot.system | [.driver_version, .guest]' '["570.1",true]'
+}
+
+@test "NVML's facts are kept when CUDA will not start" {
+	simulate hgx nvswitch fabric
+	is '.snapshot.session | [.cuda, .cuda_error]' '["failed",802]'
+	is '[.snapshot.gpus[] | [.nvswitch, .fabric_ready, .nvlinks, .visible]] | unique' \
+		'[[true,false,0,null]]'
+}
+
+@test "GPUs that only the driver knows are found and tested" {
+	simulate two-direct no-tree reversed
+	said '[.snapshot.gpus[].id, pair(0; 1).path]' '["0000:03:00.0","0000:04:00.0","PIX"]'
+	verdicts "2 verified"
+}
+
+@test "an old NVML, or none, still gives a verified test" {
+	simulate two-direct old-driver
+	said 'gpu(0) | [.memory_bytes, .busy, .c2c]' '[42949672960,false,null]'
+	verdicts "2 verified"
+	simulate one-gpu no-nvml
+	said 'gpu(0) | [.name, .busy, .host_test]' '["NVIDIA A100-PCIE-40GB",null,"passed"]'
+}
+
+@test "a link that takes time to wake is timed once it is awake" {
+	simulate two-direct wake=30
+	[ "$status" = 0 ]
+	verdicts "2 verified"
+	is '[.snapshot.gpus[].loaded_generation, (.measurements | map(.gbps) | min > 25)]' '[4,4,true]'
+}
+
+@test "a link that never gets to speed is waited for once, and reported as it is" {
+	simulate two-direct link@1=2
+	verdicts "2 degraded"
+	is '[.snapshot.gpus[].loaded_generation]' '[4,2]'
+}
+
+@test "replays, AER errors and kernel faults during the test are counted" {
+	simulate two-direct replays@1=700 aer=0000:02:00.0,9,1,0 \
+		'log=NVRM: Xid (PCI:0000:04:00): 31, pid=1, MMU Fault'
+	is '[.snapshot.gpus[].replays_in_test]' '[null,700]'
+	is '[.snapshot.system.faults[].xid]' '[31]'
+	is '[.snapshot.functions[] | select(.address == "0000:02:00.0") | .correctable_in_test, .nonfatal_in_test]' '[9,1]'
+}
+
+@test "host buffers are pinned on the GPU's NUMA node" {
+	simulate one-gpu
+	[ "$(logged '^pin 0 unknown')" = 0 ] || skip "memory policies are forbidden here"
+	[ "$(logged '^pin 0 nodes 1$')" = 1 ]
+}
+
+@test "a GPU with one copy engine runs both ways by kernel" {
+	simulate one-gpu copy-engines=1
+	said '[flows | select(.mode == "both-ways").engine]' '["sm","sm"]'
+}
+
+@test "--full adds latency and the staged baseline, for refused pairs too" {
+	simulate three-on-a-switch refuse@0,1+2=CNS rate-staged=18 rate-staged-both=12 latency=1.25 \
+		latency-loaded=4 latency-staged=15 -- --json --full
+	said '[flows | select(.from == 0 and .to == 1 and .latency_us) | [.mode, .op, .engine, .latency_us]]' \
+		'[["alone","write","ce",1.25],["alone","read","sm",1.25],["staged","write","ce",15],["together","write","ce",4]]'
+	said '[flows | select(.from == 0 and .to == 2) | [.mode, .gbps, .group != null]]' \
+		'[["staged",18,false],["staged",12,true]]'
+	said 'pair(0; 2).verdict' unsupported
+}
+
+@test "--full runs each pattern, with the flows that its name says" {
+	simulate four-on-two-switches rate-together=5 -- --json --full
+	said '[flows | select(.pattern)] | group_by(.group)[] |
+	      "\(.[0].pattern) \(map("\(.from)\(.to)") | sort | join(" "))"' \
+		"disjoint-pairs 01 10 23 32
+ring 01 12 23 30
+one-to-all 01 02 03
+one-to-all 10 12 13
+one-to-all 20 21 23
+one-to-all 30 31 32
+all-to-one 10 20 30
+all-to-one 01 21 31
+all-to-one 02 12 32
+all-to-one 03 13 23
+all-to-all 01 02 03 10 12 13 20 21 23 30 31 32"
+	said '[flows | select(.pattern) | [.mode, .gbps, .latency_us, .intact]] | unique' \
+		'[["together",5,3,true]]'
+}
+
+@test "a slow flow is timed under the load of fast ones to its end" {
+	simulate four-on-two-switches rate-together@0:1=2 rate-together@2:3=20 -- --json --flows 0:1,2:3
+	said '[flows | select(.pattern == "flows").gbps]' '[2,20]'
+}
+
+@test "the eight-peer limit: patterns are split to fit, and the report says so" {
+	simulate ten-on-a-switch free=32 -- --json --full
+	verdicts "90 verified"
+	[ "$(logged ^no-slot)" = 0 ]
+	said '[flows | select(.pattern == "all-to-all")] | [length, (map(.group) | unique | length)]' '[90,2]'
+	said '[flows | select(.pattern == "one-to-all")] | group_by(.group) | map(length) | unique' '[8]'
+	is '.snapshot.session.left_out | test("all-to-all.*eight peer slots")' true
+	is 'finding("peer-limit").severity' warning
+}
+
+@test "NVSwitch has no eight-peer limit" {
+	simulate ten-on-nvswitch -- --json --flows "$(echo 0:{1..9} | tr ' ' ,)"
+	said '[flows | select(.pattern)] | [length, (map(.group) | unique | length)]' '[9,1]'
+	is '.snapshot.session.left_out' null
+}
+
+@test "--flows tests its pairs, then runs them at once, and nothing else" {
+	simulate four-on-two-switches -- --json --flows '0:0000:04:00.0, GPU2:3,host:2,3:host'
+	said '[flows | select(.pattern) | "\(.from) \(.op) \(.to)"]' \
+		'["0 write 1","2 write 3","2 read host","3 write host"]'
+	said '[pair(0; 1).verdict, peer(1; 0).test_detail]' '["verified","it is not among --flows"]'
+	[ "$(logged '^move 1 ')" = 0 ]
+}
+
+@test "--gpus keeps every other GPU closed" {
+	simulate four-on-two-switches -- --json --gpus 1-2
+	[ "$(grep ^context "$SIM_LOG" | sort | xargs)" = "context 1 context 2" ]
+	verdicts "10 clear, 2 verified"
+}
+
+@test "a bad --gpus or --flows is a usage error that names the fault" {
+	while IFS='|' read -r options message; do
+		# shellcheck disable=SC2086 # several words
+		simulate two-direct -- $options
+		[ "$status" = 2 ]
+		[[ $stderr == *"$message"* ]]
+		[ "$(logged ^context)" = 0 ]
+	done <<-'EOF'
+		--gpus 0,2|there is no GPU 2; this machine has 2
+		--gpus 99999999999999999999|there is no GPU 99999999999999999999
+		--gpus 0000:05:00.0|there is no GPU 0000:05:00.0
+		--gpus 1-0|runs backwards
+		--gpus 0,|it ends too soon
+		--gpus 0;1|cannot read ";1"
+		--flows 0|write it like --flows 0:1,2:3
+		--flows 1:1|two different ends
+		--flows host:host|two different ends
+		--flows 0:1,0:1|twice
+		--flows 0:1 --gpus 0|which --gpus leaves out
+	EOF
+}
+
+# The simulated clock adds up each round's bytes over its links' rates. docs/performance.md adds
+# the start-up that was measured, for an estimate of the whole run.
+@test "the plan for eight PCIe 4 GPUs holds the links for under 3 s, or 9 s with --full" {
+	simulate eight-direct
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 1 && sum < 3) }' "$SIM_LOG"
+	simulate eight-direct -- --json --full
+	verdicts "56 verified"
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 3 && sum < 9) }' "$SIM_LOG"
+}
