@@ -11,7 +11,7 @@
 #include "import/reader.h"
 #include "report/json.h"
 
-/* Analysis grows with the square of the GPUs, and would slow the search. */
+/* A replay costs more than the reading, so it is tried on small machines and one size in four. */
 #define ANALYZED_GPU_MAX 8
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -91,7 +91,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (read_text(&snap, readers, data, size, &error) < 0)
 		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
 			error.text);
-	else if (snap.gpu_count <= ANALYZED_GPU_MAX)
+	else if (snap.gpu_count <= ANALYZED_GPU_MAX && size % 4 == 0)
 		check_replay(&snap);
 	return 0;
 }

@@ -5,9 +5,6 @@
 #include "import/functions.h"
 #include "import/names.h"
 
-#define ACS_STANDARD_BITS ((1 << ACS_BITS) - 1)
-#define CLASS_SYSTEM_PERIPHERAL 0x0880
-
 static int compare_keys(const void *a, const void *b)
 {
 	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
@@ -72,6 +69,9 @@ static int64_t claim_of(const struct function *fn, enum claim claim)
 	case CLAIM_DEVICE:
 		return fn->device ?: -1;
 	case CLAIM_CLASS:
+		/* A report that was made from a tree cannot know the subclass of these. */
+		if (fn->class >> 8 == CLASS_ETHERNET >> 8 || fn->class >> 8 == CLASS_VGA >> 8)
+			return fn->class & 0xff00;
 		return fn->class ?: -1;
 	case CLAIM_NAME:
 		return fn->vendor == VENDOR_NVIDIA ? names_model_number(names_product(fn->name)) :

@@ -33,6 +33,25 @@ struct listing {
 	struct flags acs_capability, acs_control, aer_status, aer_mask;
 };
 
+/* One kind of line, known by the label that it begins with. */
+struct detail {
+	const char *label;
+	void (*read)(struct listing *listing, const char *text);
+	enum {
+		ONCE,  /* a second one is another function's */
+		FIRST, /* likewise, and lspci prints it before the other registers */
+		REPEATED,
+	} occurs;
+};
+
+const struct detail *detail_find(const char *text);
+uint32_t detail_bit(const struct detail *detail);
+
+static inline bool listing_has(const struct listing *listing, enum capability capability)
+{
+	return listing->capabilities_seen >> capability & 1;
+}
+
 enum listed {
 	LISTED_FOREIGN, /* not a line that tells anything */
 	LISTED_OWN,

@@ -6,6 +6,7 @@ import_sources = files(
   'import.c',
   'line.c',
   'listing.c',
+  'listing_details.c',
   'lspci.c',
   'lspci_tree.c',
   'matrix.c',

@@ -4,7 +4,6 @@
 #include "import/line.h"
 #include "import/names.h"
 
-#define CLASS_ETHERNET 0x0200
 #define CLASS_NAME_MAX 64
 
 struct named {
@@ -27,7 +26,7 @@ static const struct named classes[] = {
 	{ "PIC", 0x0800 },
 	{ "Performance counters", 0x1101 },
 	{ "SMBus", 0x0c05 },
-	{ "System peripheral", 0x0880 },
+	{ "System peripheral", CLASS_SYSTEM_PERIPHERAL },
 	{ "USB controller", 0x0c03 },
 	{ "VGA compatible controller", CLASS_VGA },
 };

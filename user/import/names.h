@@ -4,6 +4,9 @@
 
 #include "model/function.h"
 
+#define CLASS_ETHERNET 0x0200
+#define CLASS_SYSTEM_PERIPHERAL 0x0880
+
 #define VENDOR_QEMU 0x1b36
 #define VENDOR_VIRTIO 0x1af4
 #define VENDOR_VMWARE 0x15ad

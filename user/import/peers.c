@@ -57,7 +57,7 @@ static struct place who_answered(struct import *import, const struct peer *peer,
 	return import->rosters[0]->place;
 }
 
-/* Whether the tree shows the opposite of nvidia-smi: that the two share a switch, or share none. */
+/* Whether the PCI tree rules out the path that nvidia-smi states. */
 static bool tree_denies(const struct snapshot *snap, const struct gpu *from, const struct gpu *to,
 			enum path stated)
 {
@@ -67,7 +67,12 @@ static bool tree_denies(const struct snapshot *snap, const struct gpu *from, con
 		return false;
 	a = function_top(from->fn);
 	b = function_top(to->fn);
-	return a->type == PORT_ROOT && b->type == PORT_ROOT && (a == b) != (stated <= PATH_PXB);
+	if (a->type != PORT_ROOT || b->type != PORT_ROOT)
+		return false;
+	if (a == b)
+		return stated > PATH_PXB;
+	/* Old drivers say PHB of two root buses as well. */
+	return stated < PATH_PHB || (stated > PATH_PHB && address_same_bus(a->address, b->address));
 }
 
 static int apply_answer(struct import *import, const struct roster *roster,
@@ -83,8 +88,8 @@ static int apply_answer(struct import *import, const struct roster *roster,
 				       "they give two GPUs the address %s", from->id);
 	if (!roster->is_saved && tree_denies(import->snap, from, to, answer->peer.stated_path))
 		return import_disagree(import, functions_origin(import, from->address)->place,
-				       place, "%s and %s share a PCIe switch in only one of them",
-				       from->id, to->id);
+				       place, "they give different paths from %s to %s", from->id,
+				       to->id);
 	for (const struct field *field = peer_fields; field->name; field++) {
 		uint64_t before = field_load(field, peer), now = field_load(field, &answer->peer);
 

@@ -14,17 +14,30 @@
 struct loader {
 	struct snapshot *snap;
 	struct error *error;
+	char where[64]; /* which item of which list, for a message */
 };
 
 static int read_record(struct loader *loader, const struct field *fields, json_t *object,
 		       void *record);
+
+/* Negative if it is none. To JSON Schema, and to some programs that rewrite JSON, 8.0 is 8. */
+static json_int_t whole_number(json_t *value)
+{
+	double real = json_real_value(value);
+
+	if (json_is_integer(value))
+		return json_integer_value(value);
+	if (!json_is_real(value) || real < 0 || real > 0x1p53 || real != (double)(json_int_t)real)
+		return -1;
+	return (json_int_t)real;
+}
 
 static bool read_hex(const struct field *field, const char *text, void *record)
 {
 	uint64_t value;
 	char *end;
 
-	if (!text || strncmp(text, "0x", 2) != 0)
+	if (!scan_text(text, "0x"))
 		return false;
 	errno = 0;
 	value = strtoull(text, &end, 16);
@@ -59,7 +72,7 @@ static bool read_field(struct loader *loader, const struct field *field, json_t 
 {
 	void *member = (char *)record + field->offset;
 	const char *text = json_string_value(value);
-	json_int_t number = json_is_integer(value) ? json_integer_value(value) : -1;
+	json_int_t number = whole_number(value);
 
 	switch (field->type) {
 	case FIELD_BOOL:
@@ -94,10 +107,11 @@ static bool read_field(struct loader *loader, const struct field *field, json_t 
 
 static int damaged(struct loader *loader, const char *key)
 {
-	return error_set(loader->error, EINVAL,
-			 "the saved report has a missing or impossible \"%s\"; save it again with "
-			 "gpupeer-diagnose --save",
-			 key);
+	return error_set(
+		loader->error, EINVAL,
+		"the saved report has a missing or impossible \"%s\"%s; save it again with "
+		"gpupeer-diagnose --save",
+		key, loader->where);
 }
 
 static int read_record(struct loader *loader, const struct field *fields, json_t *object,
@@ -143,11 +157,12 @@ static int read_gpu(struct loader *loader, json_t *object)
 	const char *id = text_at(object, "id");
 	struct address address;
 	struct gpu *gpu;
+	uint32_t number = 0;
 
 	if (is_address(id, &address))
 		gpu = snapshot_gpu(loader->snap, address);
-	else if (strncmp(id, "GPU", 3) == 0 && id[3] && !id[3 + strspn(id + 3, "0123456789")])
-		gpu = snapshot_numbered_gpu(loader->snap, strtoul(id + 3, NULL, 10));
+	else if (at_line_end(scan_uint(scan_text(id, "GPU"), &number)))
+		gpu = snapshot_numbered_gpu(loader->snap, number);
 	else
 		return damaged(loader, "id");
 	if (!gpu)
@@ -162,7 +177,7 @@ static int read_peer(struct loader *loader, json_t *object)
 	struct gpu *to = snapshot_find_gpu(loader->snap, text_at(object, "to"));
 
 	if (!from || !to || from == to)
-		return damaged(loader, "peers");
+		return damaged(loader, from ? "to" : "from");
 	return read_record(loader, peer_fields, object, gpu_peer(from, to));
 }
 
@@ -175,7 +190,7 @@ static int read_measurement(struct loader *loader, json_t *object)
 	flow->from = snapshot_find_gpu(loader->snap, text_at(object, "from"));
 	flow->to = snapshot_find_gpu(loader->snap, to);
 	if (!flow->from || flow->from == flow->to || (!flow->to && !streq(to, "host")))
-		return damaged(loader, "measurements");
+		return damaged(loader, flow->from ? "to" : "from");
 	return read_record(loader, measurement_fields, object, measurement);
 }
 
@@ -188,18 +203,21 @@ static int read_each(struct loader *loader, json_t *parent, const char *key,
 	if (!json_is_array(array))
 		return damaged(loader, key);
 	json_array_foreach(array, i, item) {
-		int status = read_one(loader, item);
+		int status;
 
+		snprintf(loader->where, sizeof(loader->where), " in %s[%zu]", key, i);
+		status = read_one(loader, item);
 		if (status < 0)
 			return status;
 	}
+	*loader->where = '\0';
 	return 0;
 }
 
 static int read_report(struct loader *loader, json_t *report)
 {
 	json_t *saved = json_object_get(report, "snapshot");
-	json_int_t version = json_integer_value(json_object_get(report, "schema"));
+	json_int_t version = whole_number(json_object_get(report, "schema"));
 	struct snapshot *snap = loader->snap;
 	int status;
 

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* nvidia-smi -q. A value is known by its key and the heading before it, so indents can be lost. */
+/*
+ * nvidia-smi -q, where a value is known by its key and the heading before it, so indents can be
+ * lost; and plain nvidia-smi, whose table gives each GPU's number and address.
+ */
 #include <errno.h>
 
 #include "import/roster.h"
@@ -11,6 +14,7 @@ struct query {
 	uint32_t attached; /* the number of GPUs that it announced */
 	struct gpu *gpu;   /* the one being described */
 	const char *heading;
+	struct roster *table; /* of plain nvidia-smi */
 };
 
 static int begin_gpu(struct import *import, struct query *query, const struct line *line,
@@ -47,11 +51,11 @@ static void read_bytes(const char *value, uint64_t *fact)
 		*fact = count * MIB;
 }
 
-static void read_small(const char *value, uint8_t *fact)
+static void read_small(const char *value, const char *unit, uint8_t *fact)
 {
-	uint32_t number;
+	uint32_t number = 0;
 
-	if (scan_uint(value, &number) && number <= UINT8_MAX)
+	if (scan_text(scan_uint(value, &number), unit) && number <= UINT8_MAX)
 		*fact = number;
 }
 
@@ -87,8 +91,8 @@ static void read_value(struct import *import, const struct query *query, const c
 	read_bytes(value_of(query, text, "FB Memory Usage", "Total"), &gpu->memory_bytes);
 	read_bytes(value_of(query, text, "FB Memory Usage", "Free"), &gpu->free_bytes);
 	read_bytes(value_of(query, text, "BAR1 Memory Usage", "Total"), &gpu->bar1_bytes);
-	read_small(value_of(query, text, "PCIe Generation", "Max"), &gpu->best_link.generation);
-	read_small(value_of(query, text, "Link Width", "Max"), &gpu->best_link.width);
+	read_small(value_of(query, text, "PCIe Generation", "Max"), "", &gpu->best_link.generation);
+	read_small(value_of(query, text, "Link Width", "Max"), "x", &gpu->best_link.width);
 	read_compute_mode(value_of(query, text, NULL, "Compute Mode"), gpu);
 	if (streq(virtual, "Pass-Through") || streq(virtual, "VGPU"))
 		import->snap->system.guest = TRI_YES;
@@ -98,12 +102,28 @@ static void read_value(struct import *import, const struct query *query, const c
 		gpu->fabric_ready = TRI_YES;
 }
 
+/* "| 0 NVIDIA A100-PCI... On | 00000000:03:00.0 Off | 0 |", with the name cut to fit. */
+static int read_table_row(struct import *import, struct query *query, const struct line *line)
+{
+	struct address address;
+	uint32_t number = 0;
+	const char *rest = scan_text(scan_uint(scan_text(line->text, "| "), &number), " ");
+
+	if (!scan_address(scan_until(rest, "| "), &address))
+		return 0;
+	if (!query->table || number < query->table->count)
+		query->table = roster_new(import, NUMBERING_SMI, line->place);
+	return taken(roster_identify(import, query->table, number, NULL, 0, &address, line->place));
+}
+
 static int query_line(struct import *import, void *state, const struct line *line)
 {
 	struct query *query = state;
 	struct address address;
 	const char *name;
 
+	if (*line->text == '|')
+		return read_table_row(import, query, line);
 	if (scan_uint(scan_text(line->text, "Attached GPUs : "), &query->attached)) {
 		query->roster = NULL;
 		query->gpu = NULL;
@@ -111,13 +131,14 @@ static int query_line(struct import *import, void *state, const struct line *lin
 	}
 	if (at_line_end(scan_address(scan_text(line->text, "GPU "), &address)))
 		return taken(begin_gpu(import, query, line, address));
-	if (!query->gpu || line->cut)
+	if (!query->gpu)
 		return 0;
 	if (scan_text(line->text, "____") || scan_text(line->text, "```")) {
 		query->gpu = NULL;
 	} else if (!strstr(line->text, " : ")) {
 		query->heading = line->text;
-	} else if ((name = scan_text(line->text, "Product Name : ")) && !query->heading) {
+	} else if ((name = scan_text(line->text, "Product Name : ")) && !query->heading &&
+		   !line->cut) {
 		return taken(roster_identify(import, query->roster, query->roster->count - 1, name,
 					     strlen(name), NULL, line->place));
 	} else {

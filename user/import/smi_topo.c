@@ -11,8 +11,9 @@ struct topo {
 	struct place heading;
 	struct roster *roster; /* made at the first row */
 	size_t gpu_count;      /* 0 outside a table */
-	size_t numa_column;    /* 0 if there is none */
-	char question;	       /* the letter after -p2p, if the command was pasted too */
+	size_t next_row;
+	size_t numa_column; /* 0 if there is none */
+	char question;	    /* the letter after -p2p, if the command was pasted too */
 };
 
 /* A paste may keep the codes that underline the heading and lose their escape character. */
@@ -100,6 +101,7 @@ static int read_row(struct import *import, struct topo *topo, const struct line 
 	size_t column = 0;
 	uint32_t node;
 
+	topo->next_row = row + 1;
 	for (; status == 0 && column < topo->gpu_count; column++, cell = scan_word(cell)) {
 		struct peer peer = {};
 
@@ -115,11 +117,22 @@ static int read_row(struct import *import, struct topo *topo, const struct line 
 	return taken(status);
 }
 
+/* Prose may begin with a GPU's name as well. */
+static bool is_row(const struct topo *topo, uint32_t row, const char *cells)
+{
+	struct peer peer = {};
+
+	if (row == topo->next_row && row < topo->gpu_count)
+		return true;
+	if (at_word_end(scan_text(cells, "X")))
+		return read_cell(topo, scan_word(cells), &peer);
+	return read_cell(topo, cells, &peer) && at_word_end(scan_until(cells, " X"));
+}
+
 static int topo_line(struct import *import, void *state, const struct line *line)
 {
 	struct topo *topo = state;
 	const char *cells;
-	struct peer peer = {};
 	uint32_t row = 0;
 
 	if (line->length < strlen("GPU0") || !strstr(line->text, "GPU"))
@@ -128,8 +141,7 @@ static int topo_line(struct import *import, void *state, const struct line *line
 	if (read_heading(import, topo, line))
 		return TAKEN;
 	cells = matrix_row(line, "GPU", &row);
-	/* Prose may begin with a GPU's name as well. */
-	if (!cells || !(at_word_end(scan_text(cells, "X")) || read_cell(topo, cells, &peer)))
+	if (!cells || !is_row(topo, row, cells))
 		return 0;
 	if (row >= topo->gpu_count)
 		return import_refuse(

@@ -37,6 +37,8 @@ static int read_cmdline(struct import *import, const struct line *line, const ch
 	_cleanup_(pool_release) struct pool pool = {};
 	struct system *system = &import->snap->system, seen = {};
 
+	if (!strchr(line->text, ' ')) /* the variable of that name, in an environment */
+		return 0;
 	system_keep_cmdline(&seen, &pool, line->text);
 	if (!system->cmdline)
 		import->boot.cmdline_place = line->place;
@@ -61,7 +63,7 @@ static int read_driver(struct import *import, const struct line *line, const cha
 
 	while (rest && !scan_text(scan_uint(rest, &major), "."))
 		rest = scan_word(rest);
-	if (!rest || line->cut)
+	if (!rest || (line->cut && !strchr(rest, ' ')))
 		return 0;
 	if (!*version)
 		import->boot.driver_place = line->place;
@@ -186,6 +188,7 @@ static const struct marker labels[] = {
 	{ "NVRM version: ", read_driver },    { "RegistryDwords: \"", read_registry },
 	{ "nvidia_peermem ", read_peermem },  { "options nvidia ", read_options },
 	{ "uname: Linux ", read_uname },      { "vendor_id : ", read_cpu },
+	{ "| NVIDIA-SMI ", read_driver },
 };
 
 /* What a line of the log holds, after any time stamp. */

@@ -25,6 +25,7 @@
 #define ACS_EC 0x20
 #define ACS_DT 0x40
 #define ACS_BITS 7
+#define ACS_STANDARD_BITS ((1 << ACS_BITS) - 1)
 
 #define BAR_COUNT 6
 
