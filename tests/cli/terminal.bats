@@ -106,6 +106,12 @@ on_terminal() {
 		'^ +CUDA_DEVICE_ORDER=PCI_BUS_ID CUDA_VISIBLE_DEVICES=1,2,3,4,5,6,7$'
 }
 
+@test "adapter pairs are named where they differ, by direction if that differs" {
+	report one-adapter-redirected
+	shows '^GPUs and RDMA adapters' '^  clear, on one switch: GPU0↔04:00.0, GPU1→08:00.0$' \
+		'^  degraded, ACS sends it up to the root complex: 08:00.0→GPU1$'
+}
+
 @test "16 and 24 GPUs have a matrix of letters, and 256 have counts" {
 	report cascade-of-sixteen
 	shows '^ +0 +1 .* 15$' '^  GPU2 +R! +R! +\. +p( +R!){4}( +h){8}$' 'R ACS sends it up'

@@ -74,6 +74,16 @@ def nvlink_board():
 
 
 @machine
+def one_adapter_redirected():
+    m = Machine(iommu="identity", cmdline="iommu=pt")
+    for acs in (0, REDIRECT):
+        switch = m.root_port(acs=REDIRECT).switch()
+        switch.port().gpu()
+        switch.port(acs=acs & ~CR).adapter()
+    return m
+
+
+@machine
 def many_domains():
     """Long addresses and long names together."""
     m = Machine(iommu="identity", cmdline="iommu=pt")

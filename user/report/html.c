@@ -11,6 +11,7 @@
 
 /* Pairs grow with the square of the GPUs; past this the page is no longer fit to attach. */
 #define MAPPED_GPUS_MAX 32
+#define MAPPED_ADAPTER_PAIRS_MAX 512
 
 static void put_head(struct sheet *sheet)
 {
@@ -40,6 +41,7 @@ static const struct pair *opening_pair(const struct diagnosis *diag)
 	const struct pair *best = diag->pair_count ? diag->pairs : diag->adapter_pairs;
 
 	if (diag->snap->gpu_count > MAPPED_GPUS_MAX ||
+	    diag->adapter_pair_count > MAPPED_ADAPTER_PAIRS_MAX ||
 	    !(diag->pair_count + diag->adapter_pair_count))
 		return NULL;
 	for_each(pair, diag->pairs, diag->pair_count)

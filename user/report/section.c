@@ -56,41 +56,43 @@ static const char *adapter_pair_name(struct sheet *sheet, const struct pair *pai
 }
 
 /* Names every adapter pair that has the symbol of @first. */
-static void put_adapter_pairs(struct sheet *sheet, const struct pair *first)
+static const char *adapter_pair_names(struct sheet *sheet, const struct pair *first)
 {
-	const struct mark_symbol *mark = &mark_symbols[symbol_mark(first)];
 	struct strings names = {};
-	bool all = true;
 
 	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
 		const char *name = same_symbol(pair, first) ? adapter_pair_name(sheet, pair) : NULL;
 
-		all &= same_symbol(pair, first);
-
 		if (name)
 			*pool_push(&sheet->pool, names.item, names.count) = name;
 	}
-	sheet->medium->paragraph(sheet,
-				 CELL(sheet_printf(sheet, "%s, %s:", mark->name,
-						   way_symbols[symbol_way(first)].meaning),
-				      mark->tone ?: TONE_STRONG),
-				 all ? "all that share a switch" :
-				       strings_join(&sheet->pool, &names, ", "));
+	return strings_join(&sheet->pool, &names, ", ");
 }
 
 void section_adapters(struct sheet *sheet)
 {
-	bool shown[WAY_COUNT][MARK_COUNT] = {};
+	const struct diagnosis *diag = sheet->diag;
+	size_t uses[WAY_COUNT][MARK_COUNT] = {};
 
-	if (!sheet->diag->adapter_pair_count)
+	if (!diag->adapter_pair_count)
 		return;
 	sheet->medium->heading(sheet, "GPUs and RDMA adapters", "routes only; no data was moved");
-	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
-		bool *done = &shown[symbol_way(pair)][symbol_mark(pair)];
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+		uses[symbol_way(pair)][symbol_mark(pair)]++;
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count) {
+		const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
+		size_t *unnamed = &uses[symbol_way(pair)][symbol_mark(pair)];
+		const char *lead;
 
-		if (!*done)
-			put_adapter_pairs(sheet, pair);
-		*done = true;
+		if (!*unnamed)
+			continue;
+		lead = sheet_printf(sheet, "%s, %s:", mark->name,
+				    way_symbols[symbol_way(pair)].meaning);
+		sheet->medium->paragraph(sheet, CELL(lead, mark->tone ?: TONE_STRONG),
+					 *unnamed == diag->adapter_pair_count ?
+						 "all that share a switch" :
+						 adapter_pair_names(sheet, pair));
+		*unnamed = 0;
 	}
 }
 
