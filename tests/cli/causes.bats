@@ -121,6 +121,7 @@ verdicts() {
 }
 
 @test "sockets do not explain a refusal that also holds within one" {
+	# shellcheck disable=SC2016 # the variables are jq's
 	amend eight-direct '[.gpus[].id] as $ids |
 		.peers = [$ids[] as $a | $ids[] | select(. != $a) | {from: $a, to: ., access: false}]'
 	causes driver-refuses

@@ -96,12 +96,25 @@ static bool lacks_route(const struct diagnosis *diag, const struct pair *pair)
 	return is_undecided(diag, pair) && !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
 }
 
+static bool are_allowed(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if ((*pair)->access != TRI_YES)
+			return false;
+	return true;
+}
+
 static const char *answer_undecided(struct diagnosis *diag, struct pair_set set)
 {
 	struct pair_set routeless = pairs_where(diag, lacks_route);
 	const struct system *system = &diag->snap->system;
 	const char *why = "nothing shows whether the IOMMU translates";
 
+	if (routeless.count && system->guest != TRI_YES && are_allowed(routeless))
+		return pool_printf(
+			&diag->pool,
+			"the driver allows %s, but no registers show whether ACS is in the way",
+			pairs_phrase(diag, routeless));
 	if (routeless.count) {
 		set = routeless;
 		why = system->guest == TRI_YES ?
@@ -122,11 +135,12 @@ static const char *answer_for_pairs(struct diagnosis *diag)
 		const char *opening;
 	} kinds[] = {
 		{ is_verified, "P2P works, with the data verified, on" },
-		{ is_clear, "nothing is seen in the way of P2P on" },
 		{ is_refused, "the driver refuses P2P on" },
 		{ is_likely_refused, "the driver is likely to refuse" },
+		{ is_clear, "nothing is seen in the way of P2P on" },
 	};
 	struct strings parts = {};
+	const char *ending = "";
 
 	for_each(kind, kinds, ARRAY_SIZE(kinds)) {
 		struct pair_set set = pairs_where(diag, kind->test);
@@ -138,9 +152,11 @@ static const char *answer_for_pairs(struct diagnosis *diag)
 	}
 	if (!parts.count)
 		return "CUDA shows no two GPUs, so there is no pair to test";
-	if (acs_is_cleared(diag) && !pairs_where(diag, is_clear).count)
-		strings_add(&diag->pool, &parts, "ACS is not in the way");
-	return strings_join(&diag->pool, &parts, "; ");
+	if (pairs_where(diag, is_clear).count)
+		ending = ", with no data checked";
+	else if (acs_is_cleared(diag))
+		ending = "; ACS is not in the way";
+	return pool_printf(&diag->pool, "%s%s", strings_join(&diag->pool, &parts, "; "), ending);
 }
 
 static const char *answer_without_problems(struct diagnosis *diag)

@@ -114,10 +114,8 @@ void check_upstream_forwarding(struct diagnosis *diag)
 			      "the redirect of %s meets a port that does not forward it.",
 			      pairs_phrase(diag, set));
 	finding->devices = ports_ids(&diag->pool, &ports);
-	for_each(port, ports.item, ports.count)
-		finding_evidence(diag, finding, "%s at %s",
-				 (*port)->acs.presence == ABSENT ? "no ACS" : "UpstreamFwd-",
-				 (*port)->id);
+	finding_evidence(diag, finding, "no UpstreamFwd at %s",
+			 strings_join(&diag->pool, &finding->devices, " "));
 	finding->meaning = "PCIe leaves undefined what that port does with the packet: it may be "
 			   "dropped, or the transfer may hang.";
 	finding->action = "Clear the redirect below it, so that nothing needs forwarding.";

@@ -50,12 +50,14 @@ static bool has_other_driver(const struct diagnosis *diag, const struct gpu *gpu
 	return gpu->fn && gpu->fn->driver && !streq(gpu->fn->driver, "nvidia");
 }
 
-static bool none_has_nvidia(const struct diagnosis *diag)
+/* Where none could, another finding already says why CUDA has nothing to show. */
+static bool some_gpu_could_serve(const struct diagnosis *diag)
 {
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-		if (!has_other_driver(diag, *gpu))
-			return false;
-	return true;
+		if (!has_other_driver(diag, *gpu) && (*gpu)->mig != TRI_YES &&
+		    (*gpu)->lost != TRI_YES)
+			return true;
+	return false;
 }
 
 static const char *advice_on_start(const struct session *session)
@@ -78,7 +80,7 @@ void check_cuda_starts(struct diagnosis *diag)
 	struct finding *finding;
 
 	if (session->cuda < CUDA_MISSING || session->cuda == CUDA_WOULD_WAKE ||
-	    is_not_ready(session) || none_has_nvidia(diag))
+	    is_not_ready(session) || !some_gpu_could_serve(diag))
 		return;
 	if (session->cuda == CUDA_MISSING || session->cuda_error == CUDA_ERROR_STUB_LIBRARY ||
 	    session->cuda_error == CUDA_ERROR_NO_DEVICE) {

@@ -169,7 +169,7 @@ void check_shared_uplink(struct diagnosis *diag)
 	if (!sharing)
 		return;
 	finding = finding_add(diag, "shared-uplink", SEVERITY_NOTE, CERTAINTY_SEEN,
-			      "%zu GPUs share %zu uplink%s to the host and to farther GPUs.",
-			      sharing, uplinks.count, plural(uplinks.count));
+			      "%zu GPUs share %zu switch uplink%s to the CPU.", sharing,
+			      uplinks.count, plural(uplinks.count));
 	finding->devices = ports_ids(&diag->pool, &uplinks);
 }

@@ -22,7 +22,7 @@ static bool payloads_differ(const struct pair *pair, struct payloads *payloads)
 
 	if (!pair_uses_pcie(pair) || pair_has_route(pair, ROUTE_UNKNOWN))
 		return false;
-	if (pair->read.kind == ROUTE_DIRECT && !pair->translated)
+	if (pair->from_port && pair->read.kind == ROUTE_DIRECT && !pair->translated)
 		turn = pair->from_port->parent;
 	payloads->sender = payloads->receiver = from->max_payload > to->max_payload ? from : to;
 	lower_receiver(payloads, from, turn);

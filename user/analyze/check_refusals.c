@@ -103,7 +103,7 @@ static const struct cause {
 	  "Some models lack it, and so do SR-IOV virtual functions.",
 	  "Check the model's data sheet; no setting changes this." },
 	{ REFUSAL_UNEXPLAINED, .code = "driver-refuses", SEVERITY_PROBLEM, CERTAINTY_POSSIBLE,
-	  "nothing seen here explains why",
+	  "the reason does not show",
 	  "The GPU's closed firmware has the last word, and ACS is not among the driver's rules.",
 	  "Try a current driver and system firmware; then ask NVIDIA, with a bug report.",
 	  show_suspects },
@@ -176,7 +176,7 @@ void check_peer_limit(struct diagnosis *diag)
 {
 	struct finding *finding =
 		finding_of_gpus(diag, "peer-limit", SEVERITY_WARNING, has_too_many_peers,
-				"there are more peers than the eight slots of");
+				"more than eight peers compete for the slots of");
 
 	if (!finding)
 		return;

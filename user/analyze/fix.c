@@ -186,11 +186,11 @@ static void describe(struct diagnosis *diag, struct fix *fix, const struct ports
 				  ports_phrase(pool, ports));
 	fix->cost = "Devices under them can then reach their neighbours past the IOMMU, so assign "
 		    "none to a guest.";
-	fix->firmware =
-		"Look for \"ACS Control\" or \"ACS Enable\" in the PCIe or IIO/NBIO settings.";
-	fix->afterwards = pool_printf(pool, "%s will be direct.%s",
-				      capitalised(pool, pairs_phrase(diag, set)),
-				      bandwidth_afterwards(diag, set));
+	fix->firmware = "Look for \"ACS Control\" or \"ACS Enable\" in the PCIe settings.";
+	fix->afterwards = pool_printf(
+		pool, "%s will turn round in %s switch.%s",
+		set.count == 1 ? "That pair" : pool_printf(pool, "Those %zu pairs", set.count),
+		set.count == 1 ? "its" : "their", bandwidth_afterwards(diag, set));
 }
 
 void fix_make(struct diagnosis *diag)

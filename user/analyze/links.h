@@ -7,8 +7,8 @@
 
 #include "model/diagnosis.h"
 
-#define CROSSING_MAX 256 /* a path has fewer links than its domain has buses, and is walked twice \
-			  */
+/* A switch takes two of a domain's 256 buses, and a path may be walked up and down. */
+#define CROSSING_MAX 256
 
 struct crossing {
 	const struct function *link;
