@@ -117,8 +117,9 @@ static ssize_t hierarchy_acs_show(struct device *dev, struct device_attribute *a
 	struct pci_dev *top = top_of(to_pci_dev(dev->parent)), *port = NULL;
 	int len = 0;
 
-	for_each_pci_dev(port) if (pci_is_bridge(port) && port->acs_cap && top_of(port) == top)
-		len += emit_port_acs(port, buf, len);
+	for_each_pci_dev(port)
+		if (pci_is_bridge(port) && port->acs_cap && top_of(port) == top)
+			len += emit_port_acs(port, buf, len);
 
 	return end_list(buf, len);
 }

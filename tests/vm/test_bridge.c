@@ -20,9 +20,10 @@ struct function {
 	u8 on_root_bus;
 	u8 last_bus; /* of its host bridge, if it is on a root bus */
 	s8 node;
+	u8 padding; /* an xarray holds only aligned pointers */
 	u8 config[PCI_CFG_SPACE_EXP_SIZE];
 	u8 writable[PCI_CFG_SPACE_EXP_SIZE];
-} __packed;
+};
 
 /* Nothing is behind the windows, so they stay out of the kernel's own resource trees. */
 struct host {
@@ -39,6 +40,10 @@ MODULE_PARM_DESC(first_domain, "Added to each domain, to keep clear of the guest
 static int dead_bus = -1;
 module_param(dead_bus, int, 0644);
 MODULE_PARM_DESC(dead_bus, "A bus whose functions have stopped answering");
+
+static char *driver;
+module_param(driver, charp, 0444);
+MODULE_PARM_DESC(driver, "The name of a driver to register, which does nothing");
 
 /* The PCI core's lock is not taken on x86, hence one of our own. */
 static DEFINE_RAW_SPINLOCK(config_lock);
@@ -162,12 +167,26 @@ static int load_functions(void)
 	return err;
 }
 
+static int stand_in_probe(struct pci_dev *pdev, const struct pci_device_id *id)
+{
+	return 0;
+}
+
+/* Gives a function a driver by name, through driver_override, and lets it have virtual ones. */
+static struct pci_driver stand_in = {
+	.probe = stand_in_probe,
+	.sriov_configure = pci_sriov_configure_simple,
+};
+
 static int __init test_bridge_init(void)
 {
 	int err = load_functions();
 	struct function *fn;
 	unsigned long key;
 
+	stand_in.name = driver;
+	if (!err && driver)
+		err = pci_register_driver(&stand_in);
 	if (err)
 		return err;
 

@@ -77,7 +77,7 @@ static void read_acs(struct function *fn, const char *hop)
 		fn->acs = (struct acs){ PRESENT, capability.value, control.value };
 		if (capability.value & ACS_EC)
 			read_vector(&fn->acs, hop);
-	} else if (!file_exists("%s/acs_control", hop) && reaches_extended_space(fn)) {
+	} else if (!file_exists("%s/acs_control", hop)) {
 		fn->acs = (struct acs){ ABSENT };
 	}
 }
@@ -85,8 +85,6 @@ static void read_acs(struct function *fn, const char *hop)
 static void read_express(struct function *fn, const char *hop)
 {
 	struct opt payload = file_number("%s/max_payload", hop);
-	struct opt status = file_number("%s/aer_uncorrectable_status", hop);
-	struct opt mask = file_number("%s/aer_uncorrectable_mask", hop);
 
 	if (!payload.known)
 		return;
@@ -97,8 +95,14 @@ static void read_express(struct function *fn, const char *hop)
 	read_flag(&fn->relaxed_ordering, hop, "relaxed_ordering");
 	read_flag(&fn->tag10_completer, hop, "tag10_completer");
 	read_flag(&fn->tag10_requester, hop, "tag10_requester");
-	if (!reaches_extended_space(fn))
-		return;
+}
+
+static void read_extended(struct function *fn, const char *hop)
+{
+	struct opt status = file_number("%s/aer_uncorrectable_status", hop);
+	struct opt mask = file_number("%s/aer_uncorrectable_mask", hop);
+
+	read_acs(fn, hop);
 	read_flag(&fn->ats_enabled, hop, "ats_enabled");
 	read_flag(&fn->dpc_triggered, hop, "dpc_triggered");
 	if (status.known && mask.known)
@@ -115,8 +119,9 @@ static void read_hop(struct function *fn, const char *hop)
 	if (type >= 0)
 		seen.type = type;
 	seen.clique = file_number("%s/clique", hop);
-	read_acs(&seen, hop);
 	read_express(&seen, hop);
+	if (reaches_extended_space(fn))
+		read_extended(&seen, hop);
 
 	/* Had the module been unloaded meanwhile, missing files would have read as missing ACS. */
 	if (streq(file_read(&contents, "%s/address", hop), fn->id))

@@ -1,0 +1,115 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash disable=SC2034
+#
+# Boots $KERNEL under QEMU on the test host bridge, and runs commands in it. tests/vm/run sets
+# KERNEL and INITRAMFS. A suite has one guest at a time.
+
+# shellcheck source=tests/cli/helpers.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
+
+PATIENCE=${PATIENCE:-300} # seconds for one command
+VM=$BATS_FILE_TMPDIR
+CLASS=/sys/class/gpupeer
+DEVICES=/sys/bus/pci/devices
+BRIDGE=/sys/module/test_bridge/parameters
+
+# The two pci= options hide QEMU's own bus, which leaves domain 0000 to the test host bridge.
+CMDLINE='console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests mitigations=off pci=off pci=noacpi'
+
+# guest_plug <LSPCI: makes that machine the one that the next boot has.
+guest_plug() {
+	mkdir -p "$VM/lib/firmware"
+	"$ROOT/tests/vm/image.py" >"$VM/lib/firmware/test_bridge.bin"
+	cpio --quiet -o -H newc -D "$VM" <<<lib/firmware/test_bridge.bin |
+		cat "$INITRAMFS" - >"$VM/initramfs"
+}
+
+guest_plug_model() {
+	"$ROOT/tests/machines/emit" "$1" | "$ROOT/tests/machines/configspace.py" >"$VM/lspci"
+	guest_plug <"$VM/lspci"
+}
+
+# Passes on the output and the status of what the guest ran.
+guest_answer() {
+	local code out err
+
+	read -r code out err < <(timeout "$PATIENCE" head -n1 "$VM/line.out") || true
+	if [ -z "$err" ]; then
+		echo "The guest does not answer. Its console:" >&2
+		tail -n 60 "$VM/console" >&2
+		return 255
+	fi
+	base64 -d <<<"$out" | gunzip
+	base64 -d <<<"$err" | gunzip >&2
+	return "$code"
+}
+
+# guest_start QEMU-ARGUMENT...: without the hypervisor flag, the guest plays bare metal.
+# One thread runs all its CPUs: with more, QEMU 7 crashes a kernel that is patching its own code.
+guest_start() {
+	guest_stop
+	rm -f "$VM"/line.{in,out}
+	mkfifo "$VM"/line.{in,out}
+	{
+		exec 4<>"$VM/line.out"
+		timeout $((4 * PATIENCE)) qemu-system-x86_64 -machine q35 -accel tcg,thread=single -m 512 -nodefaults \
+			-cpu qemu64,vendor=GenuineIntel,hypervisor=off -display none -no-reboot \
+			-serial "file:$VM/console" -serial "pipe:$VM/line" -pidfile "$VM/pid" "$@" ||
+			true
+		echo >&4
+	} >>"$VM/console" 2>&1 3>&- &
+	guest_answer
+}
+
+# guest_boot KERNEL-OPTIONS [QEMU-ARGUMENT...]
+guest_boot() {
+	guest_start -kernel "$KERNEL/vmlinuz" -initrd "$VM/initramfs" -append "$CMDLINE $1" "${@:2}"
+}
+
+guest_stop() {
+	local pid
+
+	pid=$(cat "$VM/pid" 2>/dev/null) || return 0
+	kill "$pid"
+	timeout 10 tail --pid="$pid" -s 0.05 -f /dev/null
+}
+
+# guest SCRIPT: runs it as root under `sh -e`.
+guest() {
+	printf '%s\n' "$(base64 -w0 <<<"$1")" 1<>"$VM/line.in"
+	guest_answer
+}
+
+# report USER [OPTION...]: the JSON report that USER, root or user, gets, in $output.
+report() {
+	run --separate-stderr guest "su $1 -c 'gpupeer-diagnose --passive --json ${*:2}'"
+	# shellcheck disable=SC2154 # bats sets these
+	[[ $status == [013] ]] || { echo "status $status: $stderr" >&2 && return 1; }
+}
+
+# same A B: fails, showing the difference, unless the two texts are equal and not empty.
+same() {
+	[ -n "$1" ] && diff <(echo "$1") <(echo "$2")
+}
+
+# Every file of the class must say what lspci says in the same guest.
+class_agrees_with_lspci() {
+	guest 'lspci -DPPnvvvxxxx' >"$VM/seen-lspci"
+	guest "cd $CLASS; find */ -type f ! -name uevent ! -path '*/power/*' | xargs grep -H ''" |
+		"$ROOT/tests/vm/compare.py" "$VM/seen-lspci"
+}
+
+kernel_log_is_clean() {
+	local log
+
+	log=$(guest dmesg)
+	! grep -E -A20 'BUG|WARNING:|Oops|Call Trace|duplicate filename|gpupeer class' <<<"$log"
+}
+
+teardown() {
+	[ ! -e "$VM/pid" ] || kernel_log_is_clean
+}
+
+teardown_file() {
+	guest_stop
+}

@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+/* Usage: watch-around COMMAND. Prints the snapshot, with COMMAND standing in for the transfers. */
+#include <err.h>
+#include <stdlib.h>
+
+#include "collect/collect.h"
+#include "report/json_snapshot.h"
+
+int main(int argc, char **argv)
+{
+	_cleanup_(snapshot_release) struct snapshot snap = {};
+	struct error error;
+	struct watch *watch;
+	json_auto_t *report = NULL;
+
+	if (argc != 2)
+		errx(2, "usage: watch-around COMMAND");
+	if (collect_machine(&snap, &error) < 0)
+		errx(2, "%s", error.text);
+
+	watch = collect_watch_begin(&snap);
+	if (system(argv[1]) != 0)
+		errx(2, "the command failed");
+	collect_watch_end(watch, &snap);
+
+	report = json_pack("{so}", "snapshot", json_of_snapshot(&snap));
+	return json_dumpf(report, stdout, 0) < 0;
+}
