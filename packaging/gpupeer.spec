@@ -74,7 +74,7 @@ done
 dkms remove -m %{name} -v %{version} --all || :
 
 %files
-%doc README.md CHANGELOG.md docs
+%doc *.md docs
 %{_bindir}/gpupeer-diagnose
 %{_libexecdir}/gpupeer
 %{_datadir}/gpupeer
