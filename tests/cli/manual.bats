@@ -1,63 +1,73 @@
 # SPDX-License-Identifier: MIT
-# What is installed beside the program agrees with it.
+# The manual and the layout of the source say what is so.
 
-load ../install/helpers
+load helpers
 
-options_in() {
-	grep -oE -- '--[a-z]+' | sort -u
+setup() {
+	cd "$ROOT" || return
 }
 
-# completions WORD...: what bash offers for the last word.
-completions() {
-	bash -c '. /usr/share/bash-completion/bash_completion
-		. "$0"
-		compopt() { :; }
-		COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)) COMP_LINE=$*
-		COMP_POINT=${#COMP_LINE}
-		_gpupeer_diagnose
-		printf "%s\n" "${COMPREPLY[@]}" | sort' \
-		"$ROOT/packaging/gpupeer-diagnose.bash" gpupeer-diagnose "$@"
+@test "docs/findings.md lists every finding code, and no other" {
+	local in_source in_manual
+	# A code is the first string in a call that makes a finding, or stands in a table.
+	in_source=$(cat user/analyze/*.c | tr '\n\t' '  ' |
+		grep -oP '(finding_add|finding_of_gpus|report_faults)\([^"();]*\K"[a-z0-9-]+"( : +"[a-z-]+")?|(\.code =|OUTCOME_[A-Z_]+,) +\K"[a-z-]+"' |
+		grep -oP '[a-z0-9-]+' | sort -u)
+	# shellcheck disable=SC2016 # the backquotes are Markdown's
+	in_manual=$(grep -oP '^\| `\K[a-z0-9-]+(?=` \| (problem|warning|note|risk))' docs/findings.md | sort)
+	diff <(echo "$in_source") <(echo "$in_manual")
+	[ "$(wc -l <<<"$in_source")" -gt 40 ]
 }
 
-@test "the manual page and the completion have exactly the options of --help" {
-	"$DIAGNOSE" --help | options_in >"$BATS_TEST_TMPDIR/help"
-	grep '^\*--' "$ROOT/packaging/gpupeer-diagnose.1.scd" | options_in |
-		diff "$BATS_TEST_TMPDIR/help" -
-	completions -- | diff "$BATS_TEST_TMPDIR/help" -
-}
-
-@test "files are completed where a file belongs" {
+@test "the examples in the manual print what they show" {
+	cp -r examples "$BATS_TEST_TMPDIR"
 	cd "$BATS_TEST_TMPDIR"
-	touch good.json
-	[ "$(completions --expect go)" = good.json ]
-	[ "$(completions --compare a b go)" = good.json ]
-	[ -z "$(completions --timeout go)" ]
+	PATH=$BUILD:$PATH LC_ALL=C.UTF-8 "$ROOT/tests/cli/run-examples" "$ROOT"/README.md "$ROOT"/docs/*.md
 }
 
-@test "every file that states the version states the same" {
-	cd "$ROOT"
-	[ "$("$DIAGNOSE" --version)" = "gpupeer-diagnose $VERSION" ]
-	grep "^gpupeer ($VERSION) " <(head -n1 debian/changelog)
-	grep -x "Version: *$VERSION" packaging/gpupeer.spec
-	grep -x "PACKAGE_VERSION=\"$VERSION\"" dkms.conf
-	[ "$(grep -oP 'gpupeer[-/]\K\d+\.\d+\.\d+' docs/install.md | sort -u)" = "$VERSION" ]
+@test "every link in the manual leads to a file and a heading" {
+	local page link target
+	for page in README.md docs/*.md; do
+		while read -r link; do
+			target=${link%%#*}
+			target=$(dirname "$page")/${target:-$(basename "$page")}
+			echo "$page: $link"
+			[ -e "$target" ]
+			[[ $link != *'#'* ]] ||
+				sed -n 's/^##* //p' "$target" | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-' |
+				grep -qx -- "${link#*#}"
+		done < <(grep -oP '\]\(\K(?!http)[^)]+' "$page")
+	done
 }
 
-@test "installed outside the checkout, it diagnoses a capture" {
-	cd "$BATS_TEST_TMPDIR"
-	stage "$PWD"
-	run -1 usr/bin/gpupeer-diagnose --brief --from "$(a_capture)"
-	[[ $output == *'problem: acs-redirect: '* ]]
-	diff - <(cd usr && find . -type f | LC_ALL=C sort) <<-END
-		./bin/gpupeer-diagnose
-		./lib/systemd/system/gpupeer-check.service
-		./lib/systemd/system/gpupeer-check.timer
-		./lib/systemd/system/gpupeer-device-nodes.service
-		./lib/udev/rules.d/70-gpupeer.rules
-		./libexec/gpupeer/device-nodes
-		./libexec/gpupeer/slurm-health-check
-		./share/bash-completion/completions/gpupeer-diagnose
-		./share/gpupeer/alerts.yml
-		./share/man/man1/gpupeer-diagnose.1
-	END
+@test "the README lists every page of the manual" {
+	for page in docs/*.md; do
+		grep -qF "($page)" README.md
+	done
+}
+
+@test "the bundled example is the modelled machine of its name" {
+	cmp examples/acs-redirect.json "$(machine eight-redirected)"
+}
+
+@test "each folder of user/ includes model/ and no other sibling" {
+	local folder
+	for folder in user/*/; do
+		run -1 grep -rP "^#include \"(?!model/|$(basename "$folder")/)[a-z]+/|^#include \"\\.\\." "$folder"
+	done
+}
+
+@test "the version is the same everywhere" {
+	local version
+	version=$("$DIAGNOSE" --version | cut -d' ' -f2)
+	grep -qx "PACKAGE_VERSION=\"$version\"" dkms.conf
+	grep -qF "MODULE_VERSION(\"$version\")" kmod/class.c
+	[ "$(grep -m1 '^## ' CHANGELOG.md)" = "## $version" ]
+}
+
+@test "with no GPU, tools/run says so, diagnoses the example and exits 0" {
+	[ ! -e /dev/nvidiactl ] && ! grep -qsx 0x10de /sys/bus/pci/devices/*/vendor ||
+		skip "this machine has NVIDIA hardware"
+	run -0 tools/run
+	[[ $output = *"no NVIDIA GPU"*"ACS is in the way"*"modelled machine"* ]]
 }

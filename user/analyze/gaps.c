@@ -115,6 +115,15 @@ static void gaps_in_tests(struct diagnosis *diag)
 		gap_add(diag, NULL, "IOMMU faults and Xid errors: the kernel log is unreadable.");
 }
 
+/* Then it is no fault of CUDA's that it shows none, and each GPU has its own reason. */
+static bool all_mig_or_lost(const struct diagnosis *diag)
+{
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if ((*gpu)->mig != TRI_YES && (*gpu)->lost != TRI_YES)
+			return false;
+	return true;
+}
+
 void check_gaps(struct diagnosis *diag)
 {
 	const struct session *session = &diag->snap->session;
@@ -131,9 +140,9 @@ void check_gaps(struct diagnosis *diag)
 		gap_add(diag, "gpupeer-diagnose",
 			"the driver's answers: asking would wake a GPU, which --passive never "
 			"does.");
-	else if (session->cuda != CUDA_READY)
-		gap_add(diag, NULL,
-			"the driver's answers and all transfers: CUDA is not available.");
+	else if (session->cuda != CUDA_READY && !has_reasons(diag))
+		gap_add(diag, NULL, "%sall transfers: CUDA is not available.",
+			pairs_where(diag, lacks_answer).count ? "the driver's answers and " : "");
 	else if (session->depth == DEPTH_PASSIVE)
 		gap_add(diag, "gpupeer-diagnose", "whether data arrives: --passive moves none.");
 	else
