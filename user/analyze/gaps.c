@@ -140,7 +140,7 @@ void check_gaps(struct diagnosis *diag)
 		gap_add(diag, "gpupeer-diagnose",
 			"the driver's answers: asking would wake a GPU, which --passive never "
 			"does.");
-	else if (session->cuda != CUDA_READY && !has_reasons(diag))
+	else if (session->cuda != CUDA_READY && !all_mig_or_lost(diag))
 		gap_add(diag, NULL, "%sall transfers: CUDA is not available.",
 			pairs_where(diag, lacks_answer).count ? "the driver's answers and " : "");
 	else if (session->depth == DEPTH_PASSIVE)
