@@ -15,6 +15,15 @@ only_failure() {
 	said 'peer(0; 1).test_detail | gsub("0000:03:00.0"; "A") | gsub("0000:04:00.0"; "B")' "$3"
 }
 
+# gave_up OUTCOME WORDS: GPUs 0 and 1 were given up, and a new worker tested the other two.
+gave_up() {
+	[ "$status" = 1 ]
+	said '[peer(0; 1).test, pair(0; 1).verdict, pair(2; 3).verdict]' "[\"$1\",\"broken\",\"verified\"]"
+	said 'peer(0; 1).test_detail' "0000:03:00.0 writing to 0000:04:00.0 by kernel: $2 while moving data"
+	said 'peer(2; 1).test_detail | test("^0000:04:00.0 was given up after a")' true
+	[ "$(tac "$SIM_LOG" | sed /^worker/q | grep ^visible | sort | xargs)" = "visible 2 visible 3" ]
+}
+
 @test "refusal: the pair is unsupported, and is never mapped" {
 	simulate two-direct refuse=GNS
 	verdicts "2 unsupported"
@@ -106,15 +115,6 @@ CUDA_ERROR_LAUNCH_FAILED (719) while moving data"
 	said '[peer(0; 1).test, peer(1; 0).test, pair(0; 1).verdict != "verified"]' \
 		'["copies-only","lost",true]'
 	is '[.measurements[].engine] | unique' '["ce"]'
-}
-
-# gave_up OUTCOME WORDS: GPUs 0 and 1 were given up, and a new worker tested the other two.
-gave_up() {
-	[ "$status" = 1 ]
-	said '[peer(0; 1).test, pair(0; 1).verdict, pair(2; 3).verdict]' "[\"$1\",\"broken\",\"verified\"]"
-	said 'peer(0; 1).test_detail' "0000:03:00.0 writing to 0000:04:00.0 by kernel: $2 while moving data"
-	said 'peer(2; 1).test_detail | test("^0000:04:00.0 was given up after a")' true
-	[ "$(tac "$SIM_LOG" | sed /^worker/q | grep ^visible | sort | xargs)" = "visible 2 visible 3" ]
 }
 
 @test "a hang: the step is named, its GPUs are given up, and the rest are tested" {

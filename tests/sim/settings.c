@@ -30,7 +30,7 @@ static struct pool pool;
 
 void sim_log(const char *format, ...)
 {
-	int log = open(getenv("SIM_LOG"), O_WRONLY | O_APPEND | O_CREAT, 0644);
+	int log = open(getenv("SIM_LOG") ?: "/dev/null", O_WRONLY | O_APPEND | O_CREAT, 0644);
 	char line[256];
 	va_list args;
 
@@ -39,13 +39,6 @@ void sim_log(const char *format, ...)
 	va_end(args);
 	dprintf(log, "%s\n", line);
 	close(log);
-}
-
-bool sim_require(bool rule, const char *misuse)
-{
-	if (!rule)
-		sim_log("misuse: %s", misuse);
-	return rule;
 }
 
 /* "all", "host", or the likes of "0,2-3". */

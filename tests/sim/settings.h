@@ -27,4 +27,9 @@ double number_or(const char *value, double otherwise);
 void sim_log(const char *format, ...) _printf_(1, 2);
 
 /* Logs a misuse of the driver, which fails the test, unless @rule holds. Returns @rule. */
-bool sim_require(bool rule, const char *misuse);
+static inline bool sim_require(bool rule, const char *misuse)
+{
+	if (!rule)
+		sim_log("misuse: %s", misuse);
+	return rule;
+}

@@ -17,9 +17,9 @@ static void hold(const struct device *device, cu_stream stream)
 void round_hold(const struct lanes *lanes)
 {
 	worker_note("moving data");
-	for_each(device, lanes->devices, lanes->device_count) {
-		(*device)->desk->gate_open = 0;
-		hold(*device, (*device)->stream);
+	for (size_t i = 0; i < lanes->device_count; i++) {
+		lanes->devices[i]->desk->gate_open = 0;
+		hold(lanes->devices[i], lanes->devices[i]->stream);
 	}
 	for_each(lane, lanes->lane, lanes->count)
 		hold(lane->actor, lane->track->stream);

@@ -42,7 +42,14 @@ static void set_queues(const struct mailbox *mailbox)
 	snprintf(text, sizeof(text), "%zu", queues);
 	setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
 	unsetenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS");
+}
+
+/* Blocking launches would wait at each gate. Eager loading only makes a context larger. */
+static void set_environment(const struct mailbox *mailbox)
+{
+	set_queues(mailbox);
 	unsetenv("CUDA_LAUNCH_BLOCKING");
+	setenv("CUDA_MODULE_LOADING", "LAZY", 1);
 }
 
 /* A GPU that hung the last worker could hang this one's cuInit. */
@@ -119,7 +126,7 @@ void worker_serve(struct mailbox *mailbox, int socket)
 	enum order order;
 
 	parent = socket;
-	set_queues(mailbox);
+	set_environment(mailbox);
 	while (recv(socket, &order, sizeof(order), 0) > 0) {
 		orders[order](mailbox);
 		mailbox->failure = cu_recover();

@@ -16,13 +16,13 @@ static size_t list_devices(struct mailbox *mailbox, struct listed list[static GP
 
 	CU(cuDeviceGetCount, &count);
 	for (int ordinal = 0; ordinal < count && listed < GPU_MAX; ordinal++) {
-		struct listed *entry = &list[listed];
 		char id[32] = "";
+		int device = 0;
 
-		if (CU(cuDeviceGet, &entry->device, ordinal) &&
-		    CU(cuDeviceGetPCIBusId, id, sizeof(id), entry->device) &&
-		    (entry->card = worker_card(mailbox, id)))
-			listed++;
+		CU(cuDeviceGet, &device, ordinal);
+		CU(cuDeviceGetPCIBusId, id, sizeof(id), device);
+		list[listed] = (struct listed){ worker_card(mailbox, id), device };
+		listed += list[listed].card != NULL;
 	}
 	return listed;
 }
