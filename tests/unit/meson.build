@@ -2,6 +2,9 @@
 foreach name : [
   'islands',
   'random_machines',
+  'config',
+  'cut_short',
+  'schema',
   'system',
 ]
   executable('test-' + name, name + '.c',

@@ -137,7 +137,7 @@ static int read_table(struct import *import, struct bandwidth *state, const stru
 	double first;
 	const char *cells = matrix_row(line, "", &row);
 
-	if (at_word_end(scan_cell(state, cells, &first)))
+	if (cells && (row < state->columns || at_word_end(scan_cell(state, cells, &first))))
 		return read_row(import, state, line, row, cells);
 	/* The corner says D\D, or what Markdown has left of that, or GPU. */
 	if (!state->columns && !scan_text(line->text, "CPU") &&

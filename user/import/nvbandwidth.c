@@ -130,7 +130,8 @@ static int read_table(struct import *import, struct nvbandwidth *state, const st
 	double first;
 	const char *cells = matrix_row(line, "", &row);
 
-	if (scan_text(cells, "N/A") || scan_figure(cells, &first))
+	if (cells &&
+	    (row < state->columns || scan_text(cells, "N/A") || scan_figure(cells, &first)))
 		return read_row(import, state, line, row, cells);
 	if (!state->columns && at_line_end(matrix_columns(line->text, "", &state->columns)))
 		return TAKEN;

@@ -69,6 +69,20 @@ static void read_compute_mode(const char *value, struct gpu *gpu)
 		gpu->compute_mode = COMPUTE_PROHIBITED;
 }
 
+static void read_virtualization(const char *value, struct gpu *gpu)
+{
+	static const char *const modes[] = {
+		[VIRTUAL_NONE] = "None",
+		[VIRTUAL_PASSTHROUGH] = "Pass-Through",
+		[VIRTUAL_VGPU] = "VGPU",
+		[VIRTUAL_VGPU_HOST] = "Host VGPU",
+	};
+	int mode = word_find(&(struct words){ modes, ARRAY_SIZE(modes) }, value);
+
+	if (mode > 0)
+		gpu->virtualization = mode;
+}
+
 /* The value on this line if it is @key under @heading; else NULL. */
 static const char *value_of(const struct query *query, const char *text, const char *heading,
 			    const char *key)
@@ -94,7 +108,8 @@ static void read_value(struct import *import, const struct query *query, const c
 	read_small(value_of(query, text, "PCIe Generation", "Max"), "", &gpu->best_link.generation);
 	read_small(value_of(query, text, "Link Width", "Max"), "x", &gpu->best_link.width);
 	read_compute_mode(value_of(query, text, NULL, "Compute Mode"), gpu);
-	if (streq(virtual, "Pass-Through") || streq(virtual, "VGPU"))
+	read_virtualization(virtual, gpu);
+	if (gpu->virtualization == VIRTUAL_PASSTHROUGH || gpu->virtualization == VIRTUAL_VGPU)
 		import->snap->system.guest = TRI_YES;
 	if (streq(state, "In Progress") || streq(state, "Not Started"))
 		gpu->fabric_ready = TRI_NO;

@@ -1,0 +1,105 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# Inputs that are too large, or that mean harm. tools/bench-import times the refusals.
+
+load helpers
+load import
+
+# bounded FILE: like `from`, in 512 MiB of address space.
+bounded() {
+	run --separate-stderr bash -c 'ulimit -v 524288; exec timeout 60 "$@"' - "$DIAGNOSE" --json --from "$1"
+}
+
+# functions COUNT TEXT: a list of that many, each in a domain of its own.
+functions() {
+	awk -v count="$1" -v text="$2" 'BEGIN { for (i = 0; i < count; i++) printf "%04x:00:00.0 %s\n", i, text }'
+}
+
+@test "more than 256 MiB after unpacking, in one file or in all" {
+	head -c 16M /dev/zero | gzip -1 >part.gz
+	for _ in {1..64}; do cat part.gz; done >bomb.gz
+	bounded bomb.gz
+	refused bomb.gz "256 MiB"
+	gzip <"$SAMPLES/lspci-tree.txt" | cat - part.gz{,,,,,,,,} >half.gz
+	from half.gz half.gz
+	refused half.gz "256 MiB"
+}
+
+@test "65,536 functions are read, and one more is refused" {
+	functions 65536 "Host bridge: Intel Corporation Device 0000" >list
+	bounded list
+	[ "$status" = 3 ]
+	functions 65537 "Host bridge: Intel Corporation Device 0000" >list
+	bounded list
+	refused "list, line 65537:" 65536
+}
+
+@test "256 GPUs are read and replayed, and one more is refused in any format" {
+	functions 256 "3D controller: NVIDIA Corporation Device 2330" >list
+	"$DIAGNOSE" --from list --json >saved.json || [ $? = 3 ]
+	"$DIAGNOSE" --from saved.json --json | cmp - saved.json
+	functions 257 "3D controller: NVIDIA Corporation Device 2330" >list
+	echo 'Device=256 CAN Access Peer Device=0' >access
+	echo 'Detected 4000000000 CUDA Capable device(s)' >count
+	{
+		echo GPU{0..256}
+		echo GPU0 X OK
+	} >topo
+	functions 257 "" | sed 's/^/GPU /' >query
+	for file in list access count topo query; do
+		bounded "$file"
+		refused "$file" "256 GPUs"
+	done
+}
+
+@test "a tree with a loop" {
+	sed 's/secondary=03/secondary=01/' "$SAMPLES/lspci-text.txt" >text
+	sed '3s/\[04\]/[02]/' "$SAMPLES/lspci-tree.txt" >tree
+	jq '(.snapshot.functions[] | select(.port_type == "downstream")).secondary_bus = 1' \
+		"$ROOT/examples/acs-redirect.json" >saved.json
+	for file in text tree saved.json; do
+		bounded "$file"
+		refused "$file, line " "loop"
+	done
+}
+
+@test "endless repeats are refused before they fill memory" {
+	yes 'Device=0 CAN Access Peer Device=1' | head -n 1100000 >answers
+	yes 'Detected 2 CUDA Capable device(s)' | head -n 2000 >runs
+	yes a | head -n 9000000 >lines
+	{
+		echo '{"schema": 1, "x": ['
+		yes '{},{},{},{},{},{},{},{},' | head -n 400000
+	} >values.json
+	for file in answers runs lines values.json; do
+		bounded "$file"
+		refused "$file, line " "limit"
+	done
+}
+
+@test "no control character from a capture or a file's name reaches the terminal" {
+	sed 's/40GB/&\x1b]0;x\x07\xc2\x9b\x08/; s/6.8.0/6.8.0\x1b[2J\x9b/' \
+		"$SAMPLES"/{lspci-text,system,deviceQuery}.txt >capture
+	"$DIAGNOSE" --from capture >shown 2>&1 || [ $? = 1 ]
+	sed s/Yes/No/ capture >$'name\e[2J'
+	"$DIAGNOSE" --from capture --from $'name\e[2J' >>shown 2>&1 || [ $? = 2 ]
+	grep -q 'contradict' shown
+	run -1 env LC_ALL=C grep -aP '[\x00-\x09\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' shown
+}
+
+@test "no text from a capture reaches a command" {
+	# shellcheck disable=SC2016 # it must stay unexpanded
+	sed 's/GA100/$(pwned)/; s/iommu=pt/& pci=disable_acs_redir=`pwned`;x,$(pwned) pci=\x27pwned/
+	     s/6.8.0-40/6.8;pwned/; s/550.54.15/550.1;pwned/; s/=1"/=1;$(pwned)"/; s/0x11/1;pwned/' \
+		"$SAMPLES"/{lspci-text,system}.txt >capture
+	from capture
+	is '[(.snapshot | tostring | test("pwned")), (.fix.commands | length)]' '[true,2]'
+	is '[.findings[].command, .not_checked[].command, .islands[].select,
+	     (.fix | .commands[], .undo[], .kernel_parameter, .grub, .grubby)] | tostring | test("pwned")' false
+}
+
+@test "a report holds no host name, serial number or UUID" {
+	from "$SAMPLES"/*.txt
+	[ "$status" != 2 ]
+	is 'tostring | test("model-host|feedface|1234567890123")' false
+}

@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# What mail, editors and forums do to a file must not change its report.
+
+load helpers
+load import
+
+# survives COMMAND...: each format gives the same report after passing through the command.
+survives() {
+	local file files=("$SAMPLES"/[d-p]*.txt "$SAMPLES"/{si,sm,t}*.txt "$ROOT/examples/acs-redirect.json")
+
+	cat "$SAMPLES"/{lspci-tree,system}.txt >bug-report
+	[ ! -d "$CAPTURES" ] ||
+		files+=("$CAPTURES"/{cascade*/*,ml350*/*,sys402*/*,thunderbolt*/*,wrx80*/*,wrx90*/lspci-tv*})
+	for file in "${files[@]}" bug-report; do
+		echo "$file"
+		"$@" <"$file" >pasted
+		alike "$file" pasted
+	done
+}
+
+framed() {
+	printf '%b' "$1"
+	cat
+	printf '%b' "$2"
+}
+
+@test "CRLF" {
+	survives sed 's/$/\r/'
+}
+
+@test "a byte-order mark" {
+	survives framed '\xef\xbb\xbf' ''
+}
+
+@test "no final newline" {
+	survives sed -z 's/\n*$//'
+}
+
+@test "tabs turned to spaces, or to no-break spaces" {
+	survives expand
+	survives sed 's/\t/\xc2\xa0\xc2\xa0/g'
+}
+
+@test "indents added" {
+	survives sed 's/^/    /'
+}
+
+@test "indents added to all but the first line" {
+	survives sed '2,$s/^/    /'
+}
+
+@test "indents lost" {
+	survives sed 's/^[ \t]*//'
+}
+
+@test "every run of spaces squeezed" {
+	survives sed 's/^[ \t]*//; s/[ \t]\+/ /g'
+}
+
+@test "quoting" {
+	survives sed 's/^/> /'
+	survives sed 's/^/>> > /'
+}
+
+@test "blank lines missing, or doubled" {
+	survives sed '/^$/d'
+	survives sed G
+}
+
+@test "prose, a code fence, prompts and sudo" {
+	survives framed 'GPU0 is slow at 12.5 GB/s; see 03:00.0.\n```console\nme@box:~$ sudo ./show\n[sudo] password for me:\n' \
+		'me@box:~$ \n```\n03:00.0 is the one: is that\n-10.5 percent?\n'
+}
+
+@test "a forum's typography" {
+	survives sed '/^ *["{}]/!{s/+-/±/g; s/\\-/-/g; s/->/→/g; s/--/–/g}'
+}
+
+@test "colour codes, with or without their escape character" {
+	survives sed 's/NVIDIA/\x1b[01;31m\x1b[KNVIDIA\x1b[m\x1b[K/'
+	tr -d '\033' <"$SAMPLES/topo-m.txt" >pasted
+	alike "$SAMPLES/topo-m.txt" pasted
+}
+
+@test "lspci's text wrapped by a mailer keeps its routes" {
+	expand "$SAMPLES/lspci-text.txt" | fold -s -w 72 >pasted
+	from pasted
+	tally .write "2 redirected, 4 root"
+}
+
+@test "lspci's complaints in the middle of a function" {
+	sed 's/^\tCapabilities: \[100.*/pcilib: sysfs_read_vpd: read failed: Input\/output error\n&/' \
+		"$SAMPLES/lspci-text.txt" >pasted
+	alike "$SAMPLES/lspci-text.txt" pasted
+}
+
+@test "a post may quote a part of its tree again" {
+	{
+		cat "$SAMPLES/lspci-tree.txt"
+		echo "It is this one:"
+		tail -1 "$SAMPLES/lspci-tree.txt"
+	} >post
+	alike "$SAMPLES/lspci-tree.txt" post
+}
+
+@test "braces in a bug report swallow nothing" {
+	printf '{\n  "ICD": {\n    "api_version": "1.3"\n' | cat - "$SAMPLES/lspci-text.txt" >post
+	alike "$SAMPLES/lspci-text.txt" post
+}

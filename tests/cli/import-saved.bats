@@ -1,0 +1,87 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: MIT
+# The saved report: it replays, every release opens it, and its schema is true.
+
+load helpers
+load import
+
+load ../sim/simulate
+
+VALIDATE=$BATS_TEST_DIRNAME/validate-report
+KEPT=$ROOT/tests/reports
+
+@test "every input's report replays to the same bytes, and fits the schema" {
+	files=("$SAMPLES"/[d-p]*.txt "$SAMPLES"/{si,sm,t}*.txt "$ROOT"/examples/*.json)
+	for name in adapter-with-ats egress-blocked hgx node-tested-slow no-gpu translating; do
+		files+=("$(machine "$name")")
+	done
+	[ ! -d "$CAPTURES" ] || files+=("$CAPTURES"/{pastes/*,*/*.log,*/lspci-{v,nn,tv}*.txt,ml350*/*})
+	mkdir reports
+	for i in "${!files[@]}"; do
+		echo "${files[i]}"
+		"$DIAGNOSE" --json --from "${files[i]}" >"reports/$i" || [ $? != 2 ]
+		"$DIAGNOSE" --json --from "reports/$i" | cmp - "reports/$i"
+	done
+	"$VALIDATE" reports/*
+}
+
+@test "a run with the simulated driver replays, and fits the schema" {
+	simulate two-redirected -- --full --json
+	echo "$output" >run.json
+	is '.measurements | length > 0' true
+	"$DIAGNOSE" --json --from run.json | cmp - run.json
+	"$VALIDATE" run.json
+}
+
+@test "the schema rejects a wrong word, and its test a member that it does not describe" {
+	jq '.pairs[0].write = "sideways"' "$KEPT/format-1.json" >wrong.json
+	run -1 "$VALIDATE" wrong.json
+	jq '.findings[0].new = 1' "$KEPT/format-1.json" >wrong.json
+	run -1 "$VALIDATE" wrong.json
+}
+
+@test "a report of each format is kept, and opens with all its facts" {
+	from "$SAMPLES/topo-m.txt"
+	for ((version = 1; version <= $(jq .schema <<<"$output"); version++)); do
+		[ -f "$KEPT/format-$version.json" ]
+	done
+	from "$KEPT/format-1.json"
+	for part in .snapshot '[.pairs[] | {from, to, path, write, read, access, verdict}]' \
+		'[.measurements[] | del(.expected, .slow)]' '[.findings[] | select(.severity == "problem").code]'; do
+		is "$part" "$(jq -c "$part" "$KEPT/format-1.json")"
+	done
+}
+
+@test "a report may be rewritten, gzipped, or hold members from a later release" {
+	jq -cS '.later = [1, {"a": "}"}] | .snapshot.gpus[0].later = true' "$KEPT/format-1.json" |
+		sed 's/"schema":1/&.0/' | gzip >other.json.gz
+	alike "$KEPT/format-1.json" other.json.gz
+}
+
+@test "a damaged report says where" {
+	while IFS='#' read -r edit message; do
+		jq "$edit" "$KEPT/format-1.json" >damaged.json
+		from damaged.json
+		refused "damaged.json, line 1:" "$message"
+	done <<-'EOF'
+		.schema = 2#upgrade gpupeer
+		del(.schema)#"schema"
+		del(.snapshot)#"snapshot"
+		.snapshot.functions[1].acs = "maybe"#"acs" in functions[1]
+		.snapshot.functions[2].link_width = 300#"link_width" in functions[2]
+		.snapshot.gpus[1].id = "$(reboot)"#"id" in gpus[1]
+		.snapshot.peers[0].to = "GPU9"#"to" in peers[0]
+		.measurements[3].gbps = -1#"gbps" in measurements[3]
+	EOF
+	head -n 40 "$KEPT/format-1.json" >cut.json
+	from cut.json
+	refused "cut.json, line 40:" "cut short"
+}
+
+@test "--expect takes only a saved report, and only one" {
+	run --separate-stderr "$DIAGNOSE" --from "$KEPT/format-1.json" --expect "$SAMPLES/lspci-text.txt"
+	refused lspci-text.txt "not a saved report"
+	cat "$KEPT"/format-1.json{,} >two.json
+	run --separate-stderr "$DIAGNOSE" --from "$KEPT/format-1.json" --expect two.json
+	refused "a second report"
+}

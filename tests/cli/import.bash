@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: MIT
+# shellcheck shell=bash
+# For the tests of --from. Load it after helpers.bash.
+
+SAMPLES=$ROOT/tests/cli/samples
+export SAMPLES
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# from FILE...: runs the tool on the files, with the JSON in $output.
+from() {
+	run --separate-stderr "$DIAGNOSE" --json "${@/#/--from=}"
+}
+
+# refused TEXT...: the last run gave status 2, no report, and a message that holds each text.
+# shellcheck disable=SC2154 # bats sets these
+refused() {
+	local text
+
+	echo "status $status: $stderr" >&2
+	[ "$status" = 2 ] && [ -z "$output" ] || return
+	for text; do
+		[[ $stderr == *"$text"* ]] || return
+	done
+}
+
+# tally FILTER "COUNT VALUE, ...": of what the filter gives for each pair.
+tally() {
+	is '[[.pairs[] | '"$1"'] | group_by(.)[] | "\(length) \(.[0])"] | join(", ")' "$2"
+}
+
+# function_is ADDRESS FILTER VALUE
+function_is() {
+	is '.snapshot.functions[] | select(.address == "0000:'"$1"'") | '"$2" "$3"
+}
+
+# flows FROM TO LINES: the measurements between two ends, each named by part of its id.
+flows() {
+	is '.measurements[] | select((.from | contains("'"$1"'")) and (.to | contains("'"$2"'"))) |
+	    [.op, .engine, .mode, .gbps, .latency_us // empty] | join(" ")' "$3"
+}
+
+# alike A B: the two files give the same report, and not none.
+alike() {
+	"$DIAGNOSE" --json --from "$1" >a.json || [ $? != 2 ] || return
+	"$DIAGNOSE" --json --from "$2" >b.json || [ $? != 2 ] || return
+	diff a.json b.json | head -20
+	cmp a.json b.json
+}

@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+/* A capture cut at any byte says less than the whole one, and never anything else. Run it at the
+ * root. */
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <cmocka.h>
+
+#include "import/reader.h"
+#include "import/source.h"
+
+static int read_start(struct snapshot *snap, const struct source *source, size_t length)
+{
+	struct error error;
+	_cleanup_(import_release) struct import import = { .snap = snap, .error = &error };
+	char *text = memcpy(pool_alloc(&import.pool, length + 1, 1), source->text, length);
+
+	return import_text(&import, import_readers, "", text, length) ?: import_finish(&import, "");
+}
+
+static void check_function(const struct function *fn, const struct function *whole)
+{
+	assert_non_null(whole);
+	assert_true(fn->acs.presence == UNREADABLE || (fn->acs.presence == whole->acs.presence &&
+						       fn->acs.control == whole->acs.control));
+	assert_true(!fn->secondary.value || fn->secondary.value == whole->secondary.value);
+	assert_true(!fn->link.width || fn->link.width == whole->link.width);
+	assert_true(!fn->best_link.width || fn->best_link.width == whole->best_link.width);
+	assert_true(!function_is_gpu(fn) || function_is_gpu(whole));
+}
+
+static bool has_figure(const struct snapshot *whole, const struct measurement *measurement)
+{
+	for_each(each, whole->measurements, whole->measurement_count)
+		if (each->gbps == measurement->gbps &&
+		    each->flow.from->index == measurement->flow.from->index)
+			return true;
+	return false;
+}
+
+static void check_snapshot(const struct snapshot *snap, const struct snapshot *whole)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		check_function(*fn, snapshot_find_function(whole, (*fn)->address));
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		assert_true(has_figure(whole, measurement));
+	assert_true(snap->gpu_count <= whole->gpu_count);
+	for_each(from, snap->gpus, snap->gpu_count) {
+		for_each(to, snap->gpus, snap->gpu_count) {
+			const struct peer *peer = gpu_peer(*from, *to);
+			const struct peer *full =
+				gpu_peer(whole->gpus[(*from)->index], whole->gpus[(*to)->index]);
+
+			assert_true(!peer->access || peer->access == full->access);
+			assert_true(!peer->stated_path || peer->stated_path == full->stated_path);
+			assert_true(!peer->test.outcome ||
+				    peer->test.outcome == full->test.outcome);
+		}
+	}
+}
+
+static void cut_everywhere(void **state)
+{
+	_cleanup_(source_release) struct source source = {};
+	_cleanup_(snapshot_release) struct snapshot whole = {};
+	size_t total = 0, accepted = 0;
+	struct error error;
+
+	assert_int_equal(source_load(&source, *state, &total, &error), 0);
+	assert_int_equal(read_start(&whole, &source, source.length), 0);
+	for (size_t length = 0; length < source.length; length++) {
+		_cleanup_(snapshot_release) struct snapshot snap = {};
+
+		if (read_start(&snap, &source, length) == 0) {
+			check_snapshot(&snap, &whole);
+			accepted++;
+		}
+	}
+	assert_true(accepted > source.length / 2);
+}
+
+#define SAMPLE(file)                                                             \
+	{                                                                        \
+		file, cut_everywhere, .initial_state = "tests/cli/samples/" file \
+	}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		SAMPLE("lspci-text.txt"),
+		SAMPLE("lspci-hex.txt"),
+		SAMPLE("lspci-tree.txt"),
+		SAMPLE("topo-m.txt"),
+		SAMPLE("topo-p2p.txt"),
+		SAMPLE("simpleP2P.txt"),
+		SAMPLE("deviceQuery.txt"),
+		SAMPLE("nvbandwidth.txt"),
+		SAMPLE("p2pBandwidthLatencyTest.txt"),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
