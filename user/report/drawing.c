@@ -24,7 +24,7 @@ static struct cell lower_text(struct sheet *sheet, const struct node *node)
 {
 	if (node->id)
 		return topology_address(sheet, node);
-	return PLAIN(node->child->fn ? "root complex" : NULL);
+	return PLAIN(node->child && node->child->fn ? "root complex" : NULL);
 }
 
 static struct cell port_text(struct sheet *sheet, const struct node *node)

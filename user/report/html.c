@@ -142,12 +142,7 @@ int report_html(FILE *out, const struct diagnosis *diag)
 	put_tree(&sheet, &drawing, chosen);
 	put_map(&sheet, chosen);
 	fputs("</div>\n<div class=\"columns\">\n<div class=\"words\">\n", out);
-	section_adapters(&sheet);
-	section_islands(&sheet);
-	section_bandwidth(&sheet, NULL);
-	section_findings(&sheet, NULL);
-	section_fix(&sheet);
-	section_gaps(&sheet);
+	section_body(&sheet);
 	fputs("</div>\n", out);
 	put_pairs(&sheet, &drawing, chosen);
 	fprintf(out, "</div>\n</main>\n<script>%s</script>\n</body>\n</html>\n", page_js.text);

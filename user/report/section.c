@@ -69,7 +69,7 @@ static const char *adapter_pair_names(struct sheet *sheet, const struct pair *fi
 	return strings_join(&sheet->pool, &names, ", ");
 }
 
-void section_adapters(struct sheet *sheet)
+static void put_adapters(struct sheet *sheet)
 {
 	const struct diagnosis *diag = sheet->diag;
 	size_t uses[WAY_COUNT][MARK_COUNT] = {};
@@ -96,7 +96,7 @@ void section_adapters(struct sheet *sheet)
 	}
 }
 
-void section_islands(struct sheet *sheet)
+static void put_islands(struct sheet *sheet)
 {
 	if (!sheet->diag->island_count)
 		return;
@@ -171,10 +171,10 @@ static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)
 {
 	if (!fix->kernel_parameter) {
-		sheet_paragraph(sheet, "For good:", fix->parameter_caveat);
+		sheet_paragraph(sheet, "To keep it:", fix->parameter_caveat);
 		return;
 	}
-	sheet_paragraph(sheet, "For good, boot with this.", fix->parameter_caveat ?: "");
+	sheet_paragraph(sheet, "To keep it, boot with this.", fix->parameter_caveat ?: "");
 	sheet_command(sheet, fix->kernel_parameter);
 	sheet_detail(sheet, NULL,
 		     "With GRUB, add this line to /etc/default/grub and run update-grub:");
@@ -183,7 +183,7 @@ static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)
 	sheet_command(sheet, fix->grubby);
 }
 
-void section_fix(struct sheet *sheet)
+static void put_fix(struct sheet *sheet)
 {
 	const struct fix *fix = sheet->diag->fix;
 
@@ -198,7 +198,7 @@ void section_fix(struct sheet *sheet)
 	sheet_paragraph(sheet, "Afterwards:", fix->afterwards);
 }
 
-void section_gaps(struct sheet *sheet)
+static void put_gaps(struct sheet *sheet)
 {
 	if (sheet->diag->gap_count)
 		sheet->medium->heading(sheet, "Not checked", NULL);
@@ -206,4 +206,14 @@ void section_gaps(struct sheet *sheet)
 		sheet_paragraph(sheet, "-", gap->text);
 		sheet_command(sheet, gap->command);
 	}
+}
+
+void section_body(struct sheet *sheet)
+{
+	put_adapters(sheet);
+	put_islands(sheet);
+	section_bandwidth(sheet, NULL);
+	section_findings(sheet, NULL);
+	put_fix(sheet);
+	put_gaps(sheet);
 }

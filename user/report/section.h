@@ -10,17 +10,14 @@ struct cell section_answer(const struct diagnosis *diag);
 /* Where the facts came from. */
 const char *section_origin(struct sheet *sheet);
 
-void section_adapters(struct sheet *sheet);
-void section_islands(struct sheet *sheet);
+/* All that follows the matrix: adapters, islands, figures, findings, the fix and the gaps. */
+void section_body(struct sheet *sheet);
 
 /* The measurements of @only, or of every flow if it is NULL. */
 void section_bandwidth(struct sheet *sheet, const struct pair *only);
 
 /* Those that touch @only, or all if it is NULL. */
 void section_findings(struct sheet *sheet, const struct pair *only);
-
-void section_fix(struct sheet *sheet);
-void section_gaps(struct sheet *sheet);
 
 /* "GPU0 -> GPU1 is degraded: …" */
 struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair);

@@ -130,12 +130,7 @@ int report_text(FILE *out, const struct diagnosis *diag)
 	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
 	put_tree(&sheet);
 	put_matrix(&sheet);
-	section_adapters(&sheet);
-	section_islands(&sheet);
-	section_bandwidth(&sheet, NULL);
-	section_findings(&sheet, NULL);
-	section_fix(&sheet);
-	section_gaps(&sheet);
+	section_body(&sheet);
 	return sheet_close(&sheet);
 }
 
