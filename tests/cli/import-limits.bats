@@ -78,7 +78,7 @@ functions() {
 }
 
 @test "no control character from a capture or a file's name reaches the terminal" {
-	sed 's/40GB/&\x1b]0;x\x07\xc2\x9b\x08/; s/6.8.0/6.8.0\x1b[2J\x9b/' \
+	sed 's/40GB/&\x1b]0;x\x07\xc2\x9b\x08/g; s/6.8.0/6.8.0\x1b[2J\x9b/' \
 		"$SAMPLES"/{lspci-text,system,deviceQuery}.txt >capture
 	"$DIAGNOSE" --from capture >shown 2>&1 || [ $? = 1 ]
 	sed s/Yes/No/ capture >$'name\e[2J'

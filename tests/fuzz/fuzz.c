@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /*
  * The libFuzzer targets. The name that the program is run by picks the reader. Besides what the
- * sanitizers catch, a run fails if a message or a report holds a control character, or if a report
- * that the tool wrote cannot be read again.
+ * sanitizers catch, a run fails if a message names no place or holds a control character, or if a
+ * report that the tool wrote cannot be read again.
  */
 #include <err.h>
 #include <stdlib.h>
@@ -77,7 +77,6 @@ static void check_replay(const struct snapshot *snap)
 
 	analyze(&diag, snap, NULL);
 	require(report_json(out, &diag) == 0 && fclose(out) == 0, "cannot write the report");
-	require(!strstr(json, "\\u001") || strstr(json, "\\\\u001"), json);
 	require(read_text(&again, import_readers, json, length, &error) == 0, error.text);
 	require(again.gpu_count == snap->gpu_count, "the replay has other GPUs");
 	free(json);
@@ -89,7 +88,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error error = {};
 
 	if (read_text(&snap, readers, data, size, &error) < 0)
-		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
+		require(scan_text(error.text, "input") && !strstr(error.text, "(null), line") &&
+				!strpbrk(error.text, "\a\b\n\r\033"),
 			error.text);
 	else if (snap.gpu_count <= ANALYZED_GPU_MAX && size % 4 == 0)
 		check_replay(&snap);

@@ -101,16 +101,16 @@ static int check_claims(struct import *import, struct origin *origin, const stru
 	for (enum claim claim = 0; claim < CLAIM_COUNT; claim++) {
 		int64_t before = claim_of(origin->fn, claim), now = claim_of(seen, claim);
 
-		if (now < 0 || now == before)
+		if (before < 0)
+			origin->claims[claim] = place;
+		if (before < 0 || now < 0 || now == before)
 			continue;
 		/* Names change with lspci's database, so they count only where there are no IDs. */
 		if (claim == CLAIM_NAME && seen->device && origin->fn->device)
 			continue;
-		if (before >= 0)
-			return import_disagree(import, origin->claims[claim], place,
-					       "they give %s different %s", origin->fn->id,
-					       subjects[claim]);
-		origin->claims[claim] = place;
+		return import_disagree(import, origin->claims[claim], place,
+				       "they give %s different %s", origin->fn->id,
+				       subjects[claim]);
 	}
 	return 0;
 }

@@ -56,14 +56,12 @@ int import_finish(struct import *import, const char *names)
 	if (status < 0)
 		return status;
 	functions_infer(import);
-	status = link_snapshot(import, names);
+	status = link_snapshot(import, names) ?: rosters_place_numbered(import);
 	if (status < 0)
 		return status;
 	platform_infer(import);
-	return rosters_place_numbered(import)	    ?:
-		       rosters_apply(import)	    ?:
-		       link_snapshot(import, names) ?:
-						      check_answerable(import, names);
+	status = rosters_apply(import) ?: link_snapshot(import, names);
+	return status ?: check_answerable(import, names);
 }
 
 /* Must look before the readers do, because they overwrite the text. */

@@ -123,7 +123,7 @@ static void add_gpu_functions(struct import *import)
 	for_each(gpu, snap->gpus, snap->gpu_count) {
 		struct function *fn;
 
-		if ((*gpu)->fn ||
+		if ((*gpu)->fn || !(*gpu)->has_address ||
 		    !(import->boot.iommu_on || functions_origin(import, (*gpu)->address)->grouped))
 			continue;
 		fn = snapshot_function(snap, (*gpu)->address);

@@ -16,6 +16,8 @@ struct object {
 	unsigned int last_line;
 	size_t depth;
 	bool is_report;
+	bool after_derived_key;
+	size_t emptied_depth; /* of the derived member that is being left out, or 0 */
 };
 
 static int read_object(struct import *import, struct object *object)
@@ -39,32 +41,68 @@ static int read_object(struct import *import, struct object *object)
 			  import->error);
 }
 
-/* Follows the braces that are not in strings; returns how much of @text is still inside. */
-static size_t follow_braces(struct object *object, const char *text)
+/* Much of a report is worked out again by a replay, and parsing is what takes the time. */
+static bool is_derived(const char *key)
 {
-	const char *at = text;
+	return scan_text(key, "\"pairs\"") || scan_text(key, "\"adapter_pairs\"") ||
+	       scan_text(key, "\"findings\"") || scan_text(key, "\"expected\"");
+}
 
-	for (bool quoted = false; *at; at++) {
-		if (quoted && *at == '\\' && at[1]) {
-			at++;
-		} else if (*at == '"') {
-			quoted = !quoted;
-			object->is_report |=
-				quoted && object->depth == 1 &&
-				(scan_text(at, "\"schema\"") || scan_text(at, "\"pairs\""));
-		} else if (!quoted && *at == '{') {
-			object->depth++;
-		} else if (!quoted && *at == '}' && --object->depth == 0) {
-			return at + 1 - text;
-		}
+static const char *skip_string(const char *text)
+{
+	for (text++; *text && *text != '"'; text++)
+		text += text[0] == '\\' && text[1];
+	return text + (*text == '"');
+}
+
+/* Follows the nesting through the string or character at @text; returns what comes after that. */
+static const char *follow(struct object *object, const char *text)
+{
+	switch (*text) {
+	case '"':
+		object->is_report |= object->depth == 1 && (scan_text(text, "\"schema\"") ||
+							    scan_text(text, "\"pairs\""));
+		object->after_derived_key = !object->emptied_depth && is_derived(text);
+		return skip_string(text);
+	case '{':
+	case '[':
+		object->depth++;
+		if (object->after_derived_key)
+			object->emptied_depth = object->depth;
+		object->after_derived_key = false;
+		break;
+	case '}':
+	case ']':
+		if (object->depth-- == object->emptied_depth)
+			object->emptied_depth = 0;
+		object->after_derived_key = false;
+		break;
 	}
-	return at - text;
+	return text + 1;
+}
+
+/* Appends @line, up to the object's end, and less the contents of derived members. */
+static void append(struct object *object, const struct line *line)
+{
+	const char *at = line->text;
+
+	/* Line breaks are kept, so that a message names the right line. */
+	for (; object->last_line < line->place.line; object->last_line++)
+		*object->end++ = '\n';
+	do {
+		bool was_emptied = object->emptied_depth;
+		const char *next = follow(object, at);
+
+		if (was_emptied && object->emptied_depth)
+			at = next;
+		while (at < next)
+			*object->end++ = *at++;
+	} while (*at && object->depth);
 }
 
 static int report_line(struct import *import, void *state, const struct line *line)
 {
 	struct object *object = state;
-	size_t length;
 
 	/* A bug report quotes other things in braces, which must not swallow what follows them. */
 	if (object->start && !object->is_report && !strchr("\"{}[]", *line->text))
@@ -75,12 +113,7 @@ static int report_line(struct import *import, void *state, const struct line *li
 		*object = (struct object){ line->text, line->text, line->place, line->place.line };
 		import->command = NULL;
 	}
-	length = follow_braces(object, line->text);
-	/* Line breaks are kept, so that a message names the right line. */
-	for (; object->last_line < line->place.line; object->last_line++)
-		*object->end++ = '\n';
-	memmove(object->end, line->text, length);
-	object->end += length;
+	append(object, line);
 	return taken(object->depth ? 0 : read_object(import, object));
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 #include <jansson.h>
-#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,6 +9,7 @@
 
 /* For the text and the values made of it. A value can take forty times the room of its text. */
 #define MEMORY_MAX ((size_t)320 << 20)
+#define ARENA_BLOCK ((size_t)64 << 10)
 
 struct loader {
 	struct snapshot *snap;
@@ -240,21 +240,30 @@ static int read_report(struct loader *loader, json_t *report)
 	return status ?: snapshot_link(snap, loader->error);
 }
 
-/* jansson's allocator takes no argument of ours. */
-static size_t memory_used;
+/* jansson makes a great many small values that all die together. Its allocator takes no argument.
+ */
+static struct arena {
+	struct pool pool;
+	char *next;
+	size_t left, total;
+} arena;
 
-static void *counted_malloc(size_t size)
+static void *arena_alloc(size_t size)
 {
-	void *block = malloc(size);
-
-	memory_used += malloc_usable_size(block) + sizeof(size_t);
-	return block;
+	size = (size + sizeof(double) - 1) & ~(sizeof(double) - 1);
+	if (size > arena.left) {
+		arena.left = size > ARENA_BLOCK ? size : ARENA_BLOCK;
+		arena.next = pool_alloc(&arena.pool, arena.left, 1);
+		arena.total += arena.left;
+	}
+	arena.left -= size;
+	arena.next += size;
+	return arena.next - size;
 }
 
-static void counted_free(void *block)
+static void arena_free(void *value)
 {
-	memory_used -= malloc_usable_size(block) + sizeof(size_t);
-	free(block);
+	(void)value;
 }
 
 struct feed {
@@ -268,7 +277,7 @@ static size_t feed_text(void *buffer, size_t size, void *data)
 {
 	struct feed *feed = data;
 
-	feed->starved |= memory_used > MEMORY_MAX;
+	feed->starved |= arena.total > MEMORY_MAX;
 	size = feed->starved ? 0 : size < feed->left ? size : feed->left;
 	memcpy(buffer, feed->text, size);
 	feed->text += size;
@@ -280,8 +289,8 @@ static json_t *parse(struct feed *feed, json_error_t *problem)
 {
 	json_t *report;
 
-	memory_used = feed->left;
-	json_set_alloc_funcs(counted_malloc, counted_free);
+	arena = (struct arena){ .total = feed->left };
+	json_set_alloc_funcs(arena_alloc, arena_free);
 	report = json_load_callback(feed_text, feed, 0, problem);
 	json_set_alloc_funcs(malloc, free);
 	return report;
@@ -294,7 +303,7 @@ int saved_read(struct snapshot *snap, const char *text, size_t length, struct pl
 	struct error cause;
 	struct loader loader = { snap, &cause };
 	json_error_t problem;
-	json_auto_t *report = parse(&feed, &problem);
+	json_t *report = parse(&feed, &problem);
 	int status;
 
 	if (report) {
@@ -311,6 +320,7 @@ int saved_read(struct snapshot *snap, const char *text, size_t length, struct pl
 				   "with gpupeer-diagnose --save",
 				   problem.text);
 	}
+	pool_release(&arena.pool);
 	return status < 0 ? error_set(error, -status, PLACE ": %s", PLACE_OF(start), cause.text) :
 			    0;
 }
