@@ -58,6 +58,13 @@ def unreadable_switch():
 
 
 @machine
+def refused_on_a_switch():
+    m = switched(1, 2)
+    m.join(access=False)
+    return m
+
+
+@machine
 def one_way_blocked():
     m = Machine()
     switch = m.root_port().switch()

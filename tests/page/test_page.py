@@ -126,6 +126,7 @@ class Page(unittest.TestCase):
         for source, boxes, words in [
             ("one-way-blocked", ["03:00.0"], "is stopped at 02:00.0"),
             ("unreadable-switch", ["03:00.0"], "followed only as far as 02:00.0"),
+            ("refused-on-a-switch", DIRECT, "only the route that it would take"),
             ("nvlink-board", ["03:00.0", "07:00.0"], "takes NVLink"),
             ("cascade-of-sixteen", ["05:00.0", "03:00.0", *DETOUR[1:4], "07:00.0", "09:00.0"], "root"),
         ]:

@@ -178,7 +178,7 @@ static void put_latencies(struct sheet *sheet, const char *tool, const struct pa
 
 		table.title[column] = host	   ? "host" :
 				      figures->way ? way_symbols[figures->way].word :
-						     "others";
+						     "path unknown";
 		find_row(sheet, &table, how_name(figures))->cell[column] =
 			PLAIN(label_range(sheet, figures->latency.low, figures->latency.high));
 	}

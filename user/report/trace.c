@@ -108,7 +108,7 @@ static const char *fate(struct sheet *sheet, const struct pair *pair, bool compl
 		return "takes NVLink";
 	if (!last)
 		return route->kind == ROUTE_BLOCKED ? "is never sent" :
-						      "takes a route that is not known";
+						      "is not drawn, since its route is not known";
 	if (last->heading == HEADING_TURN)
 		return place ? sheet_printf(sheet, "turns round in switch %s", place) :
 			       "goes through the root complex";
@@ -120,7 +120,14 @@ static const char *fate(struct sheet *sheet, const struct pair *pair, bool compl
 
 const char *trace_caption(struct sheet *sheet, const struct pair *pair, bool completion)
 {
-	return sheet_printf(sheet, "%s %s %s.", section_pair_answer(sheet, pair).text,
+	const char *answer = section_pair_answer(sheet, pair).text;
+
+	if (pair->verdict == VERDICT_UNSUPPORTED)
+		return sheet_printf(sheet, "%s %s", answer,
+				    pair->request.count ?
+					    "The line is only the route that it would take." :
+					    "No route is drawn.");
+	return sheet_printf(sheet, "%s %s %s.", answer,
 			    completion ? "The data of a read" : "A write",
 			    fate(sheet, pair, completion));
 }
