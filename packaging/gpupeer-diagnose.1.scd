@@ -183,4 +183,4 @@ gpupeer-diagnose --expect before.json
 # SEE ALSO
 
 *lspci*(8), *setpci*(8), *dkms*(8), *nvidia-smi*(1), and the pages in
-_/usr/share/doc/gpupeer_, or _docs/_ in the source.
+_docs/_, in the source or under _/usr/share/doc/gpupeer_.
