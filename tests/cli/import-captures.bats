@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # Every capture of a real machine.
+# shellcheck disable=SC2016 # what is in single quotes is jq's, or pasted text
 
 load helpers
 load import

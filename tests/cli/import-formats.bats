@@ -5,9 +5,6 @@
 load helpers
 load import
 
-TEXT=$SAMPLES/lspci-text.txt
-TREE=$SAMPLES/lspci-tree.txt
-
 # without ADDRESS PATTERN: the verbose sample, less the matching lines of one function.
 without() {
 	sed "/^$1/,/^\$/{/$2/d}" "$TEXT"

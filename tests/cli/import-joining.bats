@@ -5,9 +5,6 @@
 load helpers
 load import
 
-TEXT=$SAMPLES/lspci-text.txt
-TREE=$SAMPLES/lspci-tree.txt
-
 # The samples' third GPU as another model, which CUDA counts first.
 unlike_tree() {
 	sed '$s/GA100.*/GH100 [H100 PCIe] [10de:2331]/' "$TREE"

@@ -78,12 +78,14 @@ functions() {
 }
 
 @test "no control character from a capture or a file's name reaches the terminal" {
-	sed 's/40GB/&\x1b]0;x\x07\xc2\x9b\x08/g; s/6.8.0/6.8.0\x1b[2J\x9b/' \
+	sed 's/40GB/&\x1b]0;x\x07\x08\xc2\x9b/g; s/6.8.0/6.8.0\x1b[2J\x9b/' \
 		"$SAMPLES"/{lspci-text,system,deviceQuery}.txt >capture
 	"$DIAGNOSE" --from capture >shown 2>&1 || [ $? = 1 ]
 	sed s/Yes/No/ capture >$'name\e[2J'
 	"$DIAGNOSE" --from capture --from $'name\e[2J' >>shown 2>&1 || [ $? = 2 ]
-	grep -q 'contradict' shown
+	jq '.snapshot.gpus[0].name = "A\u001b[2J\u009b"' "$ROOT/examples/acs-redirect.json" >saved.json
+	"$DIAGNOSE" --from saved.json >>shown 2>&1 || [ $? = 1 ]
+	grep -q contradict shown
 	run -1 env LC_ALL=C grep -aP '[\x00-\x09\x0b-\x1f\x7f]|\xc2[\x80-\x9f]' shown
 }
 

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # What mail, editors and forums do to a file must not change its report.
+# shellcheck disable=SC2016 # what is in single quotes is jq's, or pasted text
 
 load helpers
 load import

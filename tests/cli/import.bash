@@ -3,7 +3,9 @@
 # For the tests of --from. Load it after helpers.bash.
 
 SAMPLES=$ROOT/tests/cli/samples
-export SAMPLES
+TEXT=$SAMPLES/lspci-text.txt
+TREE=$SAMPLES/lspci-tree.txt
+export SAMPLES TEXT TREE
 
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return

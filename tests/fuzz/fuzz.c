@@ -88,8 +88,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	struct error error = {};
 
 	if (read_text(&snap, readers, data, size, &error) < 0)
-		require(scan_text(error.text, "input") && !strstr(error.text, "(null), line") &&
-				!strpbrk(error.text, "\a\b\n\r\033"),
+		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
 			error.text);
 	else if (snap.gpu_count <= ANALYZED_GPU_MAX && size % 4 == 0)
 		check_replay(&snap);

@@ -18,7 +18,7 @@ enum table {
 struct bandwidth {
 	enum table table;
 	uint32_t table_count;
-	size_t columns;		 /* 0 until the table's heading */
+	struct matrix matrix;
 	struct measurement kind; /* what every figure in the table has in common */
 	enum engine engine;
 };
@@ -52,6 +52,12 @@ static int read_access(struct import *import, const struct line *line, const cha
 				   (struct peer){ .access = tri_of(!cannot) }, line->place));
 }
 
+static const char *scan_access(const char *text, double *value)
+{
+	*value = scan_text(text, "1") ? 1 : 0;
+	return scan_text(text, "1") ?: scan_text(text, "0");
+}
+
 static bool read_title(struct bandwidth *state, const char *text)
 {
 	if (scan_text(text, "P2P Connectivity Matrix"))
@@ -65,7 +71,8 @@ static bool read_title(struct bandwidth *state, const char *text)
 	else
 		return false;
 	state->table_count++;
-	state->columns = 0;
+	state->matrix = (struct matrix){ PROGRAM,
+					 state->table == TABLE_ACCESS ? scan_access : scan_figure };
 	state->kind = (struct measurement){
 		.flow = { .op = strstr(text, "Reads") ? OP_READ : OP_WRITE,
 			  .engine = state->engine },
@@ -102,51 +109,21 @@ static int add_cell(struct import *import, const struct bandwidth *state, const 
 	return roster_figure(import, roster, row, column, &figure, line->place);
 }
 
-static const char *scan_cell(const struct bandwidth *state, const char *cell, double *value)
-{
-	if (state->table != TABLE_ACCESS)
-		return scan_figure(cell, value);
-	*value = scan_text(cell, "1") ? 1 : 0;
-	return scan_text(cell, "1") ?: scan_text(cell, "0");
-}
-
-static int read_row(struct import *import, struct bandwidth *state, const struct line *line,
-		    uint32_t row, const char *cell)
-{
-	if (row >= state->columns)
-		return matrix_damaged(import, line, PROGRAM);
-	for (size_t column = 0; column < state->columns; column++, cell = scan_word(cell)) {
-		double value = 0;
-		int status;
-
-		if (!at_word_end(scan_cell(state, cell, &value)))
-			return matrix_damaged(import, line, PROGRAM);
-		status = add_cell(import, state, line, row, column, value);
-		if (status < 0)
-			return status;
-	}
-	/* A second table under the latency title gives the CPU's time to queue a copy. */
-	if (row + 1 == state->columns)
-		state->table = TABLE_NONE;
-	return at_line_end(cell) ? TAKEN : matrix_damaged(import, line, PROGRAM);
-}
-
 static int read_table(struct import *import, struct bandwidth *state, const struct line *line)
 {
-	uint32_t row = 0;
-	double first;
-	const char *cells = matrix_row(line, "", &row);
+	struct matrix *matrix = &state->matrix;
+	int status = matrix_read_row(import, matrix, line);
 
-	if (cells && (row < state->columns || at_word_end(scan_cell(state, cells, &first))))
-		return read_row(import, state, line, row, cells);
+	for (size_t i = 0; status > 0 && i < matrix->cell_count; i++)
+		status = taken(add_cell(import, state, line, matrix->row, i, matrix->cell[i]));
 	/* The corner says D\D, or what Markdown has left of that, or GPU. */
-	if (!state->columns && !scan_text(line->text, "CPU") &&
-	    at_line_end(matrix_columns(scan_word(line->text), "", &state->columns)) &&
-	    state->columns)
-		return TAKEN;
-	if (!scan_text(line->text, "```"))
+	if (!status && !matrix->columns && !scan_text(line->text, "CPU") &&
+	    at_line_end(matrix_columns(scan_word(line->text), "", &matrix->columns)))
+		return 0;
+	/* A second table under the latency title gives the CPU's time to queue a copy. */
+	if (!status || matrix->row + 1 == matrix->columns)
 		state->table = TABLE_NONE;
-	return 0;
+	return status;
 }
 
 static int bandwidth_line(struct import *import, void *data, const struct line *line)

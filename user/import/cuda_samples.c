@@ -32,14 +32,15 @@ static int read_access(struct import *import, const struct line *line, const cha
 	const char *answer = scan_text(scan_gpu(to_name, &to_length, &to), ": ");
 	struct peer peer = { .access = tri_of(scan_text(answer, "Yes")) };
 	struct roster *roster;
+	int status;
 
 	if (!scan_text(answer, "Yes") && !scan_text(answer, "No"))
 		return 0;
 	roster = roster_cuda(import, line->place, false);
-	return taken(
-		roster_identify(import, roster, from, from_name, from_length, NULL, line->place) ?:
-			roster_identify(import, roster, to, to_name, to_length, NULL, line->place) ?:
-			roster_answer(import, roster, from, to, peer, line->place));
+	status = roster_identify(import, roster, from, from_name, from_length, NULL, line->place);
+	status = status ?:
+			  roster_identify(import, roster, to, to_name, to_length, NULL, line->place);
+	return taken(status ?: roster_answer(import, roster, from, to, peer, line->place));
 }
 
 static int read_count(struct import *import, const struct line *line, uint32_t count)
@@ -95,13 +96,9 @@ static int read_device(struct import *import, struct samples *state, const struc
 static int end_test(struct import *import, struct samples *state, const struct line *line,
 		    enum outcome outcome, const char *detail)
 {
-	struct peer peer = { .test = { outcome, detail } };
-
 	state->in_test = false;
-	return taken(
-		roster_answer(import, import->cuda, state->first, state->second, peer, line->place) ?:
-			roster_answer(import, import->cuda, state->second, state->first, peer,
-				      line->place));
+	return taken(roster_test(import, import->cuda, state->first, state->second,
+				 (struct test){ outcome, detail }, line->place));
 }
 
 /* The timed copies go back and forth, and nobody checks them. */
@@ -109,10 +106,13 @@ static int read_bandwidth(struct import *import, const struct samples *state,
 			  const struct line *line, double gibps)
 {
 	struct measurement figure = { .gbps = gibps * GB_PER_GIB, .tool = "simpleP2P" };
+	int status;
 
-	return roster_figure(import, import->cuda, state->first, state->second, &figure, line->place) ?:
-		       roster_figure(import, import->cuda, state->second, state->first, &figure,
-				     line->place);
+	status = roster_figure(import, import->cuda, state->first, state->second, &figure,
+			       line->place);
+	return status ?:
+			roster_figure(import, import->cuda, state->second, state->first, &figure,
+				      line->place);
 }
 
 static int read_test(struct import *import, struct samples *state, const struct line *line)

@@ -56,7 +56,8 @@ int import_finish(struct import *import, const char *names)
 	if (status < 0)
 		return status;
 	functions_infer(import);
-	status = link_snapshot(import, names) ?: rosters_place_numbered(import);
+	status = link_snapshot(import, names) ?: rosters_check_addressed(import);
+	status = status ?: rosters_place_numbered(import);
 	if (status < 0)
 		return status;
 	platform_infer(import);

@@ -10,7 +10,7 @@
 
 struct lspci {
 	bool open;	     /* there is a current function */
-	bool has_class;	     /* its heading is lspci's, and not prose that begins with an address */
+	bool has_class;	     /* its heading is lspci's, not prose that begins with an address */
 	bool lost;	     /* it reads as all ones */
 	bool indented;	     /* its lines have kept their indents */
 	unsigned int indent; /* of its heading */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import_sources = files(
+  'addressed.c',
   'cuda_bandwidth.c',
   'cuda_samples.c',
   'functions.c',

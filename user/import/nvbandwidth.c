@@ -9,6 +9,7 @@
 #include "import/roster.h"
 
 #define PROGRAM "nvbandwidth"
+#define NOT_MEASURED (-1)
 
 struct nvbandwidth {
 	bool tries_all_pairs; /* before version 0.9, N/A can only mean that access was refused */
@@ -16,7 +17,7 @@ struct nvbandwidth {
 	const char *test;     /* the name of the one that is running */
 	bool in_table;
 	uint32_t table_count;
-	size_t columns;
+	struct matrix matrix;
 };
 
 static bool test_is(const struct nvbandwidth *state, const char *word)
@@ -47,6 +48,12 @@ static int read_device(struct import *import, const struct line *line, const cha
 				     &(struct address){ domain, bus, device }, line->place));
 }
 
+static const char *scan_cell(const char *text, double *value)
+{
+	*value = NOT_MEASURED;
+	return scan_text(text, "N/A") ?: scan_figure(text, value);
+}
+
 /* Of a two-way test's tables, the first is the row's own flow; the others repeat or sum it. */
 static int read_title(struct import *import, struct nvbandwidth *state, const struct line *line)
 {
@@ -56,7 +63,7 @@ static int read_title(struct import *import, struct nvbandwidth *state, const st
 		return import_refuse(import, line->place,
 				     "the \"Running\" line that says what this table measures is "
 				     "missing; give the whole output of " PROGRAM);
-	state->columns = 0;
+	state->matrix = (struct matrix){ PROGRAM, scan_cell };
 	state->table_count++;
 	state->in_table = !strstr(text, "2 bandwidth") && !strstr(text, "Total") &&
 			  (is_between_gpus(state) || scan_text(state->test, "host_to_device_") ||
@@ -76,6 +83,7 @@ static int add_cell(struct import *import, const struct nvbandwidth *state, cons
 			  .engine = test_is(state, "_sm") ? ENGINE_SM : ENGINE_CE },
 		.tool = PROGRAM,
 	};
+	int status;
 
 	if (test_is(state, "latency"))
 		figure.latency_us = value / 1000;
@@ -88,8 +96,9 @@ static int add_cell(struct import *import, const struct nvbandwidth *state, cons
 	if (!is_between_gpus(state))
 		return roster_figure(import, roster, column, HOST, &figure, line->place);
 	/* It measures a pair only once peer access is enabled. */
-	return roster_answer(import, roster, row, column, (struct peer){ .access = TRI_YES }, line->place) ?:
-		       roster_figure(import, roster, row, column, &figure, line->place);
+	status = roster_answer(import, roster, row, column, (struct peer){ .access = TRI_YES },
+			       line->place);
+	return status ?: roster_figure(import, roster, row, column, &figure, line->place);
 }
 
 static int add_gap(struct import *import, const struct nvbandwidth *state, const struct line *line,
@@ -103,39 +112,22 @@ static int add_gap(struct import *import, const struct nvbandwidth *state, const
 			     line->place);
 }
 
-static int read_row(struct import *import, const struct nvbandwidth *state, const struct line *line,
-		    uint32_t row, const char *cell)
-{
-	if (row >= state->columns)
-		return matrix_damaged(import, line, PROGRAM);
-	for (size_t column = 0; column < state->columns; column++, cell = scan_word(cell)) {
-		double value = 0;
-		int status;
-
-		if (at_word_end(scan_text(cell, "N/A")))
-			status = add_gap(import, state, line, row, column);
-		else if (at_word_end(scan_figure(cell, &value)))
-			status = add_cell(import, state, line, row, column, value);
-		else
-			return matrix_damaged(import, line, PROGRAM);
-		if (status < 0)
-			return status;
-	}
-	return at_line_end(cell) ? TAKEN : matrix_damaged(import, line, PROGRAM);
-}
-
 static int read_table(struct import *import, struct nvbandwidth *state, const struct line *line)
 {
-	uint32_t row = 0;
-	double first;
-	const char *cells = matrix_row(line, "", &row);
+	struct matrix *matrix = &state->matrix;
+	int status = matrix_read_row(import, matrix, line);
 
-	if (cells &&
-	    (row < state->columns || scan_text(cells, "N/A") || scan_figure(cells, &first)))
-		return read_row(import, state, line, row, cells);
-	if (!state->columns && at_line_end(matrix_columns(line->text, "", &state->columns)))
-		return TAKEN;
-	state->in_table = false;
+	for (size_t i = 0; status > 0 && i < matrix->cell_count; i++) {
+		if (matrix->cell[i] == NOT_MEASURED)
+			status = taken(add_gap(import, state, line, matrix->row, i));
+		else
+			status = taken(
+				add_cell(import, state, line, matrix->row, i, matrix->cell[i]));
+	}
+	if (status)
+		return status;
+	state->in_table =
+		!matrix->columns && at_line_end(matrix_columns(line->text, "", &matrix->columns));
 	return 0;
 }
 
@@ -143,15 +135,14 @@ static int read_table(struct import *import, struct nvbandwidth *state, const st
 static int read_failure(struct import *import, const struct nvbandwidth *state,
 			const struct line *line)
 {
-	struct peer peer = { .test = { OUTCOME_LOST, PROGRAM " found wrong data after a copy" } };
+	struct test test = { OUTCOME_LOST, PROGRAM " found wrong data after a copy" };
 	struct roster *roster = import->cuda;
 
 	if (!roster || roster->count != 2 || !is_between_gpus(state))
 		return import_refuse(import, line->place,
 				     PROGRAM " found wrong data, but does not say between which "
 					     "devices; run gpupeer-diagnose on that machine");
-	return taken(roster_answer(import, roster, 0, 1, peer, line->place) ?:
-			     roster_answer(import, roster, 1, 0, peer, line->place));
+	return taken(roster_test(import, roster, 0, 1, test, line->place));
 }
 
 static int nvbandwidth_line(struct import *import, void *data, const struct line *line)

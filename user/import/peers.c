@@ -125,9 +125,9 @@ static int apply_facts(struct import *import, const struct roster *roster)
 {
 	int status = 0;
 
-	for_each(member, roster->members, roster->count)
-		if (member->gpu)
-			status = status ?: apply_member(import, member);
+	for (size_t i = 0; i < roster->count; i++)
+		if (roster->members[i].gpu)
+			status = status ?: apply_member(import, &roster->members[i]);
 	for_each(answer, roster->answers, roster->answer_count)
 		status = status ?: apply_answer(import, roster, answer);
 	return status;

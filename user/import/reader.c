@@ -8,9 +8,10 @@
 #define LINE_MAX_LENGTH (2 * TEXT_MAX - 1)
 
 const struct reader *const import_readers[] = {
-	&report_reader, &lspci_reader,	 &tree_reader,	    &topo_reader,	 &nvlink_reader,
-	&query_reader,	&samples_reader, &bandwidth_reader, &nvbandwidth_reader, &system_reader,
-	NULL,
+	&report_reader, /* first, since its strings may quote any other format */
+	&lspci_reader,	/* next, since any foreign line can end a function */
+	&tree_reader,	   &topo_reader,	&nvlink_reader, &query_reader, &samples_reader,
+	&bandwidth_reader, &nvbandwidth_reader, &system_reader, NULL,
 };
 
 int import_refuse(struct import *import, struct place place, const char *format, ...)
@@ -38,6 +39,11 @@ int import_disagree(struct import *import, struct place first, struct place seco
 			       " contradict each other: %s. If they show two machines, "
 			       "or one before and after a change, diagnose them one at a time",
 			 PLACE_OF(first), PLACE_OF(second), text);
+}
+
+int import_refuse_gpus(struct import *import, struct place place)
+{
+	return import_refuse(import, place, "more than %d GPUs, which is the limit", GPU_MAX);
 }
 
 int import_claim(struct import *import, struct place place)

@@ -79,6 +79,7 @@ int import_refuse(struct import *import, struct place place, const char *format,
 	_printf_(3, 4);
 int import_disagree(struct import *import, struct place first, struct place second,
 		    const char *format, ...) _printf_(4, 5);
+int import_refuse_gpus(struct import *import, struct place place);
 
 /* Notes that the file said something of use; fails past CLAIM_MAX. */
 int import_claim(struct import *import, struct place place);

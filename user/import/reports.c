@@ -140,10 +140,12 @@ static int join_system(struct import *import, const struct saved *report)
 {
 	struct system *system = &import->snap->system, saved = report->snap.system;
 	struct boot *boot = &import->boot;
-	int status =
-		check_text(import, report, saved.cmdline, system->cmdline, &boot->cmdline_place, "PCI or IOMMU options to the kernel") ?:
-			check_text(import, report, saved.driver_version, system->driver_version,
-				   &boot->driver_place, "versions of NVIDIA's driver");
+	int status = check_text(import, report, saved.cmdline, system->cmdline,
+				&boot->cmdline_place, "PCI or IOMMU options to the kernel");
+
+	status = status ?:
+			  check_text(import, report, saved.driver_version, system->driver_version,
+				     &boot->driver_place, "versions of NVIDIA's driver");
 
 	if (system->faults[0].kind)
 		memset(saved.faults, 0, sizeof(saved.faults));

@@ -56,7 +56,7 @@ struct member *roster_member(struct import *import, struct roster *roster, uint3
 	if (!roster || import_claim(import, place) < 0)
 		return NULL;
 	if (number >= GPU_MAX) {
-		import_refuse(import, place, "more than %d GPUs, which is the limit", GPU_MAX);
+		import_refuse_gpus(import, place);
 		return NULL;
 	}
 	if (number >= roster->count)
@@ -110,6 +110,15 @@ int roster_answer(struct import *import, struct roster *roster, uint32_t from, u
 		*pool_push(&import->pool, roster->answers, roster->answer_count) =
 			(struct answer){ from, to, place.line, peer };
 	return status;
+}
+
+int roster_test(struct import *import, struct roster *roster, uint32_t a, uint32_t b,
+		struct test test, struct place place)
+{
+	struct peer peer = { .test = test };
+	int status = roster_answer(import, roster, a, b, peer, place);
+
+	return status ?: roster_answer(import, roster, b, a, peer, place);
 }
 
 int roster_figure(struct import *import, struct roster *roster, uint32_t from, int64_t to,

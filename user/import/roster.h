@@ -51,7 +51,7 @@ struct roster {
 	const char *selection; /* the CUDA_VISIBLE_DEVICES that hid or reordered GPUs, or NULL */
 	bool partial;	       /* the program may have seen GPUs beyond @count */
 	bool is_saved;	       /* a report's, whose measurements stay as they are */
-	bool placed;
+	bool addressed;	       /* it gives addresses, so its numbers need no matching */
 	size_t count;
 	struct member members[GPU_MAX];
 	struct answer *answers;
@@ -78,12 +78,20 @@ int roster_identify(struct import *import, struct roster *roster, uint32_t numbe
 
 int roster_answer(struct import *import, struct roster *roster, uint32_t from, uint32_t to,
 		  struct peer peer, struct place place);
+int roster_test(struct import *import, struct roster *roster, uint32_t a, uint32_t b,
+		struct test test, struct place place); /* both ways */
 int roster_figure(struct import *import, struct roster *roster, uint32_t from, int64_t to,
 		  const struct measurement *measurement, struct place place);
 
-/* These find the GPU of each member: where its address was given, and then by its number. */
+/* Find the GPU of each member: by its address before linking, or by its number after. */
 int rosters_place_addressed(struct import *import);
 int rosters_place_numbered(struct import *import);
+
+/* After linking: fails if the rosters and lspci show the GPUs of different machines. */
+int rosters_check_addressed(struct import *import);
+
+/* Where a GPU with an address was first shown. */
+struct place rosters_place_of(struct import *import, const struct gpu *gpu);
 
 /* Moves all facts into the snapshot; fails if they contradict each other or the PCI tree. */
 int rosters_apply(struct import *import);

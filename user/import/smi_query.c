@@ -32,8 +32,7 @@ static int begin_gpu(struct import *import, struct query *query, const struct li
 	query->heading = NULL;
 	query->gpu = snapshot_gpu(import->snap, address);
 	if (status == 0 && !query->gpu)
-		return import_refuse(import, line->place, "more than %d GPUs, which is the limit",
-				     GPU_MAX);
+		return import_refuse_gpus(import, line->place);
 	return status;
 }
 
