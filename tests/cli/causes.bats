@@ -41,6 +41,13 @@ verdicts() {
 	causes link-narrow
 }
 
+@test "2.5 GT/s is a warning on an uplink, which may be resting, and a problem on an adapter" {
+	amend two-direct 'at("01:00.0").link_generation = 1'
+	causes "" uplink-at-rest
+	amend hgx 'at("04:00.0").link_generation = 1'
+	causes link-narrow
+}
+
 @test "a path that is narrow by design is a warning, and an older one a note" {
 	diagnose behind-chipset
 	causes "" link-narrow

@@ -44,6 +44,7 @@ static void (*const checks[])(struct diagnosis *diag) = {
 	check_acs_unreadable,
 	check_bound_driver,
 	check_iommu_unknown,
+	check_link_resting,
 	check_link_by_design,
 	check_nvlink,
 	check_ats_direct,

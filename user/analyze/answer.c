@@ -60,11 +60,6 @@ static const char *clause_of(struct diagnosis *diag, const struct finding *findi
 	return clause;
 }
 
-static bool is_about_acs(const struct finding *finding)
-{
-	return strncmp(finding->code, "acs-", strlen("acs-")) == 0;
-}
-
 /* Where a root port is a suspect, or a lone GPU has no route, "not ACS" would claim too much. */
 static bool acs_is_cleared(const struct diagnosis *diag)
 {
@@ -81,7 +76,7 @@ static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
 
 	if (problems > 1)
 		more = pool_printf(&diag->pool, " (%zu problems in all)", problems);
-	if (is_about_acs(worst))
+	if (finding_is_about_acs(worst))
 		return pool_printf(&diag->pool, "ACS is in the way: %s%s", clause_of(diag, worst),
 				   more);
 	if (diag->acs_obstructs == TRI_YES)

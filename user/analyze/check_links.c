@@ -70,6 +70,26 @@ void check_link_degraded(struct diagnosis *diag)
 	finding_blame(diag, finding, pairs_where(diag, crosses_degraded_link), VERDICT_DEGRADED);
 }
 
+void check_link_resting(struct diagnosis *diag)
+{
+	struct finding *finding;
+	struct ports links = {};
+	struct strings ids;
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		for_each_hop(hop, path_is_judged(diag->snap, *gpu) ? (*gpu)->fn : NULL)
+			if (link_ends_at(hop) && link_may_be_resting(hop))
+				ports_add(&diag->pool, &links, hop);
+	if (!links.count)
+		return;
+	ids = ports_ids(&diag->pool, &links);
+	finding = finding_add(diag, "uplink-at-rest", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
+			      "the uplink of %s was at 2.5 GT/s: resting, or badly trained.",
+			      name_list(&diag->pool, &ids));
+	finding->devices = ids;
+	finding->action = "Test its GPUs with the host: if that is slow, reseat the card or cable.";
+}
+
 /* Of the links from @gpu to the root, the one whose design carries least. */
 static const struct function *narrowest_link(const struct gpu *gpu)
 {

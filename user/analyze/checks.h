@@ -41,6 +41,7 @@ void check_link_errors(struct diagnosis *diag);
 
 /* check_links.c */
 void check_link_degraded(struct diagnosis *diag);
+void check_link_resting(struct diagnosis *diag);
 void check_link_by_design(struct diagnosis *diag);
 void check_shared_uplink(struct diagnosis *diag);
 

@@ -39,6 +39,11 @@ void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_
 /* For a setting known to lose data: a problem, unless every pair in @set has passed its test. */
 enum severity severity_of_risk(struct pair_set set);
 
+static inline bool finding_is_about_acs(const struct finding *finding)
+{
+	return strncmp(finding->code, "acs-", strlen("acs-")) == 0;
+}
+
 /* The worst finding so far with @code, or NULL. */
 const struct finding *finding_with(const struct diagnosis *diag, const char *code);
 

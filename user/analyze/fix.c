@@ -95,6 +95,9 @@ static bool withhold_for(struct diagnosis *diag, const struct hazard *hazard,
 	finding_evidence(diag, finding, "%s", name_list(&diag->pool, &finding->devices));
 	finding->meaning = hazard->meaning;
 	finding->action = hazard->action;
+	for_each(earlier, diag->findings, diag->finding_count)
+		if (finding_is_about_acs(*earlier) && (*earlier)->severity == SEVERITY_PROBLEM)
+			(*earlier)->action = "Do not clear it as things are: see fix-withheld.";
 	return true;
 }
 

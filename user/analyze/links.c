@@ -16,6 +16,12 @@ struct link link_best(const struct function *lower)
 	return (struct link){ MIN(own.generation, port.generation), MIN(own.width, port.width) };
 }
 
+bool link_may_be_resting(const struct function *lower)
+{
+	return lower->type == PORT_UPSTREAM && lower->link.generation == 1 &&
+	       link_best(lower).generation > 1;
+}
+
 static const struct gpu *gpu_at(const struct snapshot *snap, const struct function *fn)
 {
 	if (function_is_gpu(fn))
@@ -33,8 +39,7 @@ struct link link_trained(const struct snapshot *snap, const struct function *low
 	if (gpu)
 		return (struct link){ gpu->loaded_link.generation,
 				      gpu->loaded_link.width ?: link.width };
-	/* A card with a switch of its own, or a dock, may rest its uplink at 2.5 GT/s too. */
-	if (link.generation == 1)
+	if (link_may_be_resting(lower))
 		link.generation = 0;
 	return link;
 }

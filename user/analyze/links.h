@@ -27,6 +27,9 @@ bool link_ends_at(const struct function *fn);
 /* The most that both ends of the link can do; a member is 0 where that is not known. */
 struct link link_best(const struct function *lower);
 
+/* Whether it is an uplink at 2.5 GT/s, where a dock or a card with its own switch may rest it. */
+bool link_may_be_resting(const struct function *lower);
+
 /* What the link trained to. An idle GPU slows its link, so its speed is known only under load. */
 struct link link_trained(const struct snapshot *snap, const struct function *lower);
 
