@@ -12,15 +12,15 @@ only_failure() {
 	verdicts "1 broken, 5 verified"
 	said 'peer(0; 1).test' "$1"
 	said 'pair(0; 1).findings | index("'"$2"'") != null' true
-	said 'peer(0; 1).test_detail | gsub("0000:03:00.0"; "A") | gsub("0000:04:00.0"; "B")' "$3"
+	said 'peer(0; 1).test_detail' "$3"
 }
 
 # gave_up OUTCOME WORDS: GPUs 0 and 1 were given up, and a new worker tested the other two.
 gave_up() {
 	[ "$status" = 1 ]
 	said '[peer(0; 1).test, pair(0; 1).verdict, pair(2; 3).verdict]' "[\"$1\",\"broken\",\"verified\"]"
-	said 'peer(0; 1).test_detail' "0000:03:00.0 writing to 0000:04:00.0 by kernel: $2 while moving data"
-	said 'peer(2; 1).test_detail | test("^0000:04:00.0 was given up after a")' true
+	said 'peer(0; 1).test_detail' "GPU0 writing to GPU1 by kernel: $2 while moving data"
+	said 'peer(2; 1).test_detail | test("^GPU1 was given up after a")' true
 	[ "$(tac "$SIM_LOG" | sed /^worker/q | grep ^visible | sort | xargs)" = "visible 2 visible 3" ]
 }
 
@@ -33,14 +33,14 @@ gave_up() {
 
 @test "silent staging: copies arrive, and the kernel shows that nothing is mapped" {
 	simulate three-on-a-switch stage@0:1
-	only_failure staged not-mapped "A reading from B by kernel: cuStreamSynchronize returned \
+	only_failure staged not-mapped "GPU0 reading from GPU1 by kernel: cuStreamSynchronize returned \
 CUDA_ERROR_ILLEGAL_ADDRESS (700) while moving data"
 }
 
 @test "lost writes are caught within 16 KiB, and the pair goes no further" {
 	simulate three-on-a-switch lose@0:1=write
 	only_failure lost data-lost \
-		"A writing to B by copy engine: 16384 of 16384 bytes never arrived, from offset 0"
+		"GPU0 writing to GPU1 by copy engine: 16384 of 16384 bytes never arrived, from offset 0"
 	[ "$(grep '^move 0 1' "$SIM_LOG" | uniq -c | xargs)" = "2 move 0 1 16384" ]
 	said '[flows | select(.from == 0 and .to == 1) | [.op, .intact, .gbps]]' '[["write",false,null]]'
 }
@@ -48,31 +48,31 @@ CUDA_ERROR_ILLEGAL_ADDRESS (700) while moving data"
 @test "a window onto the wrong memory is found by a read, before anything is written there" {
 	simulate three-on-a-switch window@0:1
 	only_failure lost data-lost \
-		"A reading from B by copy engine: 16384 of 16384 bytes arrived as zeros, from offset 0"
+		"GPU0 reading from GPU1 by copy engine: 16384 of 16384 bytes arrived as zeros, from offset 0"
 }
 
 @test "writes into the wrong memory are found by the owner of the right one" {
 	simulate three-on-a-switch window@0:1=write
 	only_failure lost data-lost \
-		"A writing to B by copy engine: 16384 of 16384 bytes never arrived, from offset 0"
+		"GPU0 writing to GPU1 by copy engine: 16384 of 16384 bytes never arrived, from offset 0"
 }
 
 @test "kernel stores are lost while copies work" {
 	simulate three-on-a-switch lose@0:1=write,sm
 	only_failure lost data-lost \
-		"A writing to B by kernel: 16384 of 16384 bytes never arrived, from offset 0"
+		"GPU0 writing to GPU1 by kernel: 16384 of 16384 bytes never arrived, from offset 0"
 }
 
 @test "a page lost at speed is not papered over by the next pass" {
 	simulate three-on-a-switch drop@0:1=write,bulk,once
 	only_failure lost data-lost \
-		"A writing to B by copy engine: 4096 of 16777216 bytes never arrived, from offset 8388608"
+		"GPU0 writing to GPU1 by copy engine: 4096 of 16777216 bytes never arrived, from offset 8388608"
 }
 
 @test "a page corrupted only in the timed rounds is found" {
 	simulate three-on-a-switch corrupt@0:1=repeated
 	only_failure lost data-lost \
-		"A reading from B by copy engine: 4096 of 16777216 bytes were wrong, from offset 8388608"
+		"GPU0 reading from GPU1 by copy engine: 4096 of 16777216 bytes were wrong, from offset 8388608"
 }
 
 @test "a flow that fails only in company is dropped, and the others run again" {
@@ -84,12 +84,13 @@ CUDA_ERROR_ILLEGAL_ADDRESS (700) while moving data"
 
 @test "a mapping error fails its own pair alone" {
 	simulate three-on-a-switch map-error@0:1
-	only_failure map-failed map-failed "cuCtxEnablePeerAccess returned CUDA_ERROR_MAP_FAILED (205)"
+	only_failure map-failed map-failed \
+		"GPU0 mapping GPU1: cuCtxEnablePeerAccess returned CUDA_ERROR_MAP_FAILED (205)"
 }
 
 @test "an error that poisons the process costs a worker, and no other pair" {
 	simulate three-on-a-switch error@0:1=write,bulk
-	only_failure failed test-failed "A writing to B by copy engine: cuStreamSynchronize returned \
+	only_failure failed test-failed "GPU0 writing to GPU1 by copy engine: cuStreamSynchronize returned \
 CUDA_ERROR_LAUNCH_FAILED (719) while moving data"
 	[ "$(logged ^worker)" = 2 ]
 }
@@ -107,7 +108,7 @@ CUDA_ERROR_LAUNCH_FAILED (719) while moving data"
 	simulate three-on-a-switch lose@0:host=write
 	[ "$status" = 1 ]
 	said '[gpu(0).host_test, peer(1; 0).test_detail, pair(1; 2).verdict]' \
-		'["lost","0000:03:00.0 failed its test with the host","verified"]'
+		'["lost","GPU0 failed its test with the host","verified"]'
 }
 
 @test "with no JIT, copies are still checked, and prove no mapping" {

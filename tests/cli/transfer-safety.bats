@@ -70,7 +70,7 @@ spared() {
 @test "flows that share a link with a busy GPU are left out" {
 	simulate four-on-two-switches busy@0
 	said '[gpu(1).host_test_detail, peer(1; 2).test_detail, peer(3; 1).test_detail] | unique[]' \
-		"it shares a link with 0000:03:00.0, which is busy; --force tests it anyway"
+		"it shares a link with GPU0, which is busy; --force tests it anyway"
 	said '[pair(2; 3).verdict, gpu(2).host_test]' '["verified","passed"]'
 }
 
@@ -87,6 +87,8 @@ spared() {
 	EOF
 	simulate third-gpu-on-vfio
 	spared 2 "bound to vfio-pci"
+	simulate two-direct mig
+	said 'peer(0; 1).test_detail' "GPU0 is in MIG mode"
 }
 
 @test "CUDA_VISIBLE_DEVICES hides GPUs, which are listed and do not count" {
@@ -103,9 +105,9 @@ spared() {
 	awk '$1 == "allocate" { count++; size = $3 } END { exit !(count == 1 && size <= 25 * 2^20) }' \
 		"$SIM_LOG"
 	said '[gpu(0).host_test_detail, gpu(1).host_test, gpu(2).host_test_detail][]' \
-		"0000:03:00.0 has too little free memory: 20 MiB, where a test needs 32
+		"GPU0 has too little free memory: 20 MiB, where a test needs 32
 passed
-0000:05:00.0 could not be opened: cuDevicePrimaryCtxRetain returned CUDA_ERROR_DEVICE_UNAVAILABLE (46)"
+GPU2 could not be opened: cuDevicePrimaryCtxRetain returned CUDA_ERROR_DEVICE_UNAVAILABLE (46)"
 }
 
 # until_hung MACHINE SETTING...: starts a run that hangs, and sets $tool and $worker to its processes.
@@ -156,7 +158,7 @@ until_hung() {
 @test "a terminal gets a progress line, which is gone before the report; a pipe gets none" {
 	sim_prepare one-gpu
 	TERM=xterm run script -qec "${SIM[*]@Q}" /dev/null
-	[[ $output == *$'\rTest 9 of 9: 0000:01:00.0 and the host copying both ways\e[K\r\e[K'* ]]
+	[[ $output == *$'\rTest 9 of 9: GPU0 and the host copying both ways\e[K\r\e[K'* ]]
 	TERM=xterm run script -qec "${SIM[*]@Q} | cat" /dev/null
 	[[ $output == *GB/s* && $output != *$'\e['* ]]
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What is not to be tested, and why. */
+#include "analyze/names.h"
 #include "analyze/planner.h"
 
 #define FORCE_HINT "; --force tests it anyway"
@@ -18,6 +19,8 @@ static const char *gpu_obstacle(const struct planner *planner, const struct gpu 
 		state = "is in MIG mode";
 	else if (gpu->visible != TRI_YES && driver && driver[0] && !streq(driver, "nvidia"))
 		state = pool_printf(pool, "is bound to %s", driver);
+	else if (planner->snap->session.cuda != CUDA_READY)
+		return "CUDA is not available";
 	else if (gpu->visible != TRI_YES)
 		state = "is hidden from CUDA, as by CUDA_VISIBLE_DEVICES or a container";
 	else if (gpu->compute_mode == COMPUTE_PROHIBITED)
@@ -26,7 +29,7 @@ static const char *gpu_obstacle(const struct planner *planner, const struct gpu 
 		state = "is busy with other work" FORCE_HINT;
 	else if (gpu->compute_mode == COMPUTE_EXCLUSIVE && !planner->force)
 		state = "is in exclusive mode, where a test would lock jobs out" FORCE_HINT;
-	return state ? pool_printf(pool, "%s %s", gpu->id, state) : NULL;
+	return state ? pool_printf(pool, "%s %s", name_of_gpu(pool, gpu), state) : NULL;
 }
 
 /* A job's traffic with the host crosses every link above its GPU. */
@@ -37,7 +40,7 @@ static const char *busy_below(const struct planner *planner, const struct functi
 		    function_is_under((*gpu)->fn, port))
 			return pool_printf(&planner->plan->pool,
 					   "it shares a link with %s, which is busy" FORCE_HINT,
-					   (*gpu)->id);
+					   name_of_gpu(&planner->plan->pool, *gpu));
 	return NULL;
 }
 
@@ -86,9 +89,8 @@ const char *planner_obstacle(const struct planner *planner, const struct gpu *fr
 	const struct pair *mapped = to && !staged ? diagnosis_pair(planner->diag, from, to) : NULL;
 	const char *reason;
 
-	if (planner->snap->session.cuda != CUDA_READY)
-		return planner->snap->session.interrupted ? "the run was interrupted" :
-							    "CUDA is not available";
+	if (planner->snap->session.interrupted)
+		return "the run was interrupted";
 	if (!is_asked(planner, from, to))
 		return "it is not among --flows";
 	reason = gpu_obstacle(planner, from);

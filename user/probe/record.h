@@ -5,7 +5,7 @@
 #include "model/snapshot.h"
 #include "probe/mailbox.h"
 
-/* As in "0000:04:00.0 writing to the host by kernel". */
+/* As in "GPU0 writing to the host by kernel". */
 const char *step_name(struct pool *pool, const struct step *step);
 
 /* Sets a test's outcome, unless it has failed already: the first failure is the one to report. */

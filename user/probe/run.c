@@ -29,7 +29,7 @@ static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
 {
 	if (gpu && !run->gpus[gpu->slot].given_up) {
 		run->gpus[gpu->slot].given_up =
-			pool_printf(&run->scratch, "%s %s", gpu->id, reason);
+			pool_printf(&run->scratch, "GPU%u %s", gpu->index, reason);
 		card_of(run, gpu)->uuid[0] = '\0'; /* the next worker hides it from CUDA */
 	}
 }
@@ -102,7 +102,7 @@ static void reopen(struct run *run, struct gpu *gpu)
 	if (gpu->host_test.outcome == OUTCOME_UNTESTED)
 		record_outcome(run->snap, &(struct flow){ gpu },
 			       reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED,
-			       "opening %s: %s", gpu->id, run->probe->trouble);
+			       "opening GPU%u: %s", gpu->index, run->probe->trouble);
 	give_up(run, gpu,
 		pool_printf(&run->scratch, "could not be opened: %s", run->probe->trouble));
 }
@@ -179,10 +179,12 @@ static bool note_map_failure(struct run *run, const struct step *step)
 					failure->text);
 		else if (failure->code == CU_TOO_MANY_PEERS)
 			record_outcome(run->snap, flow, OUTCOME_NO_SLOT,
-				       "other programs hold all the peer slots of %s or %s",
-				       flow->from->id, flow->to->id);
+				       "other programs hold all the peer slots of GPU%u or GPU%u",
+				       flow->from->index, flow->to->index);
 		else
-			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED, "%s", failure->text);
+			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED,
+				       "GPU%u mapping GPU%u: %s", flow->from->index,
+				       flow->to->index, failure->text);
 		return true;
 	}
 	return false;
@@ -230,8 +232,8 @@ static bool attempt(struct run *run, const struct step *step)
 static void conclude(struct run *run, const struct flow *flow)
 {
 	if (lacks_kernels(run, flow))
-		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "%s cannot run kernels: %s",
-			       flow->from->id, card_of(run, flow->from)->kernel_failure.text);
+		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "GPU%u cannot run kernels: %s",
+			       flow->from->index, card_of(run, flow->from)->kernel_failure.text);
 	else
 		test_of(flow->from, flow->to)->outcome = OUTCOME_PASSED;
 }
