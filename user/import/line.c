@@ -74,9 +74,9 @@ static char *skip_quoting(char *text)
 
 static size_t squeeze(char *text)
 {
-	char *out = text;
+	char *out = strstr(text, "  ") ?: strchr(text, '\0');
 
-	for (const char *in = text; *in; in++)
+	for (const char *in = out; *in; in++)
 		if (in[0] != ' ' || in[1] != ' ')
 			*out++ = *in;
 	*out = '\0';

@@ -44,7 +44,9 @@ static inline const char *scan_text(const char *text, const char *prefix)
 
 static inline const char *scan_until(const char *text, const char *marker)
 {
-	const char *found = text ? strstr(text, marker) : NULL;
+	/* Most lines lack even the first character, and strchr() finds that out much sooner. */
+	const char *first = text ? strchr(text, *marker) : NULL;
+	const char *found = first ? strstr(first, marker) : NULL;
 
 	return found ? found + strlen(marker) : NULL;
 }

@@ -167,7 +167,7 @@ static int nvbandwidth_line(struct import *import, void *data, const struct line
 	}
 	if (scan_text(text, "Invalid value when checking the pattern"))
 		return read_failure(import, state, line);
-	if (line->length > strlen("GPU(column)") && strstr(text, "GPU(column)"))
+	if (scan_until(text, "GPU(column)"))
 		return read_title(import, state, line);
 	return state->in_table ? read_table(import, state, line) : 0;
 }

@@ -135,7 +135,7 @@ static int topo_line(struct import *import, void *state, const struct line *line
 	const char *cells;
 	uint32_t row = 0;
 
-	if (line->length < strlen("GPU0") || !strstr(line->text, "GPU"))
+	if (line->length < strlen("GPU0") || !scan_until(line->text, "GPU"))
 		return 0;
 	drop_underline(line->text);
 	if (read_heading(import, topo, line))
