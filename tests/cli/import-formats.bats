@@ -174,6 +174,8 @@ without() {
 		null|BOOT_IMAGE=/vmlinuz iommu=pt
 		null|BOOT_IMAGE=/vmlinuz amd_iommu=off
 		off|BOOT_IMAGE=/vmlinuz intel_iommu=on intel_iommu=off
+		off|iommu: Default domain type: Translated|Freeing unused kernel image memory
+		null|Freeing unused kernel image memory
 		active|$group
 		active|[ 1.0] iommu: Adding device 0000:03:00.0 to group 7
 		identity|$group|BOOT_IMAGE=/vmlinuz iommu=pt
@@ -199,6 +201,14 @@ without() {
 	sed 's/: None/: Pass-Through/; s/^    PCI$/    Fabric\n State : In Progress\n&/' "$SAMPLES/smi-query.txt" >query
 	from query
 	is '[.snapshot.system.guest, .snapshot.gpus[0].fabric_ready]' '[true,false]'
+}
+
+@test "a GPU that nvidia-smi cannot reach is lost" {
+	for spelling in "GPU0000:04:00.0: Unknown Error" "GPU 0000:04:00.0: GPU is lost." "GPU1: 0000:04:00.0: Unknown Error"; do
+		echo "Unable to determine the device handle for $spelling" >query
+		from "$TREE" query
+		is '[.status, .snapshot.gpus[].lost]' '[1,null,true,null]'
+	done
 }
 
 @test "NVLinks join a pair only where their far ends are shown" {

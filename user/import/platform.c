@@ -91,12 +91,15 @@ static const char *last_choice(const char *cmdline, const char *option, const ch
 	return choice;
 }
 
-static bool is_switched_off(const struct system *system)
+/* Only on x86, where the IOMMU's driver cannot be a module that loads later. */
+static bool is_switched_off(const struct system *system, const struct boot *boot)
 {
 	const char *own = system->cpu == CPU_INTEL ? "intel_iommu=" : "amd_iommu=";
 
 	if (system->cpu != CPU_INTEL && system->cpu != CPU_AMD)
 		return false;
+	if (boot->finished && !boot->has_groups)
+		return true;
 	return streq(last_choice(system->cmdline, "iommu=", "off", "on"), "off") ||
 	       streq(last_choice(system->cmdline, own, "off", "on"), "off");
 }
@@ -138,7 +141,7 @@ static void infer_iommu(struct import *import)
 {
 	struct snapshot *snap = import->snap;
 	enum iommu_mode mode = default_mode(import);
-	bool off = is_switched_off(&snap->system);
+	bool off = is_switched_off(&snap->system, &import->boot);
 
 	add_gpu_functions(import);
 	for_each(each, snap->functions, snap->function_count) {

@@ -20,7 +20,8 @@
 /* What the kernel's log and command line say. */
 struct boot {
 	enum iommu_mode default_domain;
-	bool iommu_on;
+	bool iommu_on, has_groups;
+	bool finished; /* the log runs, unfiltered, through the time when groups are made */
 	struct place domain_place, cmdline_place, driver_place;
 	char logged_cmdline[2 * TEXT_MAX];
 };

@@ -130,12 +130,30 @@ static int read_table_row(struct import *import, struct query *query, const stru
 	return taken(roster_identify(import, query->table, number, NULL, 0, &address, line->place));
 }
 
+/* "GPU0000:68:00.0: Unknown Error", or with a space or the GPU's number before the address. */
+static int read_lost(struct import *import, const struct line *line, const char *text)
+{
+	struct address address;
+	struct gpu *gpu;
+
+	if (!scan_address(text, &address) && !scan_address(scan_word(text), &address))
+		return 0;
+	gpu = snapshot_gpu(import->snap, address);
+	if (!gpu)
+		return import_refuse_gpus(import, line->place);
+	gpu->lost = TRI_YES;
+	return taken(import_claim(import, line->place));
+}
+
 static int query_line(struct import *import, void *state, const struct line *line)
 {
 	struct query *query = state;
 	struct address address;
-	const char *name;
+	const char *name,
+		*lost = scan_text(line->text, "Unable to determine the device handle for GPU");
 
+	if (lost)
+		return read_lost(import, line, lost);
 	if (*line->text == '|')
 		return read_table_row(import, query, line);
 	if (scan_uint(scan_text(line->text, "Attached GPUs : "), &query->attached)) {

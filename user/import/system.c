@@ -166,12 +166,19 @@ static int read_group(struct import *import, const struct line *line, const char
 {
 	struct address address;
 
+	import->boot.has_groups = true;
 	for (const char *word = line->text; word; word = scan_word(word)) {
 		if (scan_address(word, &address) && strchr(word, ':') - word >= 4) {
 			functions_origin(import, address)->grouped = true;
 			break;
 		}
 	}
+	return 0;
+}
+
+static int read_boot_end(struct import *import, const struct line *line, const char *rest)
+{
+	import->boot.finished = import->boot.default_domain;
 	return 0;
 }
 
@@ -204,6 +211,7 @@ static const struct marker messages[] = {
 	{ "AMD-Vi: Found IOMMU", read_iommu_on },
 	{ ": Adding to iommu group ", read_group },
 	{ "iommu: Adding device ", read_group },
+	{ "Freeing unused kernel", read_boot_end },
 	{ "NVRM: Xid (", read_fault },
 	{ "IO_PAGE_FAULT", read_fault },
 	{ "F_TRANSLATION", read_fault },
