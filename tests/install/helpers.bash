@@ -25,7 +25,8 @@ build_debs() {
 	copy_source "$2/gpupeer"
 	inside "$1" "$2" <<-END
 		cd gpupeer
-		DEB_CFLAGS_APPEND=-Werror dpkg-buildpackage --no-sign ${*:3}
+		DEB_BUILD_OPTIONS='terse noautodbgsym' DEB_CFLAGS_APPEND='-Werror -g0' \\
+			dpkg-buildpackage --no-sign ${*:3}
 	END
 }
 
