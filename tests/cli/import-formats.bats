@@ -37,6 +37,7 @@ without() {
 	sed '/^02:08.0/,/^$/{/ACSC/d; s/.*Access Control.*/and here is the other port/}' "$TEXT" >prose
 	sed '/^02:08.0/,/^$/{/ACSC/d; s/Access Control.*/<chain broken>/}' "$TEXT" >broken-chain
 	sed '/^02:08.0/,/^$/s/\(ACSCtl.*TransBlk-\).*/\1/' "$TEXT" >half-a-line
+	without 02:08.0 'Access Control\|ACSC' | sed '/^00:02.0/,/^$/s/^$/\tKernel driver in use: pcieport/' >no-driver-line
 	sed '/^02:08.0/,/^$/{/^110:/d}' "$SAMPLES/lspci-hex.txt" >missing-row
 	for file in *; do
 		echo "$file"

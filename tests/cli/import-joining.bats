@@ -74,9 +74,11 @@ fastest_first() {
 	is '[.snapshot.gpus[].name]' '[null,null,null]'
 }
 
-@test "CUDA_VISIBLE_DEVICES on a pasted command line makes the order uncertain" {
+@test "CUDA_VISIBLE_DEVICES on a pasted command line is followed, or else makes the order uncertain" {
 	echo '$ CUDA_VISIBLE_DEVICES=2,0,1 ./simpleP2P' | cat - "$SAMPLES/simpleP2P.txt" >run
 	from "$TREE" run
+	tally 'select(.verdict == "verified").from' "1 0000:03:00.0, 1 0000:05:00.0"
+	from "$SAMPLES/topo-m.txt" run
 	refused CUDA_VISIBLE_DEVICES
 	sed -i s/2,0,1/0,1,2/ run
 	from "$TREE" run

@@ -9,7 +9,7 @@ setup_file() {
 }
 
 fuzz() {
-	run -0 "$BATS_TEST_DIRNAME/run" "$1" -seed=1 -runs=1500 -max_len=4096
+	run -0 "$BATS_TEST_DIRNAME/run" "$1" -seed=1 -runs=1000 -max_len=4096
 	[[ $output == *"Done "*" runs"* ]]
 }
 

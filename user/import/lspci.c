@@ -15,6 +15,8 @@ struct lspci {
 	bool indented;	     /* its lines have kept their indents */
 	unsigned int indent; /* of its heading */
 	unsigned int foreign_run;
+	bool names_drivers; /* an earlier port ended with its driver, as every whole one then does
+			     */
 	struct listing listing;
 
 	struct place dump_place;
@@ -46,7 +48,8 @@ static int close_function(struct import *import, struct lspci *state, bool whole
 	state->open = false;
 	if (!state->has_class && !listing->details_seen && !state->dump_length)
 		return 0;
-	listing_settle(listing, whole);
+	state->names_drivers |= streq(listing->fn.driver, "pcieport");
+	listing_settle(listing, whole && !(state->names_drivers && listing->fn.secondary.known));
 	status = functions_join(import, &listing->fn, listing->place);
 	if (status == 0 && state->dump_length)
 		status = join_dump(import, state);

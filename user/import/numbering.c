@@ -123,6 +123,25 @@ static bool place_by_names(struct roster *roster, struct gpu *const *gpus, size_
 	return true;
 }
 
+/* CUDA_VISIBLE_DEVICES picks by CUDA's own numbers, which lspci shows if all GPUs are alike. */
+static bool place_by_selection(struct roster *roster, struct gpu *const *gpus, size_t count)
+{
+	const char *list = roster->selection;
+
+	for_each(gpu, gpus, count)
+		if (!(*gpu)->fn || !gpus_alike(*gpu, gpus[0]))
+			return false;
+	for (size_t i = 0; i < roster->count; i++) {
+		uint32_t number = 0;
+
+		list = scan_uint(i ? scan_text(list, ",") : list, &number);
+		if (!list || number >= count)
+			return false;
+		roster->members[i].gpu = gpus[number];
+	}
+	return at_line_end(list);
+}
+
 /* Unless @certain, any order will do for its answers, but not for what it says of single GPUs. */
 static void place_in_order(struct roster *roster, struct gpu *const *gpus, bool certain)
 {
@@ -159,7 +178,7 @@ static int place_by_number(struct import *import, struct roster *roster,
 	bool same_order =
 		anchor ? numbers_alike(roster, anchor) : roster->numbering == NUMBERING_SMI;
 
-	if (place_by_twin(import, roster))
+	if (place_by_twin(import, roster) || (!anchor && place_by_selection(roster, gpus, count)))
 		return 0;
 	if (!count ||
 	    (roster->count != count && !(same_order && anchor && counts_match(roster, count))))

@@ -47,6 +47,7 @@ struct roster *roster_cuda(struct import *import, struct place place, bool banne
 	import->cuda = roster_new(import, NUMBERING_CUDA, place);
 	if (import->cuda)
 		import->cuda->selection = find_selection(import);
+	import->command = NULL;
 	return import->cuda;
 }
 
