@@ -52,6 +52,17 @@ no_news() {
 	says regression 'link width of device 0000:09:00.0: x8 instead of x16'
 }
 
+@test "a slot set to an older generation is a regression, but not a GPU that offers less for now" {
+	for port in 07:01.0:1 09:00.0:0; do
+		jq --arg port "0000:${port%:*}" '(.snapshot.functions[] | select(.address == $port)) |=
+			(.best_generation = 2 | .link_generation = 1)' "$(machine node-good)" \
+			>"$BATS_TEST_TMPDIR/now.json"
+		run "$DIAGNOSE" --json --from "$BATS_TEST_TMPDIR/now.json" --expect "$(machine node-good)"
+		is '[finding("regression").summary | select(test("Gen2 instead of Gen4"))] | length' \
+			"${port##*:}"
+	done
+}
+
 @test "a lost pair is a regression" {
 	held pair-lost good
 	says regression 'peer access of 2 pairs'

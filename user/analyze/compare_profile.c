@@ -66,6 +66,9 @@ static void note_link(struct draft *draft, struct trait about, const struct func
 	uint8_t above = fn->parent ? fn->parent->best_link.generation : own;
 
 	note_known(draft, about, TRAIT_WIDTH, fn->link.width);
+	/* A GPU's driver rewrites what the GPU offers, which may be low until the driver starts. */
+	if (function_is_gpu(fn) && own < above && own <= 2)
+		return;
 	note_known(draft, about, TRAIT_TOP_SPEED, own < above ? own : above);
 }
 

@@ -55,9 +55,9 @@ static void tell_gaps(struct diagnosis *diag, const struct changes *changes)
 				"kind of node (%s).",
 				change->text);
 		else if (change->trend == TREND_UNKNOWN && change->was)
-			gap_add(diag, NULL, "Only the good report shows the %s.", change->text);
+			gap_add(diag, NULL, "Only the good report shows: %s.", change->text);
 		else if (change->trend == TREND_UNKNOWN && change->deciding)
-			gap_add(diag, NULL, "The good report does not show the %s.", change->text);
+			gap_add(diag, NULL, "The good report does not show: %s.", change->text);
 		else
 			continue;
 		if (change->deciding)
