@@ -6,7 +6,7 @@
 
 #include "options.h"
 
-#define TIMEOUT_DEFAULT 30
+#define TIMEOUT_DEFAULT 60
 #define TIMEOUT_MAX 86400
 
 const char options_help[] =
@@ -20,7 +20,7 @@ const char options_help[] =
 	"  --force            also test busy GPUs and pairs that look dangerous\n"
 	"  --gpus LIST        test only these GPUs, such as 0,1,4\n"
 	"  --flows LIST       run these flows at once, such as 0:1,2:3\n"
-	"  --timeout SECONDS  the longest wait for one step of the driver (30)\n"
+	"  --timeout SECONDS  the longest wait for one step of the driver (60)\n"
 	"  --load             load the gpupeer module first\n"
 	"\n"
 	"Files, without looking at this machine:\n"

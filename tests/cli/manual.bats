@@ -22,7 +22,14 @@ setup() {
 @test "the examples in the manual print what they show" {
 	cp -r examples "$BATS_TEST_TMPDIR"
 	cd "$BATS_TEST_TMPDIR"
-	PATH=$BUILD:$PATH LC_ALL=C.UTF-8 "$ROOT/tests/cli/run-examples" "$ROOT"/README.md "$ROOT"/docs/*.md
+	PATH=$BUILD:$PATH LC_ALL=C.UTF-8 "$ROOT/tests/cli/run-examples" "$ROOT"/docs/*.md
+}
+
+@test "the README's report is what its capture gives" {
+	need_captures
+	cd "$BATS_TEST_TMPDIR"
+	ln -s "$CAPTURES/sys4028gr-2xv100-6xtitanx/lspci-vvv.abridged.txt" sys4028gr.txt
+	PATH=$BUILD:$PATH LC_ALL=C.UTF-8 "$ROOT/tests/cli/run-examples" "$ROOT/README.md"
 }
 
 @test "every link in the manual leads to a file and a heading" {

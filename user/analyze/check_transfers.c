@@ -52,17 +52,16 @@ static const char *casualties_phrase(struct diagnosis *diag, const struct casual
 	return strings_join(&diag->pool, &parts, ", and ");
 }
 
-static void show_detail(struct diagnosis *diag, struct finding *finding, const char *where,
-			const struct test *test)
+static void show_detail(struct diagnosis *diag, struct finding *finding, const struct test *test)
 {
 	if (test->detail && finding->evidence.count < DETAIL_MAX)
-		finding_evidence(diag, finding, "%s: %s", where, test->detail);
+		finding_evidence(diag, finding, "%s", test->detail);
 }
 
 static void report(struct diagnosis *diag, const struct failure *failure)
 {
 	struct casualties hit = casualties_of(diag, failure->outcome);
-	struct pool *pool = &diag->pool;
+
 	struct finding *finding;
 
 	if (!hit.pairs.count && !hit.gpu_count)
@@ -74,13 +73,11 @@ static void report(struct diagnosis *diag, const struct failure *failure)
 	for_each(pair, hit.pairs.item, hit.pairs.count) {
 		finding_gpu(diag, finding, (*pair)->from.gpu);
 		finding_gpu(diag, finding, (*pair)->to.gpu);
-		show_detail(diag, finding, name_of_pair(pool, *pair), &(*pair)->test);
+		show_detail(diag, finding, &(*pair)->test);
 	}
 	for_each(gpu, hit.gpus, hit.gpu_count) {
 		finding_gpu(diag, finding, *gpu);
-		show_detail(diag, finding,
-			    pool_printf(pool, "%s with the host", name_of_gpu(pool, *gpu)),
-			    &(*gpu)->host_test);
+		show_detail(diag, finding, &(*gpu)->host_test);
 	}
 	suspects_rank(diag, finding, hit.pairs, SYMPTOM_FAILURE);
 	finding_blame(diag, finding, hit.pairs, VERDICT_BROKEN);
