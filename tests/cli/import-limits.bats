@@ -66,7 +66,7 @@ functions() {
 @test "endless repeats are refused before they fill memory" {
 	yes 'Device=0 CAN Access Peer Device=1' | head -n 1100000 >answers
 	yes 'Detected 2 CUDA Capable device(s)' | head -n 2000 >runs
-	yes a | head -n 9000000 >lines
+	yes a | head -n 6300000 >lines
 	{
 		echo '{"schema": 1, "x": ['
 		yes '{},{},{},{},{},{},{},{},' | head -n 400000

@@ -49,11 +49,17 @@ static size_t take_line(char **cursor, const char *end, struct line *line)
 {
 	char *start = *cursor, *in = start, *out = start;
 
-	while (in < end && *in != '\n' && *in != '\r') {
-		if (*in >= ' ' && *in <= '~')
-			*out++ = *in++;
-		else
-			in = mend(in, &out);
+	for (;;) {
+		const char *plain = in;
+
+		while (*in >= ' ' && *in <= '~') /* a NUL stands at @end */
+			in++;
+		if (out != plain && in != plain)
+			memmove(out, plain, in - plain);
+		out += in - plain;
+		if (in == end || *in == '\n' || *in == '\r')
+			break;
+		in = mend(in, &out);
 	}
 	line->cut = in == end;
 	line->place.line++;

@@ -92,8 +92,7 @@ void import_fill(struct import *import, const struct field *fields, void *record
 static bool names_program(const char *text)
 {
 	return scan_until(text, "nvidia-smi") || scan_until(text, "p2pBandwidthLatencyTest") ||
-	       scan_until(text, "/nvbandwidth") || scan_until(text, "CUDA_VISIBLE_DEVICES=") ||
-	       scan_until(text, "/proc/cmdline");
+	       scan_until(text, "CUDA_VISIBLE_DEVICES=") || scan_until(text, "/proc/cmdline");
 }
 
 bool line_is_command(const struct line *line)

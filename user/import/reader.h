@@ -13,7 +13,7 @@
 #define TAKEN 1
 
 /* What bounds time and memory, however often an input repeats itself. */
-#define LINE_COUNT_MAX (8 << 20)
+#define LINE_COUNT_MAX (6 << 20) /* a hex dump reaches the limit of size first */
 #define CLAIM_MAX (1 << 20)
 #define ROSTER_MAX 1024
 

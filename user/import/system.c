@@ -237,7 +237,7 @@ static bool is_cmdline(struct import *import, const struct line *line)
 static int system_line(struct import *import, void *data, const struct line *line)
 {
 	struct system_state *state = data;
-	const char *rest;
+	const char *start, *rest;
 
 	if (scan_text(line->text, "Scanning kernel log files") || scan_text(line->text, "____"))
 		state->in_old_logs = *line->text != '_';
@@ -248,8 +248,12 @@ static int system_line(struct import *import, void *data, const struct line *lin
 	for_each(label, labels, ARRAY_SIZE(labels))
 		if ((rest = scan_text(line->text, label->text)))
 			return read_marker(import, label, line, rest);
+	/* Searching is slow, and whatever else a logger or a driver puts first has a colon. */
+	start = strchr(line->text, ':') ? NULL : scan_until(line->text, "] ") ?: line->text;
 	for_each(message, messages, ARRAY_SIZE(messages)) {
-		if ((rest = scan_until(line->text, message->text))) {
+		rest = start ? scan_text(start, message->text) :
+			       scan_until(line->text, message->text);
+		if (rest) {
 			import->snap->system.log_readable = TRI_YES;
 			return read_marker(import, message, line, rest);
 		}
