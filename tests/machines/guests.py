@@ -9,7 +9,7 @@ def one_of_everything():
     """Each kind of port and register that the module and the collector know."""
     m = Machine()
     upper = m.root_port(acs=REDIRECT, aer_uncorrectable=1 << 21).switch()
-    upper.port(acs=REDIRECT).gpu(tag10_completer=True, clique=5, subvendor=0x10DE, subdevice=0x145F)
+    first = upper.port(acs=REDIRECT).gpu(tag10_completer=True, clique=5, subdevice=0x145F)
     lower = upper.port(acs=SV | CR | UF | DT, max_read_request=128).switch(width=8)
     lower.port(acs=EC | CR, blocks=[1, 2, 3, 33, 255]).gpu(relaxed_ordering=False)
     lower.port(acs=None).adapter(ats_enabled=True, total_vfs=2, link_generation=3)
@@ -19,7 +19,8 @@ def one_of_everything():
     chipset = m.root_port(acs=SV | RR | CR, acs_capability=0x0F, acs_wide=True, device=0xA290)
     chipset.gpu(T400, width=4, bars=[{}, {"size": hex(T400.bar1), "unassigned": True}])
     m.root_port(socket=1, acs=None).gpu()
-    m.flat_gpu(T400, express=False)
+    # Its BAR is where the first GPU's is, so Linux has to drop it.
+    m.flat_gpu(T400, express=False, bars=[{}, first.fields["bars"][1]])
     return m
 
 

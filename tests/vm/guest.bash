@@ -16,11 +16,15 @@ BRIDGE=/sys/module/test_bridge/parameters
 # The two pci= options hide QEMU's own bus, which leaves domain 0000 to the test host bridge.
 CMDLINE='console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests mitigations=off pci=off pci=noacpi'
 
+# archive PATH <CONTENTS: prints a piece of an initramfs that holds that one file.
+archive() {
+	install -Dm644 /dev/stdin "$VM/$1"
+	cpio --quiet -o -H newc -D "$VM" <<<"$1"
+}
+
 # guest_plug <LSPCI: makes that machine the one that the next boot has.
 guest_plug() {
-	mkdir -p "$VM/lib/firmware"
-	"$ROOT/tests/vm/image.py" >"$VM/lib/firmware/test_bridge.bin"
-	cpio --quiet -o -H newc -D "$VM" <<<lib/firmware/test_bridge.bin |
+	"$ROOT/tests/vm/image.py" | archive lib/firmware/test_bridge.bin |
 		cat "$INITRAMFS" - >"$VM/initramfs"
 }
 

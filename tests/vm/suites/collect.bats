@@ -7,6 +7,8 @@ load ../guest
 
 setup_file() {
 	guest_plug_model one-of-everything
+	hwdb=$(find /etc/udev /lib/udev/ -name hwdb.bin -print -quit)
+	archive etc/udev/hwdb.bin <"$hwdb" >>"$VM/initramfs"
 	guest_boot 'secret=1 pcie_aspm=off' -smp 2,sockets=2 \
 		-object memory-backend-ram,id=a,size=256M -numa node,memdev=a,cpus=0 \
 		-object memory-backend-ram,id=b,size=256M -numa node,memdev=b,cpus=1
@@ -52,7 +54,9 @@ refused() {
 
 	fact 03:00.0 '[.name, .driver, .dma_mask_bits]' '["GA100 [A100 PCIe 40GB]","",32]'
 	fact 03:00.0 '.bars[1] | [.base, .size]' '["0x22000000000","0x1000000000"]'
-	fact 0a:00.0 '.bars[1].unassigned' true
+	for address in 0a:00.0 00:03.0; do
+		fact $address '.bars[1] | [.base, .unassigned]' '[null,true]'
+	done
 	fact 05:00.0 '[.driver, .acs_vector[:10]]' '["pcieport","0e00000002"]'
 	is '.snapshot.system | [.live, .guest, .cpu, .lockdown, .peermem, .cmdline]' \
 		'[true,false,"intel",false,false,"pci=off pci=noacpi pcie_aspm=off"]'
@@ -111,6 +115,15 @@ refused() {
 		'["580.1.2","ForceP2P=0x11;pci=0000:03:00.0;A=1","B=1; C=2"]'
 	is '.snapshot.system | [.remaps_peer_mmio, .peermem, .nccl_p2p_disable, .nccl_p2p_level]' \
 		'[false,true,"1","SYS"]'
+}
+
+@test "a guest is known by its CPU, or else by its ports" {
+	hidden 'printf "%s\t: %s\n" vendor_id AuthenticAMD flags "fpu hypervisor" >/run/cpuinfo
+		mount --bind /run/cpuinfo /proc/cpuinfo'
+	is '.snapshot.system | [.cpu, .guest]' '["amd",true]'
+	hidden "echo 0x1b36 >/run/vendor; cd $DEVICES/0000:80:01.0
+		mount --bind /run/vendor vendor; mount --bind /dev/null config"
+	is '.snapshot.system | [.cpu, .guest]' '["intel",true]'
 }
 
 @test "Grace is told from other Arm machines, and an Arm guest by its firmware" {
@@ -173,7 +186,7 @@ refused() {
 	guest 'rm -r /usr/src'
 	refused 'load it on the host' 'mount -t tmpfs none /lib/modules'
 	refused 'does not fit this kernel' 'cd /lib/modules/*/updates/dkms
-		sed s/modversions/MODVERSIONS/ gpupeer.ko >/run/other.ko
+		sed s/mod_unload/MOD_UNLOAD/ gpupeer.ko >/run/other.ko
 		mount --bind /run/other.ko gpupeer.ko'
 }
 

@@ -7,9 +7,7 @@ load ../guest
 
 # Linux turns ACS on when it has an IOMMU. It looks for tables at the very start of the initramfs.
 plug_iommu() {
-	mkdir -p "$VM/kernel/firmware/acpi"
-	"$ROOT/tests/vm/dmar.py" >"$VM/kernel/firmware/acpi/dmar.aml"
-	cpio --quiet -o -H newc -D "$VM" <<<kernel/firmware/acpi/dmar.aml |
+	"$ROOT/tests/vm/dmar.py" | archive kernel/firmware/acpi/dmar.aml |
 		cat - "$VM/initramfs" >"$VM/both"
 	mv "$VM/both" "$VM/initramfs"
 }
@@ -90,6 +88,7 @@ nothing_left_to_fix() {
 	changed=$(changes "$before")
 	[[ $changed =~ ^([^\ ]+=0011\ ?)+$ || $changed =~ ^([^\ ]+=0000\ ?)+$ ]]
 	same "${changed//=????/}" '02:00.0 02:01.0 05:00.0 05:01.0 05:02.0'
+	same "${changed//=????/}" "$(jq -r '.parameter_ports[][5:]' <<<"$fix" | sort | xargs)"
 	nothing_left_to_fix
 	is '[.snapshot.functions[].iommu] | unique' '["identity"]'
 	is '[.pairs[] | .write, .read] | unique' '["direct"]'
