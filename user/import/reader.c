@@ -91,7 +91,7 @@ void import_fill(struct import *import, const struct field *fields, void *record
 
 static bool names_program(const char *text)
 {
-	return scan_until(text, "nvidia-smi") || scan_until(text, "p2pBandwidthLatencyTest") ||
+	return scan_until(text, "nvidia-smi") || scan_until(text, "BandwidthLatencyTest") ||
 	       scan_until(text, "CUDA_VISIBLE_DEVICES=") || scan_until(text, "/proc/cmdline");
 }
 

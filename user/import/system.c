@@ -2,10 +2,6 @@
 /* The kernel's log and command line, and the driver's version and parameters. */
 #include "import/functions.h"
 
-struct system_state {
-	bool in_old_logs; /* a bug report quotes the logs of earlier boots as well */
-};
-
 struct marker {
 	const char *text;
 	int (*read)(struct import *import, const struct line *line, const char *rest);
@@ -234,10 +230,43 @@ static bool is_cmdline(struct import *import, const struct line *line)
 	return strstr(line->text, "root=");
 }
 
+struct system_state {
+	bool in_old_logs; /* a bug report quotes the logs of earlier boots as well */
+	uint64_t letters[ARRAY_SIZE(messages)];
+};
+
+/* A bit for each character in @text. A line that lacks one of a message's need not be searched. */
+static uint64_t letters_of(const char *text)
+{
+	uint64_t letters = 0;
+
+	for (; *text; text++)
+		letters |= 1ULL << (*text & 63);
+	return letters;
+}
+
+static int read_message(struct import *import, struct system_state *state, const struct line *line)
+{
+	uint64_t lacking = ~letters_of(line->text);
+
+	for (size_t i = 0; i < ARRAY_SIZE(messages); i++) {
+		const char *rest;
+
+		state->letters[i] = state->letters[i] ?: letters_of(messages[i].text);
+		rest = state->letters[i] & lacking ? NULL :
+						     scan_until(line->text, messages[i].text);
+		if (rest) {
+			import->snap->system.log_readable = TRI_YES;
+			return read_marker(import, &messages[i], line, rest);
+		}
+	}
+	return 0;
+}
+
 static int system_line(struct import *import, void *data, const struct line *line)
 {
 	struct system_state *state = data;
-	const char *start, *rest;
+	const char *rest;
 
 	if (scan_text(line->text, "Scanning kernel log files") || scan_text(line->text, "____"))
 		state->in_old_logs = *line->text != '_';
@@ -248,17 +277,7 @@ static int system_line(struct import *import, void *data, const struct line *lin
 	for_each(label, labels, ARRAY_SIZE(labels))
 		if ((rest = scan_text(line->text, label->text)))
 			return read_marker(import, label, line, rest);
-	/* Searching is slow, and whatever else a logger or a driver puts first has a colon. */
-	start = strchr(line->text, ':') ? NULL : scan_until(line->text, "] ") ?: line->text;
-	for_each(message, messages, ARRAY_SIZE(messages)) {
-		rest = start ? scan_text(start, message->text) :
-			       scan_until(line->text, message->text);
-		if (rest) {
-			import->snap->system.log_readable = TRI_YES;
-			return read_marker(import, message, line, rest);
-		}
-	}
-	return 0;
+	return read_message(import, state, line);
 }
 
 const struct reader system_reader = { sizeof(struct system_state), system_line };
