@@ -33,6 +33,7 @@ host read ce both-ways 19 true
 	verdicts "56 verified"
 	is '.measurements | length' $((56 * 5 + 8 * 6))
 	[ "$(logged ^worker) $(logged ^context) $(logged ^enable)" = "1 8 56" ]
+	[ "$(logged '^queues 4$')" = 1 ] # more would slow the start
 	awk '$1 == "allocate" && $3 > 256 * 2^20 { exit 1 }' "$SIM_LOG"
 }
 
@@ -201,10 +202,10 @@ all-to-all 01 02 03 10 12 13 20 21 23 30 31 32"
 
 # The simulated clock adds up each round's bytes over its links' rates. docs/performance.md adds
 # the start-up that was measured, for an estimate of the whole run.
-@test "the plan for eight PCIe 4 GPUs holds the links for under 3 s, or 9 s with --full" {
+@test "the plan for eight PCIe 4 GPUs holds the links for under 5 s, or 12 s with --full" {
 	simulate eight-direct
-	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 1 && sum < 3) }' "$SIM_LOG"
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 1 && sum < 5) }' "$SIM_LOG"
 	simulate eight-direct -- --json --full
 	verdicts "56 verified"
-	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 3 && sum < 9) }' "$SIM_LOG"
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 5 && sum < 12) }' "$SIM_LOG"
 }

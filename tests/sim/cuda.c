@@ -69,6 +69,7 @@ cu_result cuInit(unsigned int flags)
 		maybe_stop(hang, machine_setting("crash-init"));
 	if (machine_setting("init-error") || machine_setting("fabric"))
 		return (cu_result)number_or(machine_setting("init-error"), SIM_SYSTEM_NOT_READY);
+	sim_log("queues %s", getenv("CUDA_DEVICE_MAX_CONNECTIONS") ?: "8");
 	list_devices();
 	for_each(device, devices, device_count)
 		sim_log("visible %u", (*device)->number);
@@ -160,6 +161,12 @@ cu_result cuCtxSetCurrent(cu_context context)
 	if (!sim_require(context && context->open, "a context that was never made"))
 		return SIM_INVALID_CONTEXT;
 	current = context;
+	return 0;
+}
+
+cu_result cuCtxSetLimit(unsigned int limit, size_t value)
+{
+	sim_require(current && limit == CU_STACK_SIZE && !value, "a limit that takes memory");
 	return 0;
 }
 

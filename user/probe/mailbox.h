@@ -61,6 +61,11 @@ struct leg {
 };
 
 struct mailbox {
+	/*
+	 * The hardware queues that a new worker asks for on each GPU. Streams that share one run in
+	 * turn, but each makes a context slower to create and to free.
+	 */
+	unsigned int queues;
 	enum cuda_state cuda;
 	struct failure failure; /* of the last order; the worker is of no use after one */
 	char driver_version[80];

@@ -94,6 +94,8 @@ struct probe *probe_start(struct snapshot *snap, double timeout_seconds)
 			sleeper->id);
 		return probe;
 	}
+	/* A guess at what the plan will need, which saves starting the driver twice. */
+	mailbox->queues = snap->session.depth == DEPTH_FULL && snap->gpu_count > 4 ? 8 : 4;
 	mailbox->card_count = snap->gpu_count;
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		mailbox->cards[(*gpu)->slot].facts.address = (*gpu)->address;

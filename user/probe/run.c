@@ -275,6 +275,21 @@ static void enrol(struct run *run, const struct gpu *gpu)
 		card->awake_generation = limit;
 }
 
+/* A GPU needs a queue for each flow that it drives, and one more. */
+static void enrol_step(struct run *run, const struct step *step)
+{
+	unsigned int flows[GPU_MAX] = {};
+
+	for_each(flow, step->flows, step->flow_count) {
+		enrol(run, flow->from);
+		enrol(run, flow->to ?: flow->from);
+		if (++flows[flow->from->slot] == run->probe->mailbox->queues) {
+			run->probe->mailbox->queues *= 2;
+			supervisor_dismiss(run->probe);
+		}
+	}
+}
+
 static void store_links(struct run *run)
 {
 	if (!run->ended && want(run, NULL))
@@ -302,10 +317,7 @@ void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *pl
 		return;
 
 	for_each(step, plan->steps, plan->step_count)
-		for_each(flow, step->flows, step->flow_count) {
-			enrol(&run, flow->from);
-			enrol(&run, flow->to ?: flow->from);
-		}
+		enrol_step(&run, step);
 	progress_show("Opening the GPUs");
 	open_gpus(&run, NULL);
 	for (size_t i = 0; i < plan->step_count; i++) {

@@ -224,6 +224,12 @@ enum reply supervisor_order(struct probe *probe, enum order order)
 	return reply;
 }
 
+void supervisor_dismiss(struct probe *probe)
+{
+	if (probe->worker)
+		end_worker(probe, true);
+}
+
 void supervisor_free(struct probe *probe)
 {
 	struct signalfd_siginfo info;

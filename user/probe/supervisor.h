@@ -32,4 +32,7 @@ struct probe *supervisor_new(struct session *session, double timeout_seconds);
 /* Starts a worker if none is running. After any reply but REPLY_DONE, that worker is gone. */
 enum reply supervisor_order(struct probe *probe, enum order order);
 
+/* Ends the worker, if one is running, so that the next order starts another. */
+void supervisor_dismiss(struct probe *probe);
+
 void supervisor_free(struct probe *probe);

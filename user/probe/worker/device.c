@@ -122,6 +122,9 @@ static void *open_device(void *argument)
 	device->multiprocessors = multiprocessors;
 	CU(cuDevicePrimaryCtxRetain, &device->context, device->handle);
 	device_enter(device);
+	/* Threads' stacks are half of a large GPU's context, and these kernels use none. */
+	if (!cu_failure.code)
+		libcuda.cuCtxSetLimit(CU_STACK_SIZE, 0);
 	CU(cuStreamCreate, &device->stream, CU_NON_BLOCKING);
 	allocate(device);
 	device->card->open_failure = cu_recover();

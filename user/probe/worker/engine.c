@@ -170,8 +170,14 @@ static int compare_samples(const void *a, const void *b)
 	return (left > right) - (left < right);
 }
 
+/*
+ * Other traffic can only slow a lone flow, so its best round counts. In company, one flow's best
+ * round may be another's worst, so the median does.
+ */
 static void time_rounds(const struct lanes *lanes)
 {
+	size_t counted = lanes->count == 1 ? 0 : TIMED_ROUNDS / 2;
+
 	for (size_t round = 0; round < TIMED_ROUNDS; round++) {
 		start_round(lanes);
 		end_round(lanes);
@@ -182,9 +188,8 @@ static void time_rounds(const struct lanes *lanes)
 		double *samples = lane->samples;
 
 		qsort(samples, TIMED_ROUNDS, sizeof(*samples), compare_samples);
-		if (samples[TIMED_ROUNDS / 2] > 0)
-			lane->leg->gbps =
-				(double)lane->source.size / samples[TIMED_ROUNDS / 2] / 1e6;
+		if (samples[counted] > 0)
+			lane->leg->gbps = (double)lane->source.size / samples[counted] / 1e6;
 	}
 }
 

@@ -4,7 +4,7 @@
 
 #include "probe/worker/buffer.h"
 
-#define TIMED_ROUNDS 3
+#define TIMED_ROUNDS 5
 
 /* A leg with the means to run it. */
 struct lane {

@@ -36,6 +36,7 @@ enum {
 
 	CU_NON_BLOCKING = 1,
 	CU_HOST_MAPPED = 2,
+	CU_STACK_SIZE = 0,
 };
 
 /* clang-format off */
@@ -43,6 +44,7 @@ enum {
 	X(cuCtxDisablePeerAccess, cu_context peer) \
 	X(cuCtxEnablePeerAccess, cu_context peer, unsigned int flags) \
 	X(cuCtxSetCurrent, cu_context context) \
+	X(cuCtxSetLimit, unsigned int limit, size_t value) \
 	X(cuDeviceCanAccessPeer, int *can, int device, int peer) \
 	X(cuDeviceGet, int *device, int ordinal) \
 	X(cuDeviceGetAttribute, int *value, unsigned int attribute, int device) \

@@ -53,6 +53,10 @@ void round_queue(const struct lanes *lanes, size_t size)
 		size_t bytes = size ?: lane->source.size;
 
 		device_enter(lane->actor);
+		/* Once a lone flow's first pass is checked, an untimed one gets the engine going.
+		 */
+		if (lanes->count == 1 && lane->pass_ms > 0)
+			push(lane, lanes->method->mode, bytes, 1);
 		CU(cuEventRecord, track->start, track->stream);
 		push(lane, lanes->method->mode, bytes, lane->passes);
 		CU(cuEventRecord, track->end, track->stream);

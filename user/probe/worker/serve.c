@@ -28,26 +28,14 @@ struct card *worker_card(struct mailbox *mailbox, const char *id)
 	return &mailbox->cards[mailbox->card_count++];
 }
 
-/*
- * Streams that share a hardware queue run in turn, and each queue makes a context slower to create.
- * A GPU may need one for each peer, two for the host and one for checks.
- */
-static void set_queues(const struct mailbox *mailbox)
-{
-	size_t gpus = mailbox->card_count ?: GPU_MAX, queues = 4;
-	char text[8];
-
-	while (queues < gpus + 2 && queues <= STEP_FLOWS_PER_GPU)
-		queues *= 2;
-	snprintf(text, sizeof(text), "%zu", queues);
-	setenv("CUDA_DEVICE_MAX_CONNECTIONS", text, 1);
-	unsetenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS");
-}
-
 /* Blocking launches would wait at each gate. Eager loading only makes a context larger. */
 static void set_environment(const struct mailbox *mailbox)
 {
-	set_queues(mailbox);
+	char queues[16];
+
+	snprintf(queues, sizeof(queues), "%u", mailbox->queues);
+	setenv("CUDA_DEVICE_MAX_CONNECTIONS", queues, 1);
+	unsetenv("CUDA_DEVICE_MAX_COPY_CONNECTIONS");
 	unsetenv("CUDA_LAUNCH_BLOCKING");
 	setenv("CUDA_MODULE_LOADING", "LAZY", 1);
 }
