@@ -35,6 +35,14 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	return snapshot_link(snap, error);
 }
 
+/* Starting the driver wakes every GPU, and with it every port above. */
+void collect_awakened(struct snapshot *snap)
+{
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		for (struct function *hop = (*gpu)->fn; hop; hop = hop->parent)
+			hop->asleep = false;
+}
+
 struct watch *collect_watch_begin(struct snapshot *snap)
 {
 	if (snap->system.log_readable == TRI_UNKNOWN)

@@ -9,6 +9,9 @@ struct watch;
 /* Fills and links @snap. What cannot be read, as in a container, is left unknown. */
 int collect_machine(struct snapshot *snap, struct error *error);
 
+/* Reads the functions that were asleep and that something else, such as the driver, has woken. */
+void collect_awakened(struct snapshot *snap);
+
 /* Around the transfers: records the errors that the kernel and the ports see between the two. */
 struct watch *collect_watch_begin(struct snapshot *snap);
 void collect_watch_end(struct watch *watch, struct snapshot *snap);

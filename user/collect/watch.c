@@ -85,10 +85,10 @@ static bool read_log(const struct watch *watch, struct snapshot *snap)
 }
 
 /*
- * The registers that the transfers were planned by stay as they were read, so that a GPU that has
- * fallen off the bus keeps its path. One that was asleep then is known only from now.
+ * But for its error status, a function that was awake keeps its registers as they were first read,
+ * so that a GPU that has since fallen off the bus keeps its path.
  */
-static void reread_registers(struct snapshot *snap)
+void collect_awakened(struct snapshot *snap)
 {
 	struct function *before = pool_alloc(&snap->pool, snap->function_count, sizeof(*before));
 
@@ -109,7 +109,7 @@ static void reread_registers(struct snapshot *snap)
 
 void collect_watch_end(struct watch *watch, struct snapshot *snap)
 {
-	reread_registers(snap);
+	collect_awakened(snap);
 	for_each(mark, watch->marks, watch->mark_count) {
 		struct aer_counts after = aer_counts_of(mark->fn);
 

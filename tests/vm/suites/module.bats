@@ -79,6 +79,12 @@ setup() {
 	[ "$(guest "cat $DEVICES/$GPU/config >/dev/null; $state")" != "$before" ]
 }
 
+@test "a port that the driver wakes is read then" {
+	output=$(guest "$FALL_ASLEEP
+		watch-around 'echo on >$DEVICES/$GPU/power/control'" | tail -n1)
+	is ".snapshot.functions[] | select(.address == \"$PORT\") | [.asleep, .acs]" '[null,"present"]'
+}
+
 @test "reading a port's files does not keep it from suspending" {
 	guest "while :; do cat $CLASS/$GPU/hop0/max_payload || true; done >/dev/null 2>&1 &
 		trap \"kill \$!; wait\" EXIT
