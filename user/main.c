@@ -87,6 +87,8 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 		return status;
 	snap->session.depth = options->depth;
 	probe = probe_start(snap, options->timeout);
+	if (options->depth != DEPTH_PASSIVE)
+		collect_awakened(snap);
 	status = test_pairs(options, probe, snap, error);
 	probe_stop(probe);
 	return status;
