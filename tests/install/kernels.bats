@@ -20,7 +20,7 @@ kernel_works() {
 
 	run -0 "$ROOT/tests/vm/modules" "$kernel" "$BATS_TEST_TMPDIR/modules"
 	run -1 grep -i warning <<<"$output"
-	KERNELS=$kernel "$ROOT/tests/vm/run" | sed 's/^/# /' >&3
+	KERNELS=$kernel "$ROOT/tests/vm/run" | sed -u 's/^/# /' >&3
 	[ "${PIPESTATUS[0]}" -eq 0 ]
 }
 
