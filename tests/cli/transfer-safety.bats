@@ -155,6 +155,13 @@ until_hung() {
 	is '[.snapshot.session.interrupted, .pairs[0].write, .status]' '[true,"direct",3]'
 }
 
+@test "the end of the worker is noticed even if a profiler's thread takes SIGCHLD" {
+	sim_prepare one-gpu profiled
+	for _ in {1..5}; do
+		run -0 timeout -s KILL 30 "${SIM[@]}" --timeout 1000
+	done
+}
+
 @test "a terminal gets a progress line, which is gone before the report; a pipe gets none" {
 	sim_prepare one-gpu
 	TERM=xterm run script -qec "${SIM[*]@Q}" /dev/null

@@ -2,6 +2,7 @@
 /* Takes the place of user/collect in gpupeer-sim: the machine is a modelled one. */
 #include <dlfcn.h>
 #include <errno.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -11,13 +12,28 @@
 int __real_kill(pid_t pid, int number);
 int __wrap_kill(pid_t pid, int number);
 
+/* As a profiler's thread may, this one takes signals that the tool has blocked. */
+static void *take_signals(void *unused)
+{
+	sigset_t child;
+
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	for (;;)
+		sigwaitinfo(&child, NULL);
+	return unused;
+}
+
 /* What the machine's file says of its GPUs is for the driver to tell. */
 int collect_machine(struct snapshot *snap, struct error *error)
 {
 	struct pool pool;
 	struct system system;
+	pthread_t thread;
 
 	sim_load(snap);
+	if (machine_setting("profiled"))
+		pthread_create(&thread, NULL, take_signals, NULL);
 	snap->gpus = NULL;
 	snap->measurements = NULL;
 	snap->gpu_count = snap->measurement_count = 0;

@@ -16,7 +16,8 @@ static const char known[] =
 	"free hang hang-init hang-open hidden init-error latency latency-loaded latency-staged "
 	"link "
 	"log lose lost map-error mig no-cuda no-jit no-nvml no-tree nvlink nvswitch old-driver "
-	"open-error prohibited rate rate-both rate-read rate-sm rate-staged rate-staged-both "
+	"open-error profiled prohibited rate rate-both rate-read rate-sm rate-staged "
+	"rate-staged-both "
 	"rate-together refuse replays reversed slots-taken stage unkillable version virtual wake "
 	"window zeros ";
 

@@ -20,9 +20,11 @@
 /* The driver takes a while to free each context, but a user who has pressed Ctrl-C is waiting. */
 #define HURRIED_SECONDS 5.0
 
+/* Between looks for a worker's exit. SIGCHLD will not do: a profiler's thread can take it. */
+#define REAP_SECONDS 0.002
+
 enum event {
 	EVENT_SOCKET,
-	EVENT_CHILD,
 	EVENT_INTERRUPT,
 	EVENT_DEADLINE
 };
@@ -38,8 +40,7 @@ static int catch_signals(sigset_t *old_mask)
 	for_each(number, interrupts, ARRAY_SIZE(interrupts))
 		if (sigaction(*number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
 			sigaddset(&caught, *number);
-	signal(SIGCHLD, SIG_DFL);
-	sigaddset(&caught, SIGCHLD);
+	signal(SIGCHLD, SIG_DFL); /* ignored, it would take the worker's wait status with it */
 	sigprocmask(SIG_BLOCK, &caught, old_mask);
 	return signalfd(-1, &caught, SFD_CLOEXEC | SFD_NONBLOCK);
 }
@@ -130,9 +131,7 @@ static enum event await(struct probe *probe, int socket, double deadline)
 	} while (ready < 0 || (!ready && clock_seconds() < deadline));
 	if (!ready)
 		return EVENT_DEADLINE;
-	if (read(probe->signals, &info, sizeof(info)) != sizeof(info))
-		return EVENT_SOCKET;
-	return info.ssi_signo == SIGCHLD ? EVENT_CHILD : EVENT_INTERRUPT;
+	return read(probe->signals, &info, sizeof(info)) > 0 ? EVENT_INTERRUPT : EVENT_SOCKET;
 }
 
 /* Returns its wait status. A worker that is not killed leaves when it finds the socket closed. */
@@ -140,22 +139,20 @@ static int end_worker(struct probe *probe, bool by_force)
 {
 	double deadline = clock_seconds() + probe->timeout_seconds;
 	bool hurried = probe->session->interrupted;
-	enum event event = EVENT_CHILD;
 	int status = 0;
 
 	if (by_force)
 		kill(probe->worker, SIGKILL);
 	close(probe->socket);
 	while (waitpid(probe->worker, &status, WNOHANG) == 0) {
-		if (event == EVENT_DEADLINE) {
+		if (clock_seconds() > deadline) {
 			kill(probe->worker, SIGKILL);
 			probe->session->worker_stuck |= !hurried;
 			break;
 		}
 		if (hurried)
 			deadline = MIN(deadline, clock_seconds() + HURRIED_SECONDS);
-		event = await(probe, -1, deadline);
-		hurried |= event == EVENT_INTERRUPT;
+		hurried |= await(probe, -1, clock_seconds() + REAP_SECONDS) == EVENT_INTERRUPT;
 	}
 	probe->session->interrupted |= hurried && by_force;
 	probe->worker = 0;
@@ -175,8 +172,6 @@ static enum reply follow_notes(struct probe *probe, char doing[static NOTE_SIZE]
 			return REPLY_INTERRUPTED;
 		if (event == EVENT_DEADLINE)
 			return REPLY_HUNG;
-		if (event == EVENT_CHILD)
-			continue;
 		if (recv(probe->socket, note, sizeof(note) - 1, 0) <= 0)
 			return REPLY_CRASHED;
 		if (!note[0])
