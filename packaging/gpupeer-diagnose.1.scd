@@ -50,7 +50,7 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 	Run these flows at the same time, such as *0:1,2:3*.
 
 *--timeout* _seconds_
-	The longest wait for any one step of the driver. The default is 30.
+	The longest wait for any one step of the driver. The default is 60.
 
 *--load*
 	Load the kernel module first, or say why it cannot be loaded. It needs root.
