@@ -121,8 +121,9 @@ static struct expectation expect_flow(const struct diagnosis *diag, const struct
 	return expected;
 }
 
-void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
-		  struct expectation *expected)
+/* Fills @expected[i] for each of @count flows that run at the same time. */
+static void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
+			 struct expectation *expected)
 {
 	struct loads loads = {};
 

@@ -4,10 +4,6 @@
 
 #include "model/diagnosis.h"
 
-/* Fills @expected[i] for each of @count flows that run at the same time. */
-void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
-		  struct expectation *expected);
-
 /* What each direction of @pair should reach while both write at once. */
 struct expectation expect_both_ways(const struct diagnosis *diag, const struct pair *pair);
 

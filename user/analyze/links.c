@@ -31,7 +31,8 @@ static const struct gpu *gpu_at(const struct snapshot *snap, const struct functi
 	return NULL;
 }
 
-struct link link_trained(const struct snapshot *snap, const struct function *lower)
+/* What the link trained to. An idle GPU slows its link, so its speed is known only under load. */
+static struct link link_trained(const struct snapshot *snap, const struct function *lower)
 {
 	struct link link = lower->link.width ? lower->link : lower->parent->link;
 	const struct gpu *gpu = gpu_at(snap, lower);
@@ -80,7 +81,7 @@ static void descend(struct crossings *crossings, const struct function *turn,
 	cross(crossings, fn, false);
 }
 
-bool pair_links(const struct pair *pair, enum op op, struct crossings *crossings)
+static bool pair_links(const struct pair *pair, enum op op, struct crossings *crossings)
 {
 	enum route_kind kind = op == OP_WRITE ? pair->write.kind : pair->read.kind;
 	const struct end *source = op == OP_WRITE ? &pair->from : &pair->to;

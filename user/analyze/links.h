@@ -30,20 +30,14 @@ struct link link_best(const struct function *lower);
 /* Whether it is an uplink at 2.5 GT/s, where a dock or a card with its own switch may rest it. */
 bool link_may_be_resting(const struct function *lower);
 
-/* What the link trained to. An idle GPU slows its link, so its speed is known only under load. */
-struct link link_trained(const struct snapshot *snap, const struct function *lower);
-
 /* What the link carries under load: as trained, or where that is not known, its best. */
 struct link link_working(const struct snapshot *snap, const struct function *lower);
 
 /* Whether the link trained below both its ends. */
 bool link_is_degraded(const struct snapshot *snap, const struct function *lower);
 
-/* The links that the data of @op crosses, in order. False where they are not known, or not PCIe. */
-bool pair_links(const struct pair *pair, enum op op, struct crossings *crossings);
-
 /* Whether the pair's traffic must cross a link that trained below both its ends. */
 bool pair_has_degraded_link(const struct snapshot *snap, const struct pair *pair);
 
-/* Like pair_links() for any flow, one with the host included. */
+/* The links that a flow's data crosses, in order. False where they are unknown, or not PCIe. */
 bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct crossings *crossings);
