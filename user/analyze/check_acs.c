@@ -41,9 +41,8 @@ void check_egress_block(struct diagnosis *diag)
 			      "egress control at %s blocks %s.", ports_phrase(&diag->pool, &ports),
 			      pairs_phrase(diag, set));
 	show_ports(diag, finding, &ports, ACS_DETOURS);
-	finding->meaning =
-		"Writes are dropped without an error, and reads fail. Linux does not set "
-		"this by default: firmware or an administrator did.";
+	finding->meaning = "Writes are dropped without an error, and reads fail. Linux does not "
+			   "set this by default: firmware or an administrator did.";
 	finding->action = "Clear it on these ports, unless the devices are meant to be kept apart.";
 	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
@@ -142,9 +141,8 @@ static void advise_on_registers(const struct system *system, struct finding *fin
 		finding->action = "Run as root, or build the gpupeer module for this kernel.";
 		finding->command = "sudo dkms autoinstall && sudo modprobe gpupeer";
 	} else {
-		finding->action =
-			"Run as root outside any container, or install the gpupeer module "
-			"(package gpupeer-dkms), which lets any user read them.";
+		finding->action = "Run as root outside any container, or install the gpupeer "
+				  "module (package gpupeer-dkms), which lets any user read them.";
 	}
 }
 
@@ -169,8 +167,8 @@ void check_acs_unreadable(struct diagnosis *diag)
 	finding->devices = ports_ids(&diag->pool, &ports);
 	finding_evidence(diag, finding, "%s", name_list(&diag->pool, &finding->devices));
 	if (asleep) {
-		finding->meaning = "Reading a suspended port wakes it, and Linux then sets its ACS "
-				   "again.";
+		finding->meaning =
+			"Reading a suspended port wakes it, and Linux then sets its ACS again.";
 		finding->action = "Run this again while the GPUs are awake, as with "
 				  "nvidia-persistenced running.";
 	} else {
@@ -216,10 +214,10 @@ void check_root_port_acs(struct diagnosis *diag)
 			      "ACS on root ports lets the root complex refuse %s.",
 			      pairs_phrase(diag, set));
 	show_ports(diag, finding, &ports, ACS_DETOURS);
-	finding->meaning = "It makes no detour, but hands each packet to the root's own checks and "
-			   "its IOMMU.";
+	finding->meaning =
+		"It makes no detour, but hands each packet to the root's own checks and its IOMMU.";
 	finding->action =
-		"Rule out a translating IOMMU first. If transfers still fail, and nothing "
-		"under these ports belongs to a guest, try them with these bits clear.";
+		"Rule out a translating IOMMU first. If transfers still fail, and nothing under "
+		"these ports belongs to a guest, try them with these bits clear.";
 	finding_touch(diag, finding, set);
 }

@@ -17,8 +17,7 @@ static const char *why_ignored(struct diagnosis *diag, const struct selectors *s
 			return "It names them, but pci=config_acs= names them too, and overrides "
 			       "it.";
 		return "It names them, so something set the bits again after boot, or the kernel "
-		       "is "
-		       "older than 4.19.";
+		       "is older than 4.19.";
 	}
 	if (selectors->malformed)
 		return "One of its selectors is malformed, and Linux reads none past that.";
@@ -43,8 +42,8 @@ static void check_redirect_option(struct diagnosis *diag)
 			      ports_phrase(&diag->pool, &ports));
 	finding->devices = ports_ids(&diag->pool, &ports);
 	finding->meaning = why_ignored(diag, &selectors, &ports);
-	finding->action = "Put it right, and after the reboot compare /proc/cmdline with what you "
-			  "wrote.";
+	finding->action =
+		"Put it right, and after the reboot compare /proc/cmdline with what you wrote.";
 	finding_touch(diag, finding, set);
 }
 
@@ -62,12 +61,12 @@ static void check_passthrough_option(struct diagnosis *diag)
 	if (!set.count || system->cpu == CPU_GRACE ||
 	    !(cmdline_has(system, "iommu=pt") || cmdline_has(system, "iommu.passthrough=1")))
 		return;
-	finding = finding_add(diag, "boot-option-ignored", SEVERITY_WARNING, CERTAINTY_SEEN,
-			      "the kernel command line asks for IOMMU passthrough, yet the IOMMU "
-			      "translates.");
+	finding = finding_add(
+		diag, "boot-option-ignored", SEVERITY_WARNING, CERTAINTY_SEEN,
+		"the kernel command line asks for IOMMU passthrough, yet the IOMMU translates.");
 	finding->meaning =
-		"Linux ignores the request for external devices and under memory "
-		"encryption, a later option overrides it, and iommu= is read only on x86.";
+		"Linux ignores the request for external devices and under memory encryption, a "
+		"later option overrides it, and iommu= is read only on x86.";
 	finding->action = "Look for \"iommu\" in the kernel log, which gives the reason.";
 	finding_touch(diag, finding, set);
 }

@@ -38,8 +38,8 @@ void check_fabric_manager(struct diagnosis *diag)
 		finding->certainty = CERTAINTY_LIKELY;
 		finding_evidence(diag, finding, "CUDA fails with 802, system not ready");
 	}
-	finding->meaning = "With NVSwitch, CUDA does not start without it, though nvidia-smi looks "
-			   "normal.";
+	finding->meaning =
+		"With NVSwitch, CUDA does not start without it, though nvidia-smi looks normal.";
 	finding->action = "Start it. Its version must be the driver's.";
 	finding->command = "sudo systemctl enable --now nvidia-fabricmanager";
 	finding_touch(diag, finding, pairs_where(diag, needs_fabric));
@@ -70,8 +70,7 @@ static const char *advice_on_start(const struct session *session)
 		return "libcuda and the kernel module are of different versions. Reboot after a "
 		       "driver upgrade, and remove any cuda-compat package that does not fit.";
 	return "Check that nvidia-smi works, that nvidia-uvm is loaded, and that this user can "
-	       "open "
-	       "/dev/nvidia*.";
+	       "open /dev/nvidia*.";
 }
 
 void check_cuda_starts(struct diagnosis *diag)
@@ -88,9 +87,8 @@ void check_cuda_starts(struct diagnosis *diag)
 				      session->cuda_error == CUDA_ERROR_NO_DEVICE ?
 					      "CUDA finds no GPU" :
 					      "the driver's libcuda.so.1 is not installed");
-		finding->action =
-			"Install the driver's CUDA library. In a container, pass the GPUs in, "
-			"and check CUDA_VISIBLE_DEVICES.";
+		finding->action = "Install the driver's CUDA library. In a container, pass the "
+				  "GPUs in, and check CUDA_VISIBLE_DEVICES.";
 		return;
 	}
 	finding = finding_add(diag, session->cuda == CUDA_HUNG ? "hang" : "cuda-fails",
@@ -135,9 +133,8 @@ void check_bound_driver(struct diagnosis *diag)
 						  has_no_driver, "no driver is bound to");
 
 	if (finding)
-		finding->action =
-			"Install NVIDIA's driver. If it is installed, the kernel log says "
-			"why it did not bind.";
+		finding->action = "Install NVIDIA's driver. If it is installed, the kernel log "
+				  "says why it did not bind.";
 
 	finding = finding_of_gpus(diag, "other-driver", SEVERITY_WARNING, has_foreign_driver,
 				  "CUDA cannot use the driver that is bound to");
@@ -179,8 +176,7 @@ static struct finding *registry_finding(struct diagnosis *diag, struct pair_set 
 			      "the nvidia module's options override its own choices for P2P.");
 	if (registry_forces_p2p(&diag->snap->system) == TRI_YES)
 		finding->meaning =
-			"A forced yes looks like any other, and proves nothing: only a test "
-			"does.";
+			"A forced yes looks like any other, and proves nothing: only a test does.";
 	return finding;
 }
 

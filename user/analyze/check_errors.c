@@ -126,11 +126,10 @@ void check_iommu_faults(struct diagnosis *diag)
 	finding->meaning = "The IOMMU refused a GPU's DMA, so that data never arrived.";
 	finding->action = "Report it to NVIDIA, with the output of nvidia-bug-report.sh.";
 	if (option && diag->snap->system.guest != TRI_YES)
-		finding->action =
-			pool_printf(&diag->pool,
-				    "Boot with %s. If the faults remain, turn the IOMMU off in "
-				    "the firmware.",
-				    option);
+		finding->action = pool_printf(
+			&diag->pool,
+			"Boot with %s. If the faults remain, turn the IOMMU off in the firmware.",
+			option);
 }
 
 void check_xids(struct diagnosis *diag)
@@ -150,9 +149,8 @@ static struct finding *link_errors(struct diagnosis *diag, struct finding *findi
 				      "PCIe errors were recorded on the GPUs' paths.");
 		finding->meaning =
 			"Corrected errors and replays cost time; the others lose packets.";
-		finding->action =
-			"Reseat the card, riser or cable there, and read the AER lines in "
-			"the kernel log.";
+		finding->action = "Reseat the card, riser or cable there, and read the AER lines "
+				  "in the kernel log.";
 	}
 	finding_device(diag, finding, id);
 	return finding;

@@ -45,22 +45,19 @@ void check_iommu_translating(struct diagnosis *diag)
 		finding_device(diag, finding, (*pair)->from.id);
 	if (gpus.count) {
 		finding->meaning =
-			"That traffic goes by the root whatever ACS says. CUDA does not "
-			"support it on bare metal: copies can crawl, hang or arrive as zeros.";
-		finding->action =
-			pool_printf(&diag->pool,
-				    "Boot with %s. If transfers fail even then, turn the IOMMU "
-				    "off in the firmware.",
-				    option);
+			"That traffic goes by the root whatever ACS says. CUDA does not support it "
+			"on bare metal: copies can crawl, hang or arrive as zeros.";
+		finding->action = pool_printf(&diag->pool,
+					      "Boot with %s. If transfers fail even then, turn the "
+					      "IOMMU off in the firmware.",
+					      option);
 	} else {
-		finding->meaning =
-			"GPUDirect RDMA goes by the root whatever ACS says, and shares the "
-			"switch's uplink.";
-		finding->action =
-			pool_printf(&diag->pool,
-				    "For full RDMA bandwidth boot with %s, or use ATS on the "
-				    "adapters with DirectTrans on their ports.",
-				    option);
+		finding->meaning = "GPUDirect RDMA goes by the root whatever ACS says, and shares "
+				   "the switch's uplink.";
+		finding->action = pool_printf(&diag->pool,
+					      "For full RDMA bandwidth boot with %s, or use ATS on "
+					      "the adapters with DirectTrans on their ports.",
+					      option);
 	}
 	finding_blame(diag, finding, gpus, VERDICT_AT_RISK);
 	finding_touch(diag, finding, adapters);
@@ -100,8 +97,7 @@ void check_iommu_unknown(struct diagnosis *diag)
 		return;
 	finding = finding_add(
 		diag, "iommu-unknown", SEVERITY_NOTE, CERTAINTY_SEEN,
-		"nothing here shows the IOMMU; one that translates would put PCIe pairs "
-		"at risk.");
+		"nothing here shows the IOMMU; one that translates would put PCIe pairs at risk.");
 	finding_touch(diag, finding, set);
 }
 

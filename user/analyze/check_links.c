@@ -148,8 +148,7 @@ void check_link_by_design(struct diagnosis *diag)
 
 	if (finding) {
 		finding->meaning =
-			"A shared slot, a chipset's uplink or a dock limits it; nothing is "
-			"faulty.";
+			"A shared slot, a chipset's uplink or a dock limits it; nothing is faulty.";
 		finding->action = "For more, move the GPU to a full-width slot on the CPU.";
 	}
 	report_design(diag, false);

@@ -67,8 +67,8 @@ void check_payload(struct diagnosis *diag)
 	}
 	finding->meaning =
 		switched.count ?
-			"A switch cannot split a packet, and one that is too long is dropped "
-			"as malformed." :
+			"A switch cannot split a packet, and one that is too long is dropped as "
+			"malformed." :
 			"That is harmless if the root complex splits packets, which it need not.";
 	finding->action = switched.count ?
 				  "Boot with pci=pcie_bus_safe, which evens each tree out." :

@@ -44,9 +44,8 @@ static struct finding *report_refusal_in_guest(struct diagnosis *diag, struct pa
 			      meant ? "the hypervisor put them in different cliques" :
 				      "in a virtual machine it cannot see the real topology");
 	finding->meaning = "A guest's driver joins GPUs that the hypervisor gives one clique ID.";
-	finding->action =
-		"On the host, check their real path with gpupeer-diagnose --passive, then "
-		"give them one ID (QEMU's x-nv-gpudirect-clique).";
+	finding->action = "On the host, check their real path with gpupeer-diagnose --passive, "
+			  "then give them one ID (QEMU's x-nv-gpudirect-clique).";
 	finding_touch(diag, finding, refused);
 	return finding;
 }
@@ -68,9 +67,8 @@ void check_guest(struct diagnosis *diag)
 				    "this is a virtual machine, so the real PCIe path is hidden.");
 	if (!refused.count && hidden.count) {
 		finding->meaning = "The ACS of a guest's ports says nothing of the real ones.";
-		finding->action =
-			"Run gpupeer-diagnose --passive on the host, for its switches, ACS "
-			"and IOMMU. The host needs ACS to keep guests apart.";
+		finding->action = "Run gpupeer-diagnose --passive on the host, for its switches, "
+				  "ACS and IOMMU. The host needs ACS to keep guests apart.";
 	}
 	show_cliques(diag, finding);
 	finding_touch(diag, finding, hidden);
@@ -170,9 +168,8 @@ void check_nccl_off(struct diagnosis *diag)
 		diag, "nccl-p2p-off", SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s turns NCCL's P2P off.",
 		nccl_level(system->nccl_p2p_level) == PATH_UNKNOWN ? "NCCL_P2P_LEVEL" :
 								     "NCCL_P2P_DISABLE");
-	finding->meaning =
-		"NCCL copies through host memory, even over NVLink. As a way round a fault "
-		"it leaves every copy outside NCCL exposed.";
+	finding->meaning = "NCCL copies through host memory, even over NVLink. As a way round a "
+			   "fault it leaves every copy outside NCCL exposed.";
 	finding->action =
 		"Once the pairs verify, remove it from the environment and from nccl.conf.";
 	finding_touch(diag, finding, set);

@@ -174,9 +174,8 @@ static void report_contention(struct diagnosis *diag, struct speeds *all)
 		return;
 	finding->meaning = "Their links have room, so the limit is the root complex or the link "
 			   "between sockets. Collectives will feel it.";
-	finding->action =
-		"Keep each job's GPUs on one switch or socket, and compare its speed with "
-		"NCCL_P2P_LEVEL=PXB.";
+	finding->action = "Keep each job's GPUs on one switch or socket, and compare its speed "
+			  "with NCCL_P2P_LEVEL=PXB.";
 	finding_touch(diag, finding, set);
 }
 

@@ -85,10 +85,9 @@ static void report(struct diagnosis *diag, const struct failure *failure)
 
 void check_data_lost(struct diagnosis *diag)
 {
-	report(diag,
-	       &(struct failure){ OUTCOME_LOST, "data-lost", "data is silently lost",
-				  "CUDA reports success, so a job would compute on wrong data. "
-				  "Run none that uses these paths." });
+	report(diag, &(struct failure){ OUTCOME_LOST, "data-lost", "data is silently lost",
+					"CUDA reports success, so a job would compute on wrong "
+					"data. Run none that uses these paths." });
 }
 
 void check_hang(struct diagnosis *diag)
@@ -100,18 +99,18 @@ void check_hang(struct diagnosis *diag)
 
 void check_test_failed(struct diagnosis *diag)
 {
-	report(diag, &(struct failure){ OUTCOME_FAILED, "test-failed", "a transfer failed",
-					"The driver returned an error, or crashed the process that "
-					"called it." });
+	report(diag,
+	       &(struct failure){
+		       OUTCOME_FAILED, "test-failed", "a transfer failed",
+		       "The driver returned an error, or crashed the process that called it." });
 }
 
 void check_not_mapped(struct diagnosis *diag)
 {
-	report(diag, &(struct failure){
-			     OUTCOME_STAGED, "not-mapped",
-			     "copies arrive but kernels cannot reach peer memory",
-			     "The driver says yes and then copies through the host. NCCL, whose "
-			     "kernels touch peer memory, would fail." });
+	report(diag, &(struct failure){ OUTCOME_STAGED, "not-mapped",
+					"copies arrive but kernels cannot reach peer memory",
+					"The driver says yes and then copies through the host. "
+					"NCCL, whose kernels touch peer memory, would fail." });
 }
 
 void check_map_failed(struct diagnosis *diag)

@@ -58,9 +58,8 @@ static const struct hazard {
 		.reason = "this is a ConnectX-8 Data Direct layout",
 		.meaning = "Data Direct depends on redirect at certain ports, and stops working "
 			   "without it.",
-		.action =
-			"Check the ACS values with rdma_topo from rdma-core, which knows what each "
-			"port needs.",
+		.action = "Check the ACS values with rdma_topo from rdma-core, which knows what "
+			  "each port needs.",
 	},
 	{
 		needs_translation,
@@ -69,8 +68,7 @@ static const struct hazard {
 		.meaning = "Translated addresses go by the root whatever ACS says, so clearing it "
 			   "would cost isolation and gain nothing.",
 		.action = "Follow the platform vendor's ACS settings; rdma_topo from rdma-core "
-			  "checks "
-			  "them.",
+			  "checks them.",
 	},
 };
 
@@ -119,9 +117,8 @@ static void add_commands(struct diagnosis *diag, struct fix *fix, const struct p
 		fix->commands_caveat = "This kernel is in lockdown and will refuse setpci: use the "
 				       "kernel parameter.";
 	else
-		fix->commands_caveat =
-			"Run them with the GPUs idle. A reboot, reset or resume undoes "
-			"them, and a kernel in lockdown refuses them.";
+		fix->commands_caveat = "Run them with the GPUs idle. A reboot, reset or resume "
+				       "undoes them, and a kernel in lockdown refuses them.";
 }
 
 /* Returns the boot option for the first step, where one is known to be needed. */
@@ -131,20 +128,18 @@ static const char *add_iommu_step(struct diagnosis *diag, struct fix *fix, struc
 
 	for_each(pair, set.item, option ? set.count : 0) {
 		if (pair_iommu(*pair) == IOMMU_TRANSLATING) {
-			fix->iommu_step =
-				pool_printf(&diag->pool,
-					    "The IOMMU translates, so clearing ACS alone gains "
-					    "nothing. Take both "
-					    "steps: boot with %s, and clear ACS as below.",
-					    option);
+			fix->iommu_step = pool_printf(
+				&diag->pool,
+				"The IOMMU translates, so clearing ACS alone gains nothing. Take "
+				"both steps: boot with %s, and clear ACS as below.",
+				option);
 			return option;
 		}
 		if (pair_iommu(*pair) == IOMMU_ACTIVE)
-			fix->iommu_step =
-				pool_printf(&diag->pool,
-					    "If the IOMMU translates, clearing ACS alone gains "
-					    "nothing: boot with %s as well.",
-					    option);
+			fix->iommu_step = pool_printf(&diag->pool,
+						      "If the IOMMU translates, clearing ACS alone "
+						      "gains nothing: boot with %s as well.",
+						      option);
 	}
 	return NULL;
 }

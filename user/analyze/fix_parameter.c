@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* The part of the fix that lasts: pci=disable_acs_redir=, and how a boot loader must be given it.
+/*
+ * The part of the fix that lasts: pci=disable_acs_redir=, and how a boot loader must be given it.
  */
 #include "analyze/cmdline.h"
 #include "analyze/fix.h"
@@ -189,18 +190,17 @@ static const char *why_withheld(struct diagnosis *diag, const struct ports *name
 	if (unreadable->count)
 		return pool_printf(
 			pool,
-			"No kernel parameter is offered: it can drop upstream forwarding, "
-			"and the ACS of %s below is unreadable. Run this as root.",
+			"No kernel parameter is offered: it can drop upstream forwarding, and the "
+			"ACS of %s below is unreadable. Run this as root.",
 			ports_phrase(pool, unreadable));
 	for_each(port, named->item, named->count)
 		if (selectors_match(pool, &configured, *port))
 			return "No kernel parameter is offered: pci=config_acs= names these ports "
-			       "and "
-			       "would override it. Give them the flags x0100x1 there.";
+			       "and would override it. Give them the flags x0100x1 there.";
 	if (length_with(diag, value) > CMDLINE_MAX)
 		return "No kernel parameter is offered: with these ports the command line would "
-		       "pass "
-		       "the kernel's 2048 bytes. Use the firmware setting, or setpci at each boot.";
+		       "pass the kernel's 2048 bytes. Use the firmware setting, or setpci at each "
+		       "boot.";
 	return NULL;
 }
 
@@ -211,12 +211,11 @@ static const char *caveat(struct diagnosis *diag, const struct ports *added)
 	struct strings ids = ports_ids(pool, added), sentences = {};
 
 	if (added->count)
-		strings_add(
-			pool, &sentences,
-			pool_printf(pool,
-				    "It also names %s: it can drop the upstream forwarding that "
-				    "their redirect depends on.",
-				    name_list(pool, &ids)));
+		strings_add(pool, &sentences,
+			    pool_printf(pool,
+					"It also names %s: it can drop the upstream forwarding "
+					"that their redirect depends on.",
+					name_list(pool, &ids)));
 	if (!system->cmdline)
 		strings_add(pool, &sentences, "Merge it with any pci= option in /proc/cmdline.");
 	else if (cmdline_pci_options(pool, system).count)

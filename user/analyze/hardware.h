@@ -4,7 +4,8 @@
 
 #include "analyze/pairs.h"
 
-/* Whether the two are different chips; TRI_UNKNOWN where only their names differ, or nothing shows.
+/*
+ * Whether the two are different chips; TRI_UNKNOWN where only their names differ, or nothing shows.
  */
 enum tri gpus_are_unlike(const struct gpu *a, const struct gpu *b);
 

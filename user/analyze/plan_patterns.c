@@ -91,10 +91,9 @@ static void add_load(struct planner *planner, const char *pattern, struct load *
 
 static void note_split(struct plan *plan, const char *pattern, const char *limit)
 {
-	const char *clause = pool_printf(&plan->pool,
-					 "%s cannot run all at once, because %s, so "
-					 "it is split into parts",
-					 pattern, limit);
+	const char *clause = pool_printf(
+		&plan->pool, "%s cannot run all at once, because %s, so it is split into parts",
+		pattern, limit);
 
 	if (!plan->left_out)
 		plan->left_out = clause;

@@ -45,7 +45,8 @@ static bool reaches_extended_space(const struct function *fn)
 	       !file_exists(PCI_DEVICE "/max_link_width", fn->id);
 }
 
-/* A file is missing or empty where the function lacks the feature, and fails if it is unreadable.
+/*
+ * A file is missing or empty where the function lacks the feature, and fails if it is unreadable.
  */
 static void read_flag(enum tri *flag, const char *hop, const char *name)
 {

@@ -90,7 +90,8 @@ static void mark_dropped_bars(struct function *fn, const struct config *config)
 			*bar = (struct bar){ .size = bar->size, .unassigned = true };
 }
 
-/* Past the header, the kernel lets only a process with CAP_SYS_ADMIN read. Returns whether it did.
+/*
+ * Past the header, the kernel lets only a process with CAP_SYS_ADMIN read. Returns whether it did.
  */
 static enum tri read_config(struct function *fn)
 {

@@ -77,8 +77,7 @@ static const char *guess_trouble(const struct source *source)
 	if (memmem(source->text, head, "<topology", strlen("<topology")))
 		return "hwloc's XML holds no ACS state";
 	return "this holds no output of lspci, nvidia-smi, nvidia-bug-report.sh or a CUDA test, "
-	       "and "
-	       "no saved report";
+	       "and no saved report";
 }
 
 static int read_capture(struct import *import, struct source *source)

@@ -5,7 +5,8 @@
 
 #define ESCAPE '\033'
 
-/* What editors and forums put in place of plain text, which is never the longer of the two.
+/*
+ * What editors and forums put in place of plain text, which is never the longer of the two.
  */
 static const struct {
 	const char *fancy, *plain;

@@ -107,8 +107,8 @@ static int refuse_headless(struct import *import, const struct line *line)
 {
 	return import_refuse(
 		import, line->place,
-		"another PCI function begins here, but the line with its address is "
-		"missing or damaged; give the whole output of: sudo lspci -nnDvvvxxxx");
+		"another PCI function begins here, but the line with its address is missing or "
+		"damaged; give the whole output of: sudo lspci -nnDvvvxxxx");
 }
 
 /* A dump ends at the first row that is missing or damaged. */

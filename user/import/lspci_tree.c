@@ -81,8 +81,8 @@ static int refuse_shape(struct import *import, const struct line *line)
 {
 	return import_refuse(
 		import, line->place,
-		"cannot tell where this branch of the PCI tree hangs: it is damaged, or "
-		"lines before it are missing; give the whole output of: lspci -tvnn");
+		"cannot tell where this branch of the PCI tree hangs: it is damaged, or lines "
+		"before it are missing; give the whole output of: lspci -tvnn");
 }
 
 /* For a tree that does not begin at its root. Only bus 00 can lead to bus 01. */

@@ -182,11 +182,12 @@ static int place_by_number(struct import *import, struct roster *roster,
 		return 0;
 	if (!count ||
 	    (roster->count != count && !(same_order && anchor && counts_match(roster, count))))
-		return import_refuse(
-			import, roster->place,
-			"this numbers %zu GPU%s and " PLACE " shows %zu, so it is not "
-			"certain which they are, or that the machine is the same; " ADD_ADDRESSES,
-			roster->count, plural(roster->count), PLACE_OF(other), snap->gpu_count);
+		return import_refuse(import, roster->place,
+				     "this numbers %zu GPU%s and " PLACE
+				     " shows %zu, so it is not certain which they are, or that the "
+				     "machine is the same; " ADD_ADDRESSES,
+				     roster->count, plural(roster->count), PLACE_OF(other),
+				     snap->gpu_count);
 	if (same_order || (!selected && all_alike(roster, gpus, count)))
 		place_in_order(roster, gpus, true);
 	else if (!selected && place_by_names(roster, gpus, count))

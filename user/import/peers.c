@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Moves what the rosters say of GPUs and pairs into the snapshot, checking each against the rest.
+/*
+ * Moves what the rosters say of GPUs and pairs into the snapshot, checking each against the rest.
  */
 #include "import/functions.h"
 #include "import/names.h"

@@ -36,8 +36,8 @@ int import_disagree(struct import *import, struct place first, struct place seco
 	va_end(args);
 	return error_set(import->error, EINVAL,
 			 PLACE " and " PLACE
-			       " contradict each other: %s. If they show two machines, "
-			       "or one before and after a change, diagnose them one at a time",
+			       " contradict each other: %s. If they show two machines, or one "
+			       "before and after a change, diagnose them one at a time",
 			 PLACE_OF(first), PLACE_OF(second), text);
 }
 
@@ -52,8 +52,8 @@ int import_claim(struct import *import, struct place place)
 	if (++import->claim_count <= CLAIM_MAX)
 		return 0;
 	return import_refuse(import, place,
-			     "more than %d devices, answers and figures, which is the limit; "
-			     "leave out the repeats",
+			     "more than %d devices, answers and figures, which is the limit; leave "
+			     "out the repeats",
 			     CLAIM_MAX);
 }
 

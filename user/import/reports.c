@@ -8,7 +8,8 @@
 
 #define REPORT_MAX 8
 
-/* The lines of one JSON object, moved up in the file's own buffer so that they follow each other.
+/*
+ * The lines of one JSON object, moved up in the file's own buffer so that they follow each other.
  */
 struct object {
 	char *start, *end; /* NULL outside one */

@@ -9,11 +9,10 @@ struct roster *roster_new(struct import *import, enum numbering numbering, struc
 	struct roster *roster;
 
 	if (import->roster_count == ROSTER_MAX) {
-		import_refuse(
-			import, place,
-			"more than %d runs of NVIDIA's programs, which is the limit; leave out "
-			"the repeats",
-			ROSTER_MAX);
+		import_refuse(import, place,
+			      "more than %d runs of NVIDIA's programs, which is the limit; leave "
+			      "out the repeats",
+			      ROSTER_MAX);
 		return NULL;
 	}
 	roster = pool_alloc(&import->pool, 1, sizeof(*roster));

@@ -107,11 +107,10 @@ static bool read_field(struct loader *loader, const struct field *field, json_t 
 
 static int damaged(struct loader *loader, const char *key)
 {
-	return error_set(
-		loader->error, EINVAL,
-		"the saved report has a missing or impossible \"%s\"%s; save it again with "
-		"gpupeer-diagnose --save",
-		key, loader->where);
+	return error_set(loader->error, EINVAL,
+			 "the saved report has a missing or impossible \"%s\"%s; save it again "
+			 "with gpupeer-diagnose --save",
+			 key, loader->where);
 }
 
 static int read_record(struct loader *loader, const struct field *fields, json_t *object,
@@ -240,7 +239,8 @@ static int read_report(struct loader *loader, json_t *report)
 	return status ?: snapshot_link(snap, loader->error);
 }
 
-/* jansson makes a great many small values that all die together. Its allocator takes no argument.
+/*
+ * jansson makes a great many small values that all die together. Its allocator takes no argument.
  */
 static struct arena {
 	struct pool pool;

@@ -27,7 +27,8 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 /* What a function that is no GPU does in the tree: "root port", "switch", "adapter". */
 const char *label_role(const struct function *fn);
 
-/* The part of its name that tells the product, else its IDs, else NULL. One of the two may be NULL.
+/*
+ * The part of its name that tells the product, else its IDs, else NULL. One of the two may be NULL.
  */
 const char *label_product(struct sheet *sheet, const struct function *fn, const struct gpu *gpu);
 
