@@ -8,6 +8,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
 
 PATIENCE=${PATIENCE:-300} # seconds for one command
+GARBLED=254 # as in init
 VM=$BATS_FILE_TMPDIR
 CLASS=/sys/class/gpupeer
 DEVICES=/sys/bus/pci/devices
@@ -78,10 +79,19 @@ guest_stop() {
 	timeout 10 tail --pid="$pid" -s 0.05 -f /dev/null
 }
 
-# guest SCRIPT: runs it as root under `sh -e`.
+# guest SCRIPT: runs it as root under `sh -e`. A serial line can drop a byte, so the guest checks
+# the script's sum before it runs anything, and asks again.
 guest() {
-	printf '%s\n' "$(base64 -w0 <<<"$1")" 1<>"$VM/line.in"
-	guest_answer
+	local sum status
+
+	sum=$(md5sum <<<"$1")
+	for _ in 1 2 3; do
+		printf '%s %s\n\n' "${sum%% *}" "$(base64 -w0 <<<"$1")" 1<>"$VM/line.in"
+		status=0
+		guest_answer || status=$?
+		[ $status = "$GARBLED" ] || break
+	done
+	return $status
 }
 
 # report USER [OPTION...]: the JSON report that USER, root or user, gets, in $output.
