@@ -11,7 +11,7 @@ CHECK=gpupeer-check.service
 make_disk() {
 	build_debs bookworm "$VM/debs" -b
 	mkdir "$VM"/{modules,root,srv}
-	cp "$VM"/debs/gpupeer{,-dkms}_*.deb "$VM/srv"
+	cp "$VM"/debs/gpupeer{,-dkms}_*.deb "$ROOT/tests/vm/serve" "$VM/srv"
 	cp "$BUILD/tests/sim/libsimulated-driver.so" "$VM/srv/libcuda.so.1"
 	ln -s libcuda.so.1 "$VM/srv/libnvidia-ml.so.1"
 	sed 's/"0000:/"0001:/' "$(machine two-redirected)" >"$VM/srv/machine.json"

@@ -8,7 +8,7 @@
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
 
 PATIENCE=${PATIENCE:-300} # seconds for one command
-GARBLED=254 # as in init
+GARBLED=254 # as in serve
 VM=$BATS_FILE_TMPDIR
 CLASS=/sys/class/gpupeer
 DEVICES=/sys/bus/pci/devices
