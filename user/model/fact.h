@@ -41,3 +41,12 @@ static inline bool opt_differ(struct opt a, struct opt b)
 {
 	return a.known && b.known && a.value != b.value;
 }
+
+/* Whether nothing is known of a member or a record. */
+static inline bool is_zero(const void *bytes, size_t size)
+{
+	for_each(byte, (const uint8_t *)bytes, size)
+		if (*byte)
+			return false;
+	return true;
+}

@@ -5,11 +5,6 @@
 #include "probe/progress.h"
 #include "probe/supervisor.h"
 
-static bool is_zero(const char *bytes, size_t size)
-{
-	return !bytes[0] && memcmp(bytes, bytes + 1, size - 1) == 0;
-}
-
 /* Zero means "not known", so what the driver did not say leaves the record as it was. */
 static void merge(const struct field *fields, void *record, const void *answers)
 {

@@ -3,14 +3,6 @@
 
 #include "report/json_snapshot.h"
 
-static bool is_zero(const void *bytes, size_t size)
-{
-	for_each(byte, (const uint8_t *)bytes, size)
-		if (*byte)
-			return false;
-	return true;
-}
-
 static json_t *json_of_bytes(const uint8_t *bytes, size_t size)
 {
 	_cleanup_(pool_release) struct pool pool = {};
