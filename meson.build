@@ -19,6 +19,7 @@ diagnose = executable('gpupeer-diagnose', main_sources,
   install: true)
 
 subdir('packaging')
+subdir('tests/sim')
 if get_option('tests')
   subdir('tests')
 endif

@@ -2,7 +2,6 @@
 cmocka = dependency('cmocka')
 
 subdir('unit')
-subdir('sim')
 subdir('gpu')
 subdir('fuzz')
 subdir('vm')

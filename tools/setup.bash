@@ -25,19 +25,28 @@ install_packages() {
 		-o Dpkg::Use-Pty=0 install --no-install-recommends "${missing[@]}" >&2
 }
 
-# build [MESON_OPTION...]: builds in build/, and shows the build's output only if it fails.
-build() {
+# quietly COMMAND...: shows the command's output only if it fails.
+quietly() {
 	local log
 
-	echo "Building in build/" >&2
-	log=$(
-		exec 2>&1
-		if [ -e build/build.ninja ]; then
-			[ $# = 0 ] || meson configure build "$@"
-		else
-			meson setup build "$@"
-		fi && ninja -C build
-	) && return
+	log=$("$@" 2>&1) && return
 	echo "$log" >&2
 	return 1
+}
+
+# build_targets [TARGET...]: builds them in build/, as it is configured.
+build_targets() {
+	[ -e build/build.ninja ] || quietly meson setup build || return
+	quietly ninja -C build "$@"
+}
+
+# build [MESON_OPTION...]: builds everything in build/.
+build() {
+	echo "Building in build/" >&2
+	if [ ! -e build/build.ninja ]; then
+		quietly meson setup build "$@" || return
+	elif [ $# -gt 0 ]; then
+		quietly meson configure build "$@" || return
+	fi
+	quietly ninja -C build
 }

@@ -2,8 +2,10 @@
 # The simulated driver, and the tool with a modelled machine in place of this one. Never installed.
 shared_module('simulated-driver',
   'cuda.c', 'machine.c', 'memory.c', 'nvml.c', 'settings.c', 'stream.c', 'timing.c',
+  build_by_default: get_option('tests'),
   dependencies: import_library)
 
 executable('gpupeer-sim', main_sources, 'collector.c', 'settings.c',
   link_args: '-Wl,--wrap=kill',
+  build_by_default: get_option('tests'),
   dependencies: [analyze_library, import_library, probe_library, report_library])
