@@ -17,7 +17,6 @@
 #include "output.h"
 #include "probe/probe.h"
 #include "report/compare.h"
-#include "report/json.h"
 
 /* A snapshot and what was made of it. */
 struct subject {
@@ -36,19 +35,26 @@ static int subject_load(struct subject *subject, const char *path, struct error 
 	int status = import_report(&subject->snap, path, error);
 
 	if (!status)
-		analyze(&subject->diag, &subject->snap, NULL);
+		analyze(&subject->diag, &subject->snap);
 	return status;
 }
 
 /* A transfer can take the whole host down, so what is known goes out before the first one. */
-static int tell_what_is_known(const struct options *options, const struct diagnosis *diag,
+static int tell_what_is_known(const struct options *options, struct snapshot *snap,
 			      struct error *error)
 {
-	for_each(finding, diag->findings, diag->finding_count)
+	_cleanup_(diagnosis_release) struct diagnosis diag = {};
+	int status;
+
+	snap->session.unfinished = true;
+	analyze(&diag, snap);
+	for_each(finding, diag.findings, diag.finding_count)
 		if ((*finding)->severity == SEVERITY_PROBLEM)
 			warnx("known before testing: %s: %s", (*finding)->code,
 			      (*finding)->summary);
-	return output_file(options->save, report_json, diag, error);
+	status = output_early(options, &diag, error);
+	snap->session.unfinished = false;
+	return status;
 }
 
 static int test_pairs(const struct options *options, struct probe *probe, struct snapshot *snap,
@@ -61,18 +67,21 @@ static int test_pairs(const struct options *options, struct probe *probe, struct
 	struct watch *watch;
 	int status;
 
-	analyze(&untested, snap, NULL);
+	analyze(&untested, snap);
 	status = output_find_pair(options, &untested, &explained, error) ?:
 			 plan_make(&plan, &untested, &request, error);
-	if (!status && plan.step_count)
-		status = tell_what_is_known(options, &untested, error);
+	if (status)
+		return status;
+	probe_store_omissions(snap, &plan);
+	if (!plan.step_count)
+		return 0;
+	status = tell_what_is_known(options, snap, error);
 	if (status)
 		return status;
 
-	watch = plan.step_count ? collect_watch_begin(snap) : NULL;
+	watch = collect_watch_begin(snap);
 	probe_run(probe, snap, &plan);
-	if (watch)
-		collect_watch_end(watch, snap);
+	collect_watch_end(watch, snap);
 	return 0;
 }
 
@@ -82,11 +91,15 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 	struct probe *probe;
 	int status;
 
+	status = output_check(options, error);
+	if (status)
+		return status;
 	status = (options->load ? collect_load_module(error) : 0) ?: collect_machine(snap, error);
 	if (status)
 		return status;
 	snap->session.depth = options->depth;
 	probe = probe_start(snap, options->timeout);
+	collect_boot_log(snap); /* starting the driver is what makes it fail */
 	if (options->depth != DEPTH_PASSIVE)
 		collect_awakened(snap);
 	status = test_pairs(options, probe, snap, error);
@@ -97,9 +110,9 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 /* Like compare(), returns the exit status or a negative errno. */
 static int diagnose(const struct options *options, struct error *error)
 {
-	_cleanup_(subject_release) struct subject good = {};
+	_cleanup_(snapshot_release) struct snapshot good = {};
 	_cleanup_(subject_release) struct subject now = {};
-	int status = options->expect ? subject_load(&good, options->expect, error) : 0;
+	int status = options->expect ? import_report(&good, options->expect, error) : 0;
 
 	if (!status && options->from.count)
 		status = import_files(&now.snap, options->from.item, options->from.count, error);
@@ -108,7 +121,11 @@ static int diagnose(const struct options *options, struct error *error)
 	if (status)
 		return status;
 
-	analyze(&now.diag, &now.snap, options->expect ? &good.diag : NULL);
+	if (options->expect)
+		snapshot_take_baseline(&now.snap, &good);
+	if (options->require)
+		now.snap.session.required = options->required;
+	analyze(&now.diag, &now.snap);
 	if (options->html || options->explain[0])
 		analyze_walks(&now.diag);
 	return output_all(options, &now.diag, error) ?: (int)now.diag.status;

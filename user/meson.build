@@ -5,6 +5,7 @@ jansson = dependency('jansson')
 libm = cc.find_library('m')
 
 subdir('model')
+subdir('decode')
 subdir('analyze')
 subdir('collect')
 subdir('import')

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+#include "model/text.h"
 #include "options.h"
 
 #define TIMEOUT_DEFAULT 60
@@ -36,6 +37,8 @@ const char options_help[] =
 	"  --html FILE        also write one page with the topology drawn\n"
 	"  --prometheus FILE  also write metrics for node_exporter\n"
 	"  --expect FILE      make any regression from this saved report a problem\n"
+	"  --require LIST     make a shortfall a problem: gpus=N, adapters=N,\n"
+	"                     nvswitches=N, nvlinks=N (of each GPU), p2p (every pair)\n"
 	"  --help, --version\n"
 	"\n"
 	"GPUs are numbered in PCI order, as nvidia-smi does; a PCI address works too.\n"
@@ -59,6 +62,7 @@ enum key {
 	KEY_HTML,
 	KEY_PROMETHEUS,
 	KEY_EXPECT,
+	KEY_REQUIRE,
 	KEY_HELP,
 	KEY_VERSION,
 };
@@ -84,6 +88,7 @@ static const struct option table[] = {
 	{ "html", required_argument, NULL, KEY_HTML },
 	{ "prometheus", required_argument, NULL, KEY_PROMETHEUS },
 	{ "expect", required_argument, NULL, KEY_EXPECT },
+	{ "require", required_argument, NULL, KEY_REQUIRE },
 	{ "help", no_argument, NULL, KEY_HELP },
 	{ "version", no_argument, NULL, KEY_VERSION },
 	{},
@@ -115,6 +120,48 @@ static int take_timeout(struct options *options, const char *text, struct error 
 	return 0;
 }
 
+static bool take_requirement(struct requirements *required, const char *item)
+{
+	const struct {
+		const char *key;
+		uint32_t *count;
+	} counts[] = {
+		{ "gpus=", &required->gpus },
+		{ "adapters=", &required->adapters },
+		{ "nvswitches=", &required->nvswitches },
+		{ "nvlinks=", &required->nvlinks },
+	};
+
+	for_each(each, counts, ARRAY_SIZE(counts)) {
+		const char *digits = text_after(item, each->key);
+
+		if (digits && *digits && strlen(digits) <= 5 &&
+		    !digits[strspn(digits, "0123456789")]) {
+			*each->count = strtoul(digits, NULL, 10);
+			return true;
+		}
+	}
+	required->p2p |= streq(item, "p2p");
+	return streq(item, "p2p");
+}
+
+static int take_requirements(struct options *options, struct pool *pool, struct error *error)
+{
+	char *rest = options->require ? pool_printf(pool, "%s", options->require) : NULL;
+
+	while (rest) {
+		const char *item = strsep(&rest, ",");
+
+		item += strspn(item, " ");
+		if (!take_requirement(&options->required, item))
+			return error_set(
+				error, EINVAL,
+				"--require takes gpus=N, adapters=N, nvswitches=N, nvlinks=N and p2p, joined by commas, not '%s'",
+				item);
+	}
+	return 0;
+}
+
 static int take_operand(struct options *options, struct pool *pool, const char *text,
 			struct error *error)
 {
@@ -135,7 +182,7 @@ static int take(struct options *options, struct pool *pool, enum key key, struct
 		[KEY_GPUS] = &options->gpus,	  [KEY_FLOWS] = &options->flows,
 		[KEY_SAVE] = &options->save,	  [KEY_EXPECT] = &options->expect,
 		[KEY_HTML] = &options->html,	  [KEY_PROMETHEUS] = &options->prometheus,
-		[KEY_EXPLAIN] = options->explain,
+		[KEY_EXPLAIN] = options->explain, [KEY_REQUIRE] = &options->require,
 	};
 	struct paths *paths = key == KEY_FROM ? &options->from : &options->compare;
 
@@ -229,5 +276,8 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 		return status;
 	if (options->explain[0] && !options->explain[1])
 		return error_set(error, EINVAL, "--explain takes two GPUs, as in --explain 0 1");
+	status = take_requirements(options, pool, error);
+	if (status)
+		return status;
 	return check_together(given, error) ?: check_outputs(options, error);
 }

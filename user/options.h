@@ -17,6 +17,8 @@ struct options {
 	double timeout; /* seconds */
 	const char *gpus, *flows;
 	const char *save, *expect, *html, *prometheus;
+	const char *require;
+	struct requirements required; /* what that says */
 	const char *explain[2];
 	struct paths from, compare;
 };

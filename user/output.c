@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -10,6 +12,8 @@
 #include "report/json.h"
 #include "report/prometheus.h"
 #include "report/report.h"
+
+typedef int printer(FILE *out, const struct diagnosis *diag);
 
 static int print_and_close(FILE *file, printer *print, const struct diagnosis *diag, bool sync)
 {
@@ -50,26 +54,105 @@ static int replace_file(const char *path, mode_t mode, printer *print, const str
 	return status;
 }
 
-int output_file(const char *path, printer *print, const struct diagnosis *diag, struct error *error)
+/* The descriptor on which this process already writes to @file, as after ">>log"; else -1. */
+static int descriptor_of(const struct stat *file)
+{
+	DIR *folder = opendir("/proc/self/fd");
+	int found = -1;
+
+	if (!folder)
+		return -1;
+	for (const struct dirent *entry; found < 0 && (entry = readdir(folder));) {
+		int fd = (int)strtol(entry->d_name, NULL, 10);
+		struct stat open;
+
+		if (fstat(fd, &open) == 0 && open.st_dev == file->st_dev &&
+		    open.st_ino == file->st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
+			found = fd;
+	}
+	closedir(folder);
+	return found;
+}
+
+/* A new or a regular file is replaced. Anything else is a stream, and is only added to. */
+static bool is_replaced(const char *path)
+{
+	struct stat old;
+
+	return stat(path, &old) < 0 || (S_ISREG(old.st_mode) && descriptor_of(&old) < 0);
+}
+
+static int write_file(const char *path, printer *print, const struct diagnosis *diag)
 {
 	struct stat old;
 	char *target;
 	int status;
 
-	if (!path)
-		return 0;
-	if (stat(path, &old) < 0) {
-		/* node_exporter reads the metrics as another user. */
-		status = replace_file(path, print == report_prometheus ? 0644 : mode_of_new_file(),
-				      print, diag);
-	} else if (S_ISREG(old.st_mode) && (target = realpath(path, NULL))) {
-		status = replace_file(target, old.st_mode & 0777, print, diag);
-		free(target);
-	} else {
-		status = print_and_close(fopen(path, "we"), print, diag, false);
-	}
+	/* node_exporter reads the metrics as another user. */
+	if (stat(path, &old) < 0)
+		return replace_file(path, print == report_prometheus ? 0644 : mode_of_new_file(),
+				    print, diag);
+	if (descriptor_of(&old) >= 0)
+		return print_and_close(fdopen(dup(descriptor_of(&old)), "w"), print, diag, false);
+	if (!S_ISREG(old.st_mode))
+		return print_and_close(fopen(path, "we"), print, diag, false);
+	target = realpath(path, NULL);
+	status = target ? replace_file(target, old.st_mode & 0777, print, diag) : -errno;
+	free(target);
+	return status;
+}
+
+static int cannot_write(const char *path, int status, struct error *error)
+{
 	return status ? error_set(error, -status, "cannot write %s: %s", path, strerror(-status)) :
 			0;
+}
+
+static int output_file(const char *path, printer *print, const struct diagnosis *diag,
+		       struct error *error)
+{
+	return path ? cannot_write(path, write_file(path, print, diag), error) : 0;
+}
+
+/* Opening a stream could block, so only a file is really tried. */
+static int try_path(const char *path)
+{
+	char target[PATH_MAX], temporary[PATH_MAX + sizeof(".XXXXXX")];
+	struct stat old;
+	int fd;
+
+	if (!*path)
+		return -ENOENT;
+	if (stat(path, &old) == 0 && !is_replaced(path)) {
+		if (S_ISDIR(old.st_mode))
+			return -EISDIR;
+		return descriptor_of(&old) >= 0 || access(path, W_OK) == 0 ? 0 : -errno;
+	}
+	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", realpath(path, target) ? target : path);
+	fd = mkostemp(temporary, O_CLOEXEC);
+	if (fd < 0)
+		return -errno;
+	close(fd);
+	unlink(temporary);
+	return 0;
+}
+
+int output_check(const struct options *options, struct error *error)
+{
+	const char *paths[] = { options->save, options->html, options->prometheus };
+	int status = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths) && !status; i++)
+		if (paths[i])
+			status = cannot_write(paths[i], try_path(paths[i]), error);
+	return status;
+}
+
+int output_early(const struct options *options, const struct diagnosis *diag, struct error *error)
+{
+	if (!options->save || !is_replaced(options->save))
+		return 0;
+	return output_file(options->save, report_json, diag, error);
 }
 
 /* @name is an address, a GPU's number, or that with "GPU" in front. */

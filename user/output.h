@@ -7,11 +7,11 @@
 #include "model/diagnosis.h"
 #include "options.h"
 
-typedef int printer(FILE *out, const struct diagnosis *diag);
+/* Fails if one of the files could not be written, so that no test is run in vain. */
+int output_check(const struct options *options, struct error *error);
 
-/* Replaces @path at a stroke, and only once the new text is on the disk. Does nothing with NULL. */
-int output_file(const char *path, printer *print, const struct diagnosis *diag,
-		struct error *error);
+/* Saves what is known before the tests, where the final report will take its place. */
+int output_early(const struct options *options, const struct diagnosis *diag, struct error *error);
 
 /* Finds the pair that --explain names; *@pair stays NULL without that option. */
 int output_find_pair(const struct options *options, const struct diagnosis *diag,

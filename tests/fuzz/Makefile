@@ -3,7 +3,7 @@
 CC = clang
 CFLAGS = -std=gnu11 -D_GNU_SOURCE -I$(ROOT)/user -MMD -O1 -gline-tables-only \
 	 -fsanitize=address,undefined -fno-sanitize-recover=all
-SOURCES = $(wildcard $(ROOT)/user/model/*.c $(ROOT)/user/import/*.c $(ROOT)/user/analyze/*.c \
+SOURCES = $(wildcard $(ROOT)/user/model/*.c $(ROOT)/user/decode/*.c $(ROOT)/user/import/*.c $(ROOT)/user/analyze/*.c \
 		     $(ROOT)/user/report/json*.c) $(ROOT)/tests/fuzz/fuzz.c
 OBJECTS = $(SOURCES:$(ROOT)/%.c=%.o)
 
@@ -13,6 +13,7 @@ fuzzer: $(OBJECTS)
 # Only the readers steer the search, so the rest is built the quick way.
 user/model/%.o: COVERAGE = -fsanitize=fuzzer-no-link
 user/import/%.o: COVERAGE = -fsanitize=fuzzer-no-link
+user/decode/%.o: COVERAGE = -fsanitize=fuzzer-no-link
 user/analyze/%.o: COVERAGE = -O0
 
 $(OBJECTS): %.o: $(ROOT)/%.c

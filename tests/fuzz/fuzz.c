@@ -75,7 +75,7 @@ static void check_replay(const struct snapshot *snap)
 	size_t length = 0;
 	FILE *out = open_memstream(&json, &length);
 
-	analyze(&diag, snap, NULL);
+	analyze(&diag, snap);
 	require(report_json(out, &diag) == 0 && fclose(out) == 0, "cannot write the report");
 	require(read_text(&again, import_readers, json, length, &error) == 0, error.text);
 	require(again.gpu_count == snap->gpu_count, "the replay has other GPUs");

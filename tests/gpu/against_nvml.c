@@ -35,6 +35,10 @@ SAME(NV_FABRIC_NONE, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
 SAME(NV_FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED);
 SAME(NV_REMOTE_SWITCH, NVML_NVLINK_DEVICE_TYPE_SWITCH);
 SAME(NV_MEMORY2_VERSION, nvmlMemory_v2);
+SAME(NV_NVLINK_REPLAYS, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY);
+SAME(NV_NVLINK_RECOVERIES, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY);
+SAME(NV_NVLINK_BAD_PACKETS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
+SAME(NV_NVLINK_RECOVERY_EVENTS, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
 
 SAME_MEMBER(nvml_pci, id, nvmlPciInfo_t, busId);
 SAME_MEMBER(nvml_memory, total, nvmlMemory_t, total);
@@ -49,6 +53,11 @@ SAME_MEMBER(nvml_use, gpu, nvmlUtilization_t, gpu);
 SAME_MEMBER(nvml_fabric, status, nvmlGpuFabricInfo_t, status);
 SAME_MEMBER(nvml_fabric, state, nvmlGpuFabricInfo_t, state);
 SAME_MEMBER(nvml_c2c, enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
+SAME_MEMBER(nvml_confidential, enabled, nvmlConfComputeSystemState_t, ccFeature);
+SAME_MEMBER(nvml_field, id, nvmlFieldValue_t, fieldId);
+SAME_MEMBER(nvml_field, scope, nvmlFieldValue_t, scopeId);
+SAME_MEMBER(nvml_field, result, nvmlFieldValue_t, nvmlReturn);
+SAME_MEMBER(nvml_field, value, nvmlFieldValue_t, value);
 
 #define nvml_pci nvmlPciInfo_t
 #define nvml_memory nvmlMemory_t
@@ -57,6 +66,8 @@ SAME_MEMBER(nvml_c2c, enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
 #define nvml_use nvmlUtilization_t
 #define nvml_fabric nvmlGpuFabricInfo_t
 #define nvml_c2c nvmlC2cModeInfo_v1_t
+#define nvml_confidential nvmlConfComputeSystemState_t
+#define nvml_field nvmlFieldValue_t
 #define nvml_process nvmlProcessInfo_v2_t
 #define nvml_device nvmlDevice_t
 SAME(sizeof(nvmlDevice_t), sizeof(void *));

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "collect/collect.h"
+#include "decode/kernel_log.h"
 #include "settings.h"
 
 int __real_kill(pid_t pid, int number);
@@ -59,6 +60,14 @@ void collect_awakened(struct snapshot *snap)
 			hop->asleep = false;
 }
 
+void collect_boot_log(struct snapshot *snap)
+{
+	const char *value;
+
+	for (size_t place = 0; (value = next_setting("boot-log", &place));)
+		kernel_log_count(&snap->system, &snap->pool, value);
+}
+
 struct watch *collect_watch_begin(struct snapshot *snap)
 {
 	if (snap->system.log_readable == TRI_UNKNOWN)
@@ -86,7 +95,7 @@ void collect_watch_end(struct watch *watch, struct snapshot *snap)
 
 	(void)watch;
 	for (size_t place = 0; (value = next_setting("log", &place));)
-		system_count_fault(&snap->system, &snap->pool, value);
+		kernel_log_count(&snap->system, &snap->pool, value);
 	for (size_t place = 0; (value = next_setting("aer", &place));)
 		count_errors(snap, value);
 	sim_require(!dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD), "the parent loaded CUDA");

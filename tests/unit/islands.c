@@ -51,7 +51,7 @@ static void islands_are_the_largest_sets(void **state)
 		for_each(from, snap.gpus, GPUS)
 			for_each(to, snap.gpus, GPUS)
 				gpu_peer(*from, *to)->access = tri_of(nrand48(seed) % 4);
-		analyze(&diag, &snap, NULL);
+		analyze(&diag, &snap);
 		for_each(island, diag.islands, diag.island_count) {
 			unsigned int members = 0;
 
@@ -76,7 +76,7 @@ static void a_flood_of_islands_is_cut_short(void **state)
 		for_each(to, snap.gpus, GPU_MAX)
 			gpu_peer(*from, *to)->access =
 				tri_of((*from)->index / 2 != (*to)->index / 2);
-	analyze(&diag, &snap, NULL);
+	analyze(&diag, &snap);
 	assert_int_equal(diag.island_count, 64);
 	assert_non_null(strstr(diag.gaps[diag.gap_count - 1].text, "too many to list"));
 }

@@ -174,7 +174,7 @@ static void routes_match_the_simulation(void **state)
 		_cleanup_(diagnosis_release) struct diagnosis diag = {};
 
 		build(&snap, seed, false);
-		analyze(&diag, &snap, NULL);
+		analyze(&diag, &snap);
 		analyze_walks(&diag);
 		for_each(pair, diag.pairs, diag.pair_count) {
 			struct fate request = send(&snap, pair->from.fn, pair->to.fn, false);
@@ -195,8 +195,7 @@ static void routes_match_the_simulation(void **state)
 static bool has_problem(const struct diagnosis *diag, const struct pair *pair)
 {
 	for_each(finding, diag->findings, diag->finding_count)
-		if ((*finding)->severity == SEVERITY_PROBLEM &&
-		    strings_has(&pair->findings, (*finding)->code))
+		if ((*finding)->severity == SEVERITY_PROBLEM && pair_has_finding(pair, *finding))
 			return true;
 	return false;
 }
@@ -208,7 +207,7 @@ static void verdicts_follow_from_routes(void **state)
 		_cleanup_(diagnosis_release) struct diagnosis diag = {};
 
 		build(&snap, seed, false);
-		analyze(&diag, &snap, NULL);
+		analyze(&diag, &snap);
 		for_each(pair, diag.pairs, diag.pair_count) {
 			static const enum verdict of_read[] = {
 				[ROUTE_UNKNOWN] = VERDICT_UNKNOWN,
@@ -262,7 +261,7 @@ static void the_fix_is_enough_and_no_more(void **state)
 		_cleanup_(diagnosis_release) struct diagnosis diag = {};
 
 		build(&snap, seed, true);
-		analyze(&diag, &snap, NULL);
+		analyze(&diag, &snap);
 		assert_int_equal(diag.fix != NULL, any_detour(&snap));
 		if (!diag.fix)
 			continue;

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <cmocka.h>
 
+#include "decode/kernel_log.h"
 #include "model/system.h"
 
 static void keeps_only_pci_and_iommu_options(void **state)
@@ -72,8 +73,8 @@ static void finds_the_device_of_each_fault(void **state)
 		_cleanup_(pool_release) struct pool pool = {};
 		struct system system = {};
 
-		system_count_fault(&system, &pool, each->line);
-		system_count_fault(&system, &pool, each->line);
+		kernel_log_count(&system, &pool, each->line);
+		kernel_log_count(&system, &pool, each->line);
 		assert_int_equal(system.faults[0].kind, each->xid ? FAULT_XID : FAULT_IOMMU);
 		assert_string_equal(system.faults[0].device, each->device);
 		assert_int_equal(system.faults[0].xid, each->xid);
@@ -100,7 +101,7 @@ static void ignores_lines_that_only_look_like_faults(void **state)
 
 	(void)state;
 	for_each(line, lines, ARRAY_SIZE(lines))
-		system_count_fault(&system, &pool, *line);
+		kernel_log_count(&system, &pool, *line);
 	assert_int_equal(system.faults[0].kind, FAULT_NONE);
 }
 
@@ -111,7 +112,7 @@ static void keeps_the_first_faults_of_a_flood(void **state)
 
 	(void)state;
 	for (int xid = 1; xid <= 2 * FAULT_MAX; xid++)
-		system_count_fault(&system, &pool,
+		kernel_log_count(&system, &pool,
 				   pool_printf(&pool, "NVRM: Xid (PCI:0000:01:00): %d,", xid));
 	assert_int_equal(system.faults[0].xid, 1);
 	assert_int_equal(system.faults[FAULT_MAX - 1].xid, FAULT_MAX);

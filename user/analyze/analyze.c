@@ -11,11 +11,13 @@
 /* Findings of one severity are reported in this order, and the first problem is the answer. */
 static void (*const checks[])(struct diagnosis *diag) = {
 	check_gpu_lost,
+	check_gpu_missing,
 	check_dpc,
 	check_data_lost,
 	check_hang,
 	check_test_failed,
 	check_not_mapped,
+	check_implausible,
 	check_bar1,
 	check_map_failed,
 	check_fabric_manager,
@@ -30,13 +32,20 @@ static void (*const checks[])(struct diagnosis *diag) = {
 	check_bar_reach,
 	check_payload,
 	check_link_degraded,
+	check_nvlink_down,
+	check_odd_links,
 	check_speed,
+	check_odd_figures,
+	check_nvlink_errors,
 	check_link_errors,
 	check_xids,
 	check_worker_stuck,
+	check_requirements,
+	check_capture_cut,
 	check_boot_options,
 	check_root_port_acs,
 	check_registry,
+	check_confidential,
 	check_guest,
 	check_refusals,
 	check_peer_limit,
@@ -68,12 +77,12 @@ static enum tri acs_obstructs(struct diagnosis *diag)
 	return pairs_where(diag, has_unknown_route).count ? TRI_UNKNOWN : TRI_NO;
 }
 
-/* What concerns only GPUs that are hidden from CUDA is not this user's problem. */
-static void excuse_hidden(struct diagnosis *diag)
+/* What concerns only GPUs that are hidden or left out is not this user's problem. */
+static void excuse_out_of_scope(struct diagnosis *diag)
 {
 	for_each(finding, diag->findings, diag->finding_count)
-		if ((*finding)->severity == SEVERITY_PROBLEM && (*finding)->touches_hidden &&
-		    !(*finding)->touches_visible)
+		if ((*finding)->severity == SEVERITY_PROBLEM && (*finding)->out_of_scope &&
+		    !(*finding)->in_scope)
 			(*finding)->severity = SEVERITY_WARNING;
 }
 
@@ -91,7 +100,7 @@ static void order_findings(struct diagnosis *diag)
 					*finding;
 }
 
-void analyze(struct diagnosis *diag, const struct snapshot *snap, const struct diagnosis *good)
+void analyze(struct diagnosis *diag, const struct snapshot *snap)
 {
 	diag->snap = snap;
 	pairs_make(diag);
@@ -103,9 +112,13 @@ void analyze(struct diagnosis *diag, const struct snapshot *snap, const struct d
 		(*check)(diag);
 	fix_make(diag);
 	islands_find(diag);
-	excuse_hidden(diag);
-	if (good)
-		regress_find(diag, good);
+	excuse_out_of_scope(diag);
+	if (snap->baseline) {
+		_cleanup_(diagnosis_release) struct diagnosis good = {};
+
+		analyze(&good, snap->baseline);
+		regress_find(diag, &good);
+	}
 	order_findings(diag);
 	answer_make(diag);
 }

@@ -4,8 +4,8 @@
 
 #include "model/diagnosis.h"
 
-/* Fills the zeroed @diag from the linked @snap. Regressions from @good, if given, are problems. */
-void analyze(struct diagnosis *diag, const struct snapshot *snap, const struct diagnosis *good);
+/* Fills the zeroed @diag from the linked @snap. Regressions from its baseline are problems. */
+void analyze(struct diagnosis *diag, const struct snapshot *snap);
 
 /* Adds each pair's hop-by-hop walks, which only some reports need. */
 void analyze_walks(struct diagnosis *diag);

@@ -5,14 +5,9 @@
 #include "analyze/finding.h"
 #include "analyze/names.h"
 
-static bool is_undecided(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->hidden && pair->verdict == VERDICT_UNKNOWN;
-}
-
 static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->verdict == VERDICT_UNSUPPORTED;
+	return pair->in_scope && pair->verdict == VERDICT_UNSUPPORTED;
 }
 
 static bool is_verified(const struct diagnosis *diag, const struct pair *pair)
@@ -22,31 +17,13 @@ static bool is_verified(const struct diagnosis *diag, const struct pair *pair)
 
 static bool is_clear(const struct diagnosis *diag, const struct pair *pair)
 {
-	return !pair->hidden && pair->verdict == VERDICT_CLEAR && pair->refusal == REFUSAL_NONE &&
+	return pair->in_scope && pair->verdict == VERDICT_CLEAR && pair->refusal == REFUSAL_NONE &&
 	       pair_is_of_gpus(pair);
 }
 
 static bool is_likely_refused(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->verdict == VERDICT_CLEAR && pair->refusal != REFUSAL_NONE;
-}
-
-static bool has_run(const struct test *test)
-{
-	return test->outcome != OUTCOME_UNTESTED && test->outcome != OUTCOME_NO_SLOT;
-}
-
-static bool due_tests_did_not_run(const struct diagnosis *diag)
-{
-	const struct snapshot *snap = diag->snap;
-
-	for_each(pair, diag->pairs, diag->pair_count)
-		if (has_run(&pair->test))
-			return false;
-	for_each(gpu, snap->gpus, snap->gpu_count)
-		if (has_run(&(*gpu)->host_test))
-			return false;
-	return snap->session.depth >= DEPTH_DEFAULT;
+	return pair->in_scope && pair->verdict == VERDICT_CLEAR && pair->refusal != REFUSAL_NONE;
 }
 
 /* A finding's summary as a clause: no full stop, and no capital unless it begins with a name. */
@@ -60,11 +37,19 @@ static const char *clause_of(struct diagnosis *diag, const struct finding *findi
 	return clause;
 }
 
-/* Where a root port is a suspect, or a lone GPU has no route, "not ACS" would claim too much. */
-static bool acs_is_cleared(const struct diagnosis *diag)
+static bool has_unseen_route(const struct diagnosis *diag, const struct pair *pair)
+{
+	return !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
+}
+
+/* Where a root port is a suspect, or a route is not seen, "not ACS" would claim too much. */
+static bool acs_is_cleared(struct diagnosis *diag)
 {
 	const struct finding *root = finding_with(diag, "root-port-acs");
 
+	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
+	    pairs_where(diag, has_unseen_route).count)
+		return false;
 	return diag->acs_obstructs == TRI_NO && (diag->pair_count || diag->adapter_pair_count) &&
 	       (!root || root->severity == SEVERITY_NOTE) && !finding_with(diag, "ats-blocked");
 }
@@ -88,7 +73,7 @@ static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
 
 static bool lacks_route(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_undecided(diag, pair) && !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
+	return pair_is_undecided(diag, pair) && has_unseen_route(diag, pair);
 }
 
 static bool are_allowed(struct pair_set set)
@@ -115,6 +100,8 @@ static const char *answer_undecided(struct diagnosis *diag, struct pair_set set)
 		why = system->guest == TRI_YES ?
 			      "a hypervisor hides the real path" :
 			      "the registers that decide the route are not visible";
+	} else if (diag->doubts[DOUBT_GPU]) {
+		why = "CUDA cannot use one of the GPUs, and nothing shows whether that is meant";
 	} else if (system->live && set.item[0]->access == TRI_UNKNOWN) {
 		why = "the driver gave no answer";
 	}
@@ -146,7 +133,7 @@ static const char *answer_for_pairs(struct diagnosis *diag)
 						pairs_phrase(diag, set)));
 	}
 	if (!parts.count)
-		return "CUDA shows no two GPUs, so there is no pair to test";
+		return "no pair of GPUs is in scope";
 	if (pairs_where(diag, is_clear).count)
 		ending = ", with no data checked";
 	else if (acs_is_cleared(diag))
@@ -154,16 +141,10 @@ static const char *answer_for_pairs(struct diagnosis *diag)
 	return pool_printf(&diag->pool, "%s%s", strings_join(&diag->pool, &parts, "; "), ending);
 }
 
-static const char *answer_without_problems(struct diagnosis *diag)
+static const char *answer_all_clear(struct diagnosis *diag)
 {
-	struct pair_set undecided = pairs_where(diag, is_undecided);
 	const struct snapshot *snap = diag->snap;
 
-	if (!snap->gpu_count)
-		return snap->system.live ? "this machine has no NVIDIA GPU" :
-					   "the input shows no NVIDIA GPU";
-	if (undecided.count)
-		return answer_undecided(diag, undecided);
 	if (snap->gpu_count > 1)
 		return answer_for_pairs(diag);
 	if (snap->gpus[0]->host_test.outcome == OUTCOME_PASSED)
@@ -172,26 +153,59 @@ static const char *answer_without_problems(struct diagnosis *diag)
 	return "there is one GPU, so no pair to test";
 }
 
+static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
+{
+	static const char *const reasons[DOUBT_COUNT] = {
+		[DOUBT_UNFINISHED] = "the run did not finish",
+		[DOUBT_CUT] = "the capture is cut short",
+		[DOUBT_NO_GPU] = "every GPU is hidden from CUDA",
+		[DOUBT_GPU] = "CUDA cannot use a GPU, and nothing shows whether that is meant",
+		[DOUBT_CUDA] = "CUDA was not available",
+		[DOUBT_BUSY] = "other work kept tests from running",
+		[DOUBT_UNTESTED] = "tests that were due did not run",
+		[DOUBT_REQUIREMENT] = "the input does not show all that is required",
+		[DOUBT_BASELINE] = "not all could be set against the good report",
+	};
+	const struct snapshot *snap = diag->snap;
+
+	if (doubt == DOUBT_PAIRS)
+		return answer_undecided(diag, pairs_where(diag, pair_is_undecided));
+	if (doubt == DOUBT_NO_GPU && !snap->gpu_count)
+		return snap->system.live ? "this machine has no NVIDIA GPU" :
+					   "the input shows no NVIDIA GPU";
+	return pool_printf(&diag->pool, "could not tell whether all is well: %s", reasons[doubt]);
+}
+
+static const char *say_basis(struct pool *pool, struct basis basis)
+{
+	if (!basis.pairs)
+		return "";
+	return pool_printf(
+		pool, " Of %zu pair%s: %zu routed, %zu answered for by the driver, %zu tested.",
+		basis.pairs, plural(basis.pairs), basis.routed, basis.answered, basis.tested);
+}
+
 void answer_make(struct diagnosis *diag)
 {
-	const char *sentence, *doubt = "";
+	enum doubt doubt = 0;
+	const char *sentence;
 	size_t problems = 0;
 
+	doubts_find(diag);
 	for_each(finding, diag->findings, diag->finding_count)
 		problems += (*finding)->severity == SEVERITY_PROBLEM;
-	sentence = problems ? answer_with_problems(diag, problems) : answer_without_problems(diag);
+	while (doubt < DOUBT_COUNT && !diag->doubts[doubt])
+		doubt++;
 
-	if (problems)
+	if (problems) {
 		diag->status = STATUS_PROBLEM;
-	else if (!diag->snap->gpu_count || pairs_where(diag, is_undecided).count)
+		sentence = answer_with_problems(diag, problems);
+	} else if (doubt < DOUBT_COUNT) {
 		diag->status = STATUS_UNDECIDED;
-	else if (diag->snap->session.interrupted)
-		doubt = ", but the run was interrupted";
-	else if (due_tests_did_not_run(diag))
-		doubt = ", but no transfer could be tried";
-	else if (diag->status == STATUS_UNDECIDED) /* by regress_find() */
-		doubt = ", but not all could be set against the good report";
-	if (*doubt)
-		diag->status = STATUS_UNDECIDED;
-	diag->answer = capitalised(&diag->pool, pool_printf(&diag->pool, "%s%s.", sentence, doubt));
+		sentence = answer_in_doubt(diag, doubt);
+	} else {
+		sentence = answer_all_clear(diag);
+	}
+	diag->answer = pool_printf(&diag->pool, "%s.%s", capitalised(&diag->pool, sentence),
+				   say_basis(&diag->pool, diag->basis));
 }

@@ -4,5 +4,8 @@
 
 #include "model/diagnosis.h"
 
+/* Sets the basis, and the doubts that no check has set. */
+void doubts_find(struct diagnosis *diag);
+
 /* Sets the exit status and the sentence that opens the report. Findings must be in order. */
 void answer_make(struct diagnosis *diag);

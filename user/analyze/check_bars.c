@@ -8,11 +8,7 @@
 
 static bool has_unassigned_bar(const struct diagnosis *diag, const struct gpu *gpu)
 {
-	if (gpu && gpu->fn)
-		for_each(bar, gpu->fn->bars, BAR_COUNT)
-			if (bar->unassigned)
-				return true;
-	return false;
+	return gpu && function_lacks_a_bar(gpu->fn);
 }
 
 static bool lacks_a_bar(const struct diagnosis *diag, const struct pair *pair)
@@ -28,8 +24,8 @@ void check_bar_unassigned(struct diagnosis *diag)
 
 	if (!finding)
 		return;
-	/* CUDA cannot show such a GPU, but that is the fault, and not a container's doing. */
-	finding->touches_visible = true;
+	/* Every GPU must be accounted for, whichever are to be tested. */
+	finding->in_scope = true;
 	finding->meaning =
 		"There was no room for it, and neither the driver nor a peer can use it.";
 	finding->action = "Turn on Above 4G Decoding in the firmware, or boot with pci=realloc.";

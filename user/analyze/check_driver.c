@@ -3,13 +3,8 @@
 #include "analyze/checks.h"
 #include "analyze/hardware.h"
 #include "analyze/refusal.h"
-
-/* From cuda.h. */
-#define CUDA_ERROR_STUB_LIBRARY 34
-#define CUDA_ERROR_NO_DEVICE 100
-#define CUDA_ERROR_SYSTEM_NOT_READY 802
-#define CUDA_ERROR_SYSTEM_DRIVER_MISMATCH 803
-#define CUDA_ERROR_COMPAT_NOT_SUPPORTED 804
+#include "analyze/standing.h"
+#include "decode/cuda_error.h"
 
 static bool is_not_ready(const struct session *session)
 {
@@ -47,15 +42,15 @@ void check_fabric_manager(struct diagnosis *diag)
 
 static bool has_other_driver(const struct diagnosis *diag, const struct gpu *gpu)
 {
-	return gpu->fn && gpu->fn->driver && !streq(gpu->fn->driver, "nvidia");
+	return gpu_has_other_driver(gpu) && diag->gpus[gpu->index].standing != STANDING_MISSING;
 }
 
 /* Where none could, another finding already says why CUDA has nothing to show. */
 static bool some_gpu_could_serve(const struct diagnosis *diag)
 {
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-		if (!has_other_driver(diag, *gpu) && (*gpu)->mig != TRI_YES &&
-		    (*gpu)->lost != TRI_YES)
+		if (!gpu_has_other_driver(*gpu) && (*gpu)->mig != TRI_YES &&
+		    diag->gpus[(*gpu)->index].standing != STANDING_MISSING)
 			return true;
 	return false;
 }
@@ -119,7 +114,7 @@ static bool has_no_driver(const struct diagnosis *diag, const struct gpu *gpu)
 
 static bool is_passed_through(const struct diagnosis *diag, const struct gpu *gpu)
 {
-	return has_other_driver(diag, gpu) && strstr(gpu->fn->driver, "vfio");
+	return has_other_driver(diag, gpu) && function_is_on_vfio(gpu->fn);
 }
 
 static bool has_foreign_driver(const struct diagnosis *diag, const struct gpu *gpu)

@@ -5,33 +5,9 @@
 #include "analyze/names.h"
 #include "analyze/ports.h"
 
-/* A healthy link replays a packet now and then. DCGM allows this many in a test. */
+/* A healthy link corrects an error now and then. DCGM allows this many in a test. */
 #define REPLAYS_ALLOWED 80
-
-static bool has_lost_gpu(const struct diagnosis *diag, const struct pair *pair)
-{
-	return (pair->from.gpu && pair->from.gpu->lost == TRI_YES) ||
-	       (pair->to.gpu && pair->to.gpu->lost == TRI_YES);
-}
-
-static bool is_lost(const struct diagnosis *diag, const struct gpu *gpu)
-{
-	return gpu->lost == TRI_YES;
-}
-
-void check_gpu_lost(struct diagnosis *diag)
-{
-	struct finding *finding = finding_of_gpus(diag, "gpu-lost", SEVERITY_PROBLEM, is_lost,
-						  "the driver has lost contact with");
-
-	if (!finding)
-		return;
-	/* CUDA no longer shows it, but that is the fault, and not a container's doing. */
-	finding->touches_visible = true;
-	finding->meaning = "A GPU falls off the bus when its power, cooling or link fails.";
-	finding->action = "Look for Xid 79 in the kernel log, check power and seating, and reboot.";
-	finding_blame(diag, finding, pairs_where(diag, has_lost_gpu), VERDICT_BROKEN);
-}
+#define CORRECTED_ALLOWED 480
 
 /* The GPUs and adapters with a pair, and every bridge above them. */
 static struct ports hops_in_use(struct diagnosis *diag)
@@ -47,17 +23,29 @@ static struct ports hops_in_use(struct diagnosis *diag)
 	return hops;
 }
 
-static bool is_contained(const struct function *fn)
+/* The kernel lifts containment when it has recovered, so the log may be its only trace. */
+static bool has_triggered(const struct diagnosis *diag, const struct function *port)
+{
+	for_each(fault, diag->snap->system.faults, FAULT_MAX) {
+		if (fault->kind == FAULT_NONE)
+			break;
+		if (fault->kind == FAULT_DPC && streq(fault->device, port->id))
+			return true;
+	}
+	return port->dpc_triggered == TRI_YES;
+}
+
+static bool is_contained(const struct diagnosis *diag, const struct function *fn)
 {
 	for_each_hop(hop, fn)
-		if (hop->dpc_triggered == TRI_YES)
+		if (has_triggered(diag, hop))
 			return true;
 	return false;
 }
 
 static bool has_contained_end(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_contained(pair->from.fn) || is_contained(pair->to.fn);
+	return is_contained(diag, pair->from.fn) || is_contained(diag, pair->to.fn);
 }
 
 void check_dpc(struct diagnosis *diag)
@@ -67,7 +55,7 @@ void check_dpc(struct diagnosis *diag)
 	struct strings ids = {};
 
 	for_each(hop, hops.item, hops.count)
-		if ((*hop)->dpc_triggered == TRI_YES)
+		if (has_triggered(diag, *hop))
 			strings_add(&diag->pool, &ids, (*hop)->id);
 	if (!ids.count)
 		return;
@@ -88,7 +76,27 @@ static bool gpu_failed_a_test(const struct diagnosis *diag, const struct gpu *gp
 	return outcome_is_failure(gpu->host_test.outcome);
 }
 
-/* Another program may be the cause, so a fault is a problem only beside a test that failed. */
+/* The Xids that a program's own bad access raises, and not a fault of the GPU. */
+static bool is_programs_xid(const struct fault *fault)
+{
+	return fault->xid == 13 || fault->xid == 31 || fault->xid == 43 || fault->xid == 45;
+}
+
+/* A kernel of gpupeer's own that faulted is told by its test, and is no second problem. */
+static bool is_told_elsewhere(const struct diagnosis *diag, const struct fault *fault,
+			      const struct gpu *gpu)
+{
+	return fault_costs_a_gpu(fault) ||
+	       (diag->snap->system.live && is_programs_xid(fault) && gpu_failed_a_test(diag, gpu));
+}
+
+/* Another program may be the cause, unless a test failed too, or had the GPU to itself. */
+static bool is_grave(const struct diagnosis *diag, const struct fault *fault, const struct gpu *gpu)
+{
+	return gpu_failed_a_test(diag, gpu) ||
+	       (diag->snap->system.live && gpu->busy == TRI_NO && !is_programs_xid(fault));
+}
+
 static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kind, const char *code,
 				     const char *what)
 {
@@ -98,13 +106,13 @@ static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kin
 	for_each(fault, system->faults, FAULT_MAX) {
 		const struct gpu *gpu = snapshot_find_gpu(diag->snap, fault->device ?: "");
 
-		if (fault->kind != kind || !gpu)
+		if (fault->kind != kind || !gpu || is_told_elsewhere(diag, fault, gpu))
 			continue;
 		finding = finding ?:
 				    finding_add(diag, code, SEVERITY_WARNING, CERTAINTY_SEEN,
 						"the kernel logged %s%s.", what,
 						system->live ? " during the tests" : "");
-		if (gpu_failed_a_test(diag, gpu))
+		if (is_grave(diag, fault, gpu))
 			finding->severity = SEVERITY_PROBLEM;
 		finding_gpu(diag, finding, gpu);
 		finding_evidence(diag, finding, "%s: %s, %u time%s", name_of_gpu(&diag->pool, gpu),
@@ -176,7 +184,7 @@ static struct finding *check_aer(struct diagnosis *diag, struct finding *finding
 		finding_evidence(diag, finding,
 				 "%s, during the tests: %u corrected, %u non-fatal, %u fatal",
 				 fn->id, counts->correctable, counts->nonfatal, counts->fatal);
-		if (counts->nonfatal || counts->fatal)
+		if (counts->nonfatal || counts->fatal || counts->correctable > CORRECTED_ALLOWED)
 			finding->severity = SEVERITY_PROBLEM;
 	}
 	for_each(error, latched_errors, ARRAY_SIZE(latched_errors)) {
@@ -199,6 +207,7 @@ void check_link_errors(struct diagnosis *diag)
 		if ((*gpu)->replays_in_test <= REPLAYS_ALLOWED)
 			continue;
 		finding = link_errors(diag, finding, (*gpu)->id);
+		finding->severity = SEVERITY_PROBLEM;
 		finding_evidence(diag, finding, "%s replayed %u packets during the tests",
 				 name_of_gpu(&diag->pool, *gpu), (*gpu)->replays_in_test);
 	}

@@ -87,7 +87,8 @@ void check_iommu_unknown(struct diagnosis *diag)
 		finding = finding_add(diag, "iommu-unknown", SEVERITY_WARNING, CERTAINTY_SEEN,
 				      "the IOMMU is on, and nothing shows whether it translates, "
 				      "which can lose data.");
-		finding->action = "Look at the groups' types: DMA translates, identity does not.";
+		finding->action =
+			"Add this command's output with another --from. If it shows two types, add that of grep . /sys/bus/pci/devices/*/iommu_group/type instead.";
 		finding->command = "sort /sys/kernel/iommu_groups/*/type | uniq -c";
 		finding_touch(diag, finding, set);
 		return;

@@ -62,7 +62,7 @@ void check_link_degraded(struct diagnosis *diag)
 				 name_of_link(pool, link_best(*link)));
 		for_each(gpu, snap->gpus, snap->gpu_count)
 			if (function_is_under((*gpu)->fn, *link))
-				finding_concerns(finding, *gpu);
+				finding_concerns(diag, finding, *gpu);
 	}
 	finding->meaning = "Everything that crosses it is held to that rate.";
 	finding->action = "Reseat the card, riser or cable, and check the slot's lane sharing and "

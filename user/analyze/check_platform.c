@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What surrounds the PCIe tree: a hypervisor, NVLink, RDMA adapters and NCCL. */
+/* What surrounds the PCIe tree: a hypervisor, confidential computing, RDMA adapters and NCCL. */
 #include <stdlib.h>
 
 #include "analyze/checks.h"
@@ -74,26 +74,21 @@ void check_guest(struct diagnosis *diag)
 	finding_touch(diag, finding, hidden);
 }
 
-static bool takes_nvlink(const struct diagnosis *diag, const struct pair *pair)
+void check_confidential(struct diagnosis *diag)
 {
-	return pair->nvlink && pair->access != TRI_NO;
-}
-
-void check_nvlink(struct diagnosis *diag)
-{
-	struct pair_set set = pairs_where(diag, takes_nvlink);
+	struct pair_set refused = pairs_refused_for(diag, REFUSAL_CONFIDENTIAL);
 	struct finding *finding;
-	bool stated = true;
 
-	if (!set.count)
+	if (diag->snap->system.confidential != TRI_YES)
 		return;
-	for_each(pair, set.item, set.count)
-		stated &= gpu_peer((*pair)->from.gpu, (*pair)->to.gpu)->nvlink == TRI_YES;
-	finding = finding_add(diag, "nvlink", SEVERITY_NOTE,
-			      stated ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
-			      "%s take%s NVLink, where neither ACS nor the IOMMU has a say.",
-			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
-	finding_touch(diag, finding, set);
+	finding = finding_add(
+		diag, "confidential-computing", SEVERITY_WARNING, CERTAINTY_SEEN,
+		"the GPUs are in confidential-computing mode, which allows no P2P over PCIe.");
+	finding->meaning =
+		"Every copy with the host is encrypted and goes through a bounce buffer, so it is slower too.";
+	finding->action =
+		"For P2P, turn the mode off, or use a multi-GPU mode over NVLink where the board has one.";
+	finding_touch(diag, finding, refused);
 }
 
 void check_adapters(struct diagnosis *diag)
@@ -175,7 +170,16 @@ void check_nccl_off(struct diagnosis *diag)
 	finding_touch(diag, finding, set);
 }
 
-/* Since 2.23 NCCL stops at PXB, but for two GPUs on an AMD CPU. */
+static size_t gpus_of_job(const struct diagnosis *diag)
+{
+	size_t count = 0;
+
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		count += end->standing == STANDING_IN_USE;
+	return count;
+}
+
+/* Since 2.23 NCCL stops at PXB, but for a job of two GPUs on an AMD CPU. */
 static bool is_beyond_nccl(const struct diagnosis *diag, const struct pair *pair)
 {
 	const struct snapshot *snap = diag->snap;
@@ -183,8 +187,9 @@ static bool is_beyond_nccl(const struct diagnosis *diag, const struct pair *pair
 	bool maybe_amd = snap->system.cpu == CPU_AMD || snap->system.cpu == CPU_UNKNOWN;
 
 	if (reach < 0)
-		reach = maybe_amd && snap->gpu_count <= 2 ? PATH_SYS : PATH_PXB;
-	return could_serve_nccl(diag, pair) && !pair->nvlink && (int)pair->path > reach;
+		reach = maybe_amd && gpus_of_job(diag) <= 2 ? PATH_SYS : PATH_PXB;
+	return could_serve_nccl(diag, pair) && pair->in_scope && !pair->nvlink &&
+	       (int)pair->path > reach;
 }
 
 void check_nccl_paths(struct diagnosis *diag)

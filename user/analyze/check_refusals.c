@@ -75,7 +75,8 @@ static void show_suspects(struct diagnosis *diag, struct finding *finding)
 }
 
 /*
- * The fabric, the registry and a guest have checks of their own, since they matter unrefused too.
+ * The fabric, links that are down, confidential computing, the registry and a guest have checks of
+ * their own, since they matter unrefused too.
  */
 static const struct cause {
 	enum refusal refusal;

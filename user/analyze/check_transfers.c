@@ -14,42 +14,53 @@ struct failure {
 };
 
 /* The pairs and the GPUs' tests with the host that ended one way. */
-struct casualties {
-	struct pair_set pairs;
-	const struct gpu **gpus;
-	size_t gpu_count;
-};
-
-static struct casualties casualties_of(struct diagnosis *diag, enum outcome outcome)
+static struct flow_set tests_that_ended(struct diagnosis *diag, enum outcome outcome)
 {
-	struct casualties hit = {};
+	const struct finding *bar1 = finding_with(diag, "bar1-small");
+	struct gpu **gpus = diag->snap->gpus;
+	struct flow_set set = {};
 
 	/* check_bar1() reports the mappings that a small BAR1 accounts for. */
 	for_each(pair, diag->pairs, diag->pair_count)
 		if (pair->test.outcome == outcome &&
-		    !(outcome == OUTCOME_MAP_FAILED && strings_has(&pair->findings, "bar1-small")))
-			*pool_push(&diag->pool, hit.pairs.item, hit.pairs.count) = pair;
-	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		    !(outcome == OUTCOME_MAP_FAILED && pair_has_finding(pair, bar1)))
+			flow_set_add(diag, &set,
+				     &(struct flow){ gpus[pair->from.gpu->index],
+						     gpus[pair->to.gpu->index] });
+	for_each(gpu, gpus, diag->snap->gpu_count)
 		if ((*gpu)->host_test.outcome == outcome)
-			*pool_push(&diag->pool, hit.gpus, hit.gpu_count) = *gpu;
-	return hit;
+			flow_set_add(diag, &set, &(struct flow){ *gpu });
+	return set;
 }
 
-static const char *casualties_phrase(struct diagnosis *diag, const struct casualties *hit)
+static bool may_have_been_tried(const struct diagnosis *diag, const struct pair *pair)
 {
-	struct strings names = {}, parts = {};
+	return pair_is_of_gpus(pair) && pair->access != TRI_NO;
+}
 
-	for_each(gpu, hit->gpus, hit->gpu_count)
-		strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
-	if (hit->pairs.count)
-		strings_add(&diag->pool, &parts,
-			    pool_printf(&diag->pool, "%s %s", hit->pairs.count == 1 ? "from" : "on",
-					pairs_phrase(diag, hit->pairs)));
-	if (names.count)
-		strings_add(&diag->pool, &parts,
-			    pool_printf(&diag->pool, "between the host and %s",
-					name_list(&diag->pool, &names)));
-	return strings_join(&diag->pool, &parts, ", and ");
+/* Another program's failure names no pair, which matters only where there is more than one. */
+static void report_incidents(struct diagnosis *diag, const struct failure *failure)
+{
+	struct pair_set set = pairs_where(diag, may_have_been_tried);
+	struct finding *finding = NULL;
+
+	for_each(incident, diag->snap->system.incidents, INCIDENT_MAX) {
+		if (!incident->tool || incident->outcome != failure->outcome)
+			continue;
+		if (!finding)
+			finding = finding_add(diag, failure->code, SEVERITY_PROBLEM, CERTAINTY_SEEN,
+					      "%s in %s, which does not say on which pair.",
+					      failure->what, incident->tool);
+		finding_evidence(diag, finding, "%s: %s", incident->tool,
+				 incident->detail ? incident->detail : "it failed");
+	}
+	if (!finding)
+		return;
+	finding->meaning = failure->meaning;
+	finding->command = "gpupeer-diagnose";
+	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
+	if (diag->snap->gpu_count == 2)
+		finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
 
 static void show_detail(struct diagnosis *diag, struct finding *finding, const struct test *test)
@@ -60,25 +71,22 @@ static void show_detail(struct diagnosis *diag, struct finding *finding, const s
 
 static void report(struct diagnosis *diag, const struct failure *failure)
 {
-	struct casualties hit = casualties_of(diag, failure->outcome);
+	struct flow_set hit = tests_that_ended(diag, failure->outcome);
 
 	struct finding *finding;
 
-	if (!hit.pairs.count && !hit.gpu_count)
+	report_incidents(diag, failure);
+	if (!hit.pairs.count && !hit.host_count)
 		return;
 	finding = finding_add(diag, failure->code, SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s %s.",
-			      failure->what, casualties_phrase(diag, &hit));
+			      failure->what, flow_set_phrase(diag, &hit));
 	finding->meaning = failure->meaning;
 	finding->action = "Look for Xid and IOMMU errors in the kernel log, and reseat the GPU.";
-	for_each(pair, hit.pairs.item, hit.pairs.count) {
-		finding_gpu(diag, finding, (*pair)->from.gpu);
-		finding_gpu(diag, finding, (*pair)->to.gpu);
+	finding_flows(diag, finding, &hit);
+	for_each(pair, hit.pairs.item, hit.pairs.count)
 		show_detail(diag, finding, &(*pair)->test);
-	}
-	for_each(gpu, hit.gpus, hit.gpu_count) {
-		finding_gpu(diag, finding, *gpu);
+	for_each(gpu, hit.hosts, hit.host_count)
 		show_detail(diag, finding, &(*gpu)->host_test);
-	}
 	suspects_rank(diag, finding, hit.pairs, SYMPTOM_FAILURE);
 	finding_blame(diag, finding, hit.pairs, VERDICT_BROKEN);
 }

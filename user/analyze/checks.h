@@ -14,7 +14,24 @@ void check_not_mapped(struct diagnosis *diag);
 void check_map_failed(struct diagnosis *diag);
 
 /* check_speed.c */
+void check_implausible(struct diagnosis *diag);
 void check_speed(struct diagnosis *diag);
+
+/* check_siblings.c */
+void check_odd_figures(struct diagnosis *diag);
+void check_odd_links(struct diagnosis *diag);
+
+/* check_gpus.c */
+void check_gpu_lost(struct diagnosis *diag);
+void check_gpu_missing(struct diagnosis *diag);
+
+/* check_nvlink.c */
+void check_nvlink(struct diagnosis *diag);
+void check_nvlink_down(struct diagnosis *diag);
+void check_nvlink_errors(struct diagnosis *diag);
+
+/* check_require.c */
+void check_requirements(struct diagnosis *diag);
 
 /* check_acs.c */
 void check_egress_block(struct diagnosis *diag);
@@ -33,7 +50,6 @@ void check_ats_blocked(struct diagnosis *diag);
 void check_ats_direct(struct diagnosis *diag);
 
 /* check_errors.c */
-void check_gpu_lost(struct diagnosis *diag);
 void check_dpc(struct diagnosis *diag);
 void check_iommu_faults(struct diagnosis *diag);
 void check_xids(struct diagnosis *diag);
@@ -68,10 +84,11 @@ void check_registry(struct diagnosis *diag);
 
 /* check_platform.c */
 void check_guest(struct diagnosis *diag);
-void check_nvlink(struct diagnosis *diag);
+void check_confidential(struct diagnosis *diag);
 void check_adapters(struct diagnosis *diag);
 void check_nccl_off(struct diagnosis *diag);
 void check_nccl_paths(struct diagnosis *diag);
 
 /* gaps.c */
+void check_capture_cut(struct diagnosis *diag);
 void check_gaps(struct diagnosis *diag);

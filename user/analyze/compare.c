@@ -17,6 +17,7 @@ struct compared_node {
 	struct profile profile;
 	char *standing; /* for each trait, whether it is below, at or above its run's median */
 	size_t group;
+	bool is_partial; /* its report cannot stand for the node */
 };
 
 /* Nodes that lie together. */
@@ -47,6 +48,8 @@ void compare_add(struct comparison *comparison, const char *file, const struct d
 	node->file = defused(pool, file);
 	node->place = comparison->node_count;
 	node->profile = profile_of(pool, diag);
+	node->is_partial = diag->doubts[DOUBT_UNFINISHED] || diag->doubts[DOUBT_CUT] ||
+			   diag->doubts[DOUBT_GPU];
 	node->standing = pool_alloc(pool, node->profile.trait_count + 1, 1);
 }
 
@@ -57,8 +60,6 @@ void compare_add_failure(struct comparison *comparison, const char *file, const 
 	*pool_push(pool, comparison->failures, comparison->failure_count) =
 		(struct failure){ defused(pool, file), defused(pool, why) };
 }
-
-#define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
 /* By everything but the figures. */
 static int by_traits(const void *a, const void *b)
@@ -225,8 +226,13 @@ static void conclude(struct comparison *comparison)
 {
 	size_t total = comparison->node_count, odd = 0, undecided = 0;
 	struct pool *pool = &comparison->pool;
-	const char *answer;
+	const char *answer, *partial = NULL;
 
+	for_each(node, comparison->nodes, total) {
+		if (node->is_partial && !partial)
+			partial = node->file;
+		undecided += node->is_partial;
+	}
 	for_each(group, comparison->groups, comparison->group_count) {
 		if (group->differs)
 			odd += group->files.count;
@@ -240,6 +246,11 @@ static void conclude(struct comparison *comparison)
 	else if (odd)
 		answer = pool_printf(pool, "%zu of %zu reports differ%s from the largest group",
 				     odd, total, odd == 1 ? "s" : "");
+	else if (partial)
+		answer = pool_printf(
+			pool,
+			"Could not tell whether the %zu reports are alike: %s is unfinished, cut short, or does not account for a GPU",
+			total, partial);
 	else if (undecided)
 		answer = pool_printf(pool, "Could not tell whether the %zu reports are alike",
 				     total);

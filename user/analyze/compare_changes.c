@@ -4,6 +4,7 @@
 
 #include "analyze/compare_changes.h"
 #include "analyze/compare_traits.h"
+#include "model/text.h"
 
 struct diff {
 	struct pool *pool;
@@ -11,11 +12,6 @@ struct diff {
 	struct changes changes;
 	double widest[TREND_UNKNOWN]; /* the gap in bandwidth that each trend's change quotes */
 };
-
-static bool alike(const char *a, const char *b)
-{
-	return a == b || streq(a, b);
-}
 
 /* The change that @seen belongs to, made if it is new. Figures all go together. */
 static struct change *fold(struct diff *diff, enum trait_kind kind, struct change seen)
@@ -27,7 +23,8 @@ static struct change *fold(struct diff *diff, enum trait_kind kind, struct chang
 	seen.deciding = trait_rules[kind].deciding;
 	for_each(change, changes->item, changes->count)
 		if (change->what == seen.what && change->trend == seen.trend &&
-		    (any_value || (alike(change->was, seen.was) && alike(change->now, seen.now))))
+		    (any_value ||
+		     (text_same(change->was, seen.was) && text_same(change->now, seen.now))))
 			return change;
 	*pool_push(diff->pool, changes->item, changes->count) = seen;
 	return &changes->item[changes->count - 1];
@@ -94,11 +91,17 @@ static enum trend device_trend(const struct diff *diff, enum trait_kind kind, bo
 
 /* A problem is known to be absent only where all was looked at that showed it on the other side. */
 static enum trend problem_trend(const struct profile *with, const struct profile *without,
-				const char *code, bool is_new)
+				bool is_new)
 {
-	if (with->sight & ~without->sight || strings_has(&without->codes, code))
+	if (with->sight & ~without->sight)
 		return TREND_UNKNOWN;
 	return is_new ? TREND_WORSE : TREND_BETTER;
+}
+
+/* A risk that a test did not bear out is still there, as a warning. */
+static bool is_lifted(const struct profile *with, const struct profile *without, const char *code)
+{
+	return strings_has(&without->codes, code) && without->sight & ~with->sight;
 }
 
 static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
@@ -108,8 +111,10 @@ static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
 	const struct trait_rule *rule = &trait_rules[trait->kind];
 	struct change seen = { .trend = TREND_UNKNOWN };
 
+	if (trait->kind == TRAIT_PROBLEM && is_lifted(with, without, trait->at->id))
+		return;
 	if (trait->kind == TRAIT_PROBLEM)
-		seen.trend = problem_trend(with, without, trait->at->id, is_new);
+		seen.trend = problem_trend(with, without, is_new);
 	else if (!rule->label)
 		seen.trend = device_trend(diff, trait->kind, is_new);
 	else if (!profile_has_place(without, trait->at) ||

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "analyze/compare_profile.h"
+#include "model/text.h"
 
 struct draft {
 	struct pool *pool;
@@ -118,6 +119,8 @@ static void note_gpu(struct draft *draft, const struct gpu *gpu)
 		note(draft, about, TRAIT_GPU, true);
 		draft->profile.sight &= ~(SAW_ACS | SAW_IOMMU);
 	}
+	if (gpu->fn && gpu->fn->driver)
+		note(draft, about, TRAIT_DRIVER, streq(gpu->fn->driver, "nvidia"));
 	if (!gpu->fn || !gpu->fn->link.width)
 		note_known(draft, about, TRAIT_WIDTH, gpu->loaded_link.width);
 	note_known(draft, about, TRAIT_LOADED_SPEED, gpu->loaded_link.generation);
@@ -127,17 +130,12 @@ static void note_gpu(struct draft *draft, const struct gpu *gpu)
 	note_test(draft, about, gpu->host_test.outcome);
 }
 
-static bool is_lost(const struct gpu *gpu)
-{
-	return gpu && gpu->lost == TRI_YES;
-}
-
 static void note_pair(struct draft *draft, const struct pair *pair)
 {
 	bool tested = pair->test.outcome != OUTCOME_UNTESTED;
 	struct trait about = {};
 
-	if (is_lost(pair->from.gpu) || is_lost(pair->to.gpu))
+	if (pair->from.standing == STANDING_MISSING || pair->to.standing == STANDING_MISSING)
 		return;
 	about.at = place_of(draft, pair->from.id, pair->from.fn);
 	about.to = place_of(draft, pair->to.id, pair->to.fn);
@@ -179,9 +177,8 @@ static void note_measurement(struct draft *draft, const struct measurement *meas
 	about.at = place_of_gpu(draft, flow->from);
 	about.to = place_of_gpu(draft, flow->to);
 	/* Each program measures in its own way, so its name is hashed in. */
-	for (const char *letter = measurement->tool ?: ""; *letter; letter++)
-		about.variant = about.variant * 31 + *letter;
-	about.variant = about.variant << 4 | measurement->mode << 2 | flow->op << 1 | flow->engine;
+	about.variant = text_hash(measurement->tool) << 4 | measurement->mode << 2 | flow->op << 1 |
+			flow->engine;
 	note_known(draft, about, TRAIT_BANDWIDTH, measurement->gbps);
 	draft->profile.sight |= SAW_A_TEST;
 }
@@ -279,9 +276,9 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 		if (function_is_nvswitch(*fn))
 			note_function(&draft, *fn, TRAIT_NVSWITCH);
 	}
-	for_each(gpu, snap->gpus, snap->gpu_count)
-		if ((*gpu)->lost != TRI_YES)
-			note_gpu(&draft, *gpu);
+	for_each(end, diag->gpus, snap->gpu_count)
+		if (end->standing != STANDING_MISSING)
+			note_gpu(&draft, end->gpu);
 	for_each(pair, diag->pairs, diag->pair_count)
 		note_pair(&draft, pair);
 	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)

@@ -96,6 +96,7 @@ static const char *model_say(struct pool *pool, double value, double other)
 
 static const char *const there[] = { "missing", "present" };
 static const char *const raised[] = { "absent", "present" };
+static const char *const bound[] = { "none or another", "nvidia" };
 static const char *const access[] = { [TRI_NO] = "refused", [TRI_YES] = "allowed" };
 static const char *const transport[] = { [TRI_NO] = "PCIe", [TRI_YES] = "NVLink" };
 
@@ -107,6 +108,8 @@ const struct trait_rule trait_rules[TRAIT_KINDS] = {
 	[TRAIT_ADAPTER] = { "adapter", NULL, "adapter", "adapters", SAID(there) },
 	[TRAIT_NVSWITCH] = { "nvswitch", NULL, "NVSwitch", "NVSwitches", SAID(there) },
 	[TRAIT_MODEL] = { "model", "device ID", "card", "cards", .derived = true, .say = model_say },
+	[TRAIT_DRIVER] = { "driver", "driver", "GPU", "GPUs", .derived = true,
+		.trend = more_is_better, SAID(bound) },
 	[TRAIT_ACS] = { "acs", "ACS", "port", "ports", .deciding = true,
 		.trend = acs_trend, .say = acs_say },
 	/* Which mode is right depends on the platform; the verdicts and findings judge that. */
@@ -134,7 +137,7 @@ const struct trait_rule trait_rules[TRAIT_KINDS] = {
 		.same = verdict_same, .trend = verdict_trend, .words = &verdict_words },
 	[TRAIT_BANDWIDTH] = { "bandwidth", "bandwidth", "pair", "pairs",
 		.same = bandwidth_same, .trend = more_is_better, .say = bandwidth_say },
-	[TRAIT_PROBLEM] = { "problem", NULL, "problem", "problems", .derived = true, SAID(raised) },
+	[TRAIT_PROBLEM] = { "problem", NULL, "problem", "problems", .deciding = true, SAID(raised) },
 };
 /* clang-format on */
 

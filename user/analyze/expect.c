@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
+#include <sys/param.h>
 
 #include "analyze/expect.h"
 #include "analyze/links.h"
+#include "analyze/nvlink.h"
 #include "analyze/pairs.h"
+#include "decode/product.h"
 
 /* A figure is slow only this far under its range, which rests on few machines. */
 #define MARGIN 0.9
@@ -25,6 +28,9 @@ static const struct efficiency by_other_cpu = { 0.58, 0.55 };
 static const struct efficiency across_sockets = { 0.52, 0.46 };
 static const struct efficiency with_host = { 0.58, 0.42 };
 
+static const struct efficiency by_nvlink = { 0.74, 0.72 };
+
+#define HIGH_NVLINK 0.95
 #define OLD_LINK 0.80	    /* Gen3 and before: often 128-byte payloads, and always 8-bit tags */
 #define BY_KERNEL 0.85	    /* a kernel's stores make smaller packets than a copy engine's */
 #define READ_BY_SWITCH 0.80 /* a read waits for its data, */
@@ -40,6 +46,7 @@ struct loads {
 	struct pool pool;
 	struct load *item;
 	size_t count;
+	unsigned int sending[GPU_MAX], receiving[GPU_MAX]; /* on each GPU's NVLinks */
 };
 
 static struct load *load_on(struct loads *loads, struct crossing crossing)
@@ -90,7 +97,54 @@ static bool links_are_certain(const struct diagnosis *diag, const struct flow *f
 			      struct crossings *crossings)
 {
 	return flow_links(diag, flow, crossings) && crossings->count &&
-	       (crossings->by_root || flow->from->fn->iommu != IOMMU_ACTIVE);
+	       (crossings->by_root || diag->gpus[flow->from->index].iommu != IOMMU_ACTIVE);
+}
+
+static const struct pair *nvlink_pair_of(const struct diagnosis *diag, const struct flow *flow)
+{
+	const struct pair *pair = flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
+
+	return pair && pair->nvlink ? pair : NULL;
+}
+
+static unsigned int source_of(const struct flow *flow)
+{
+	return (flow->op == OP_WRITE ? flow->from : flow->to)->index;
+}
+
+static unsigned int sink_of(const struct flow *flow)
+{
+	return (flow->op == OP_WRITE ? flow->to : flow->from)->index;
+}
+
+/*
+ * Where the pair's links cannot be counted, the range runs from one link to all. Flows of one GPU
+ * share its links through a switch, and its multiprocessors in any case.
+ */
+static struct expectation expect_nvlink(const struct diagnosis *diag, const struct pair *pair,
+					const struct flow *flow, const struct loads *loads,
+					bool alone)
+{
+	const struct product *product = pair->from.product;
+	struct expectation expected = {
+		.nvlinks = nvlinks_of_pair(diag, pair),
+		.sharers = MAX(loads->sending[source_of(flow)], loads->receiving[sink_of(flow)]),
+	};
+	double fraction = alone ? by_nvlink.alone : by_nvlink.shared;
+
+	if (!product || !product->nvlinks)
+		return expected;
+	if (flow->engine == ENGINE_SM)
+		fraction *= BY_KERNEL;
+	if (flow->op == OP_READ)
+		fraction *= READ_BY_SWITCH;
+	expected.low =
+		fraction * product->nvlink_gbps * MAX(expected.nvlinks, 1) / expected.sharers;
+	expected.high = HIGH_NVLINK * product->nvlink_gbps *
+			(expected.nvlinks ? expected.nvlinks : product->nvlinks);
+	if (pair->from.switched)
+		expected.high /= expected.sharers;
+	return expected;
 }
 
 static struct expectation expect_flow(const struct diagnosis *diag, const struct flow *flow,
@@ -100,6 +154,8 @@ static struct expectation expect_flow(const struct diagnosis *diag, const struct
 	struct crossings crossings;
 	double least = 0;
 
+	if (nvlink_pair_of(diag, flow))
+		return expect_nvlink(diag, nvlink_pair_of(diag, flow), flow, loads, alone);
 	if (!links_are_certain(diag, flow, &crossings))
 		return expected;
 	for_each(crossing, crossings.item, crossings.count) {
@@ -130,6 +186,10 @@ static void expect_flows(const struct diagnosis *diag, const struct flow *flows,
 	for_each(flow, flows, count) {
 		struct crossings crossings;
 
+		if (nvlink_pair_of(diag, flow)) {
+			loads.sending[source_of(flow)]++;
+			loads.receiving[sink_of(flow)]++;
+		}
 		if (flow_links(diag, flow, &crossings))
 			for (size_t i = 0; i < crossings.count; i++)
 				load_on(&loads, crossings.item[i])->flows++;
@@ -223,7 +283,7 @@ void expect_all(struct diagnosis *diag)
 	for_each(pair, diag->pairs, diag->pair_count) {
 		struct flow flow = write_of(diag, &pair->from, &pair->to);
 
-		if (pair_uses_pcie(pair))
+		if (pair->access != TRI_NO)
 			expect_flows(diag, &flow, 1, &pair->expected);
 	}
 	expect_measurements(diag);

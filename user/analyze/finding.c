@@ -38,16 +38,29 @@ void finding_device(struct diagnosis *diag, struct finding *finding, const char 
 	strings_add(&diag->pool, &finding->devices, id);
 }
 
-void finding_concerns(struct finding *finding, const struct gpu *gpu)
+void finding_concerns(const struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
 {
-	finding->touches_hidden |= gpu->visible == TRI_NO;
-	finding->touches_visible |= gpu->visible != TRI_NO;
+	bool in_scope = end_is_in_scope(&diag->gpus[gpu->index]);
+
+	finding->in_scope |= in_scope;
+	finding->out_of_scope |= !in_scope;
 }
 
 void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
 {
 	finding_device(diag, finding, gpu->id);
-	finding_concerns(finding, gpu);
+	finding_concerns(diag, finding, gpu);
+}
+
+/* A pair that is out of scope may have GPUs that are in it, so the pair alone is asked. */
+void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set)
+{
+	for_each(pair, set->pairs.item, set->pairs.count) {
+		finding_device(diag, finding, (*pair)->from.id);
+		finding_device(diag, finding, (*pair)->to.id);
+	}
+	for_each(gpu, set->hosts, set->host_count)
+		finding_gpu(diag, finding, *gpu);
 }
 
 struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
@@ -73,9 +86,11 @@ struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum s
 void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set)
 {
 	for_each(pair, set.item, set.count) {
-		strings_add(&diag->pool, &(*pair)->findings, finding->code);
-		finding->touches_hidden |= (*pair)->hidden;
-		finding->touches_visible |= !(*pair)->hidden;
+		if (!pair_has_finding(*pair, finding))
+			*pool_push(&diag->pool, (*pair)->findings, (*pair)->finding_count) =
+				finding;
+		finding->in_scope |= (*pair)->in_scope;
+		finding->out_of_scope |= !(*pair)->in_scope;
 	}
 }
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "analyze/pairs.h"
+#include "model/text.h"
 
 /* The summary is one sentence; its first letter is made a capital. */
 struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
@@ -20,11 +21,14 @@ void finding_evidence(struct diagnosis *diag, struct finding *finding, const cha
 
 void finding_device(struct diagnosis *diag, struct finding *finding, const char *id);
 
-/* Records that the finding concerns a GPU. One that concerns only hidden GPUs is no problem. */
-void finding_concerns(struct finding *finding, const struct gpu *gpu);
+/* Records that the finding concerns a GPU. One that concerns nothing in scope is no problem. */
+void finding_concerns(const struct diagnosis *diag, struct finding *finding, const struct gpu *gpu);
 
 /* The same, and names it among the finding's devices. */
 void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu);
+
+/* Names the GPUs of @set among the finding's devices. */
+void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set);
 
 /* Lists the finding with each pair. */
 void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set);

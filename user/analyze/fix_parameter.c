@@ -2,10 +2,13 @@
 /*
  * The part of the fix that lasts: pci=disable_acs_redir=, and how a boot loader must be given it.
  */
+#include <ctype.h>
+
 #include "analyze/cmdline.h"
 #include "analyze/fix.h"
 #include "analyze/names.h"
 #include "analyze/route.h"
+#include "model/text.h"
 
 #define CMDLINE_MAX 2047 /* COMMAND_LINE_SIZE on x86 and arm64, less the NUL */
 
@@ -81,82 +84,32 @@ static struct ports extend(struct diagnosis *diag, struct ports *named, struct p
 	return added;
 }
 
-/*
- * grubby replaces a whole pci= option, so its other parts must be carried over. Only those that
- * Linux has, with values of the shape that they take, may reach a printed command.
+/* Letters, digits and the marks that Linux's own pci= options have, none of which a shell acts on.
  */
-static bool is_kernel_option(const char *option)
+static bool is_printable(const char *option)
 {
-	static const char *const names[] = {
-		"assign-busses",
-		"bfsort",
-		"big_root_window",
-		"bios",
-		"cbiosize",
-		"cbmemsize",
-		"check_enable_amd_mmconf",
-		"conf1",
-		"conf2",
-		"config_acs",
-		"earlydump",
-		"ecrc",
-		"firmware",
-		"hpbussize",
-		"hpiosize",
-		"hpmemsize",
-		"hpmmioprefsize",
-		"hpmmiosize",
-		"ioapicreroute",
-		"irqmask",
-		"lastbus",
-		"no_e820",
-		"noacpi",
-		"noaer",
-		"noari",
-		"noats",
-		"nobar",
-		"nobfsort",
-		"nobios",
-		"nocrs",
-		"nodomains",
-		"noearly",
-		"noioapicquirk",
-		"noioapicreroute",
-		"nommconf",
-		"nomsi",
-		"norom",
-		"notph",
-		"pcie_bus_peer2peer",
-		"pcie_bus_perf",
-		"pcie_bus_safe",
-		"pcie_bus_tune_off",
-		"pcie_scan_all",
-		"pirqaddr",
-		"realloc",
-		"resource_alignment",
-		"rom",
-		"routeirq",
-		"skip_isa_align",
-		"use_crs",
-		"use_e820",
-		"usepirqmask",
-	};
-	size_t length = strcspn(option, "=");
-	const char *value = option + length;
+	for (; *option; option++)
+		if (!isalnum((unsigned char)*option) && !strchr("_-=@:;./+", *option))
+			return false;
+	return true;
+}
 
-	if (value[strspn(value, "=0123456789abcdefABCDEFxXKMG@:;./onpis")])
-		return false;
-	for_each(name, names, ARRAY_SIZE(names))
-		if (strlen(*name) == length && strncmp(*name, option, length) == 0)
-			return true;
-	return false;
+/* grubby replaces a whole pci= option, so every other part of it must be carried over. */
+static struct strings other_options(struct diagnosis *diag)
+{
+	struct strings options = cmdline_pci_options(&diag->pool, &diag->snap->system), others = {};
+
+	for_each(option, options.item, options.count)
+		if (!text_after(*option, "disable_acs_redir="))
+			*pool_push(&diag->pool, others.item, others.count) = *option;
+	return others;
 }
 
 static const char *merged_value(struct diagnosis *diag, const struct ports *named)
 {
 	struct pool *pool = &diag->pool;
 	struct selectors selectors = cmdline_redirect_selectors(pool, &diag->snap->system);
-	struct strings options = cmdline_pci_options(pool, &diag->snap->system), parts = {};
+	struct strings options = other_options(diag), parts = {};
 
 	for_each(port, named->item, named->count)
 		if (!selectors_match(pool, &selectors, *port))
@@ -165,8 +118,7 @@ static const char *merged_value(struct diagnosis *diag, const struct ports *name
 		    pool_printf(pool, "disable_acs_redir=%s",
 				strings_join(pool, &selectors.valid, ";")));
 	for_each(option, options.item, options.count)
-		if (is_kernel_option(*option))
-			strings_add(pool, &parts, *option);
+		*pool_push(pool, parts.item, parts.count) = *option;
 	return strings_join(pool, &parts, ",");
 }
 
@@ -187,6 +139,11 @@ static const char *why_withheld(struct diagnosis *diag, const struct ports *name
 	struct pool *pool = &diag->pool;
 	struct selectors configured = cmdline_config_acs_selectors(pool, &diag->snap->system);
 
+	struct strings others = other_options(diag);
+
+	for_each(option, others.item, others.count)
+		if (!is_printable(*option))
+			return "No kernel parameter is offered: the pci= option in force has characters that no option of Linux's has, and they cannot be carried over safely. Mend it, and run this again.";
 	if (unreadable->count)
 		return pool_printf(
 			pool,

@@ -43,18 +43,13 @@ static void gaps_in_capture(struct diagnosis *diag)
 				     "whether data arrives intact");
 }
 
-static bool is_hidden(const struct gpu *gpu)
-{
-	return gpu->visible == TRI_NO && gpu->lost != TRI_YES;
-}
-
 static void gap_for_hidden_gpus(struct diagnosis *diag)
 {
 	struct strings names = {};
 
-	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-		if (is_hidden(*gpu))
-			strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		if (end->standing == STANDING_HIDDEN)
+			strings_add(&diag->pool, &names, name_of_end(&diag->pool, end));
 	if (names.count)
 		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.",
 			name_list(&diag->pool, &names));
@@ -124,17 +119,55 @@ static bool all_mig_or_lost(const struct diagnosis *diag)
 	return true;
 }
 
+void check_capture_cut(struct diagnosis *diag)
+{
+	static const char *const traces[] = {
+		[CUT_START] = "registers come before any function's address",
+		[CUT_FUNCTION] = "a function's lines stop half-way",
+		[CUT_SWITCH] = "a switch has no ports",
+		[CUT_LINK] = "a link is up, with nothing behind it",
+		[CUT_TREE] = "a branch of the tree is promised, and does not come",
+		[CUT_GPUS] = "nvidia-smi describes fewer GPUs than it announces",
+	};
+	const struct system *system = &diag->snap->system;
+	struct finding *finding;
+
+	if (!system->cut)
+		return;
+	finding = finding_add(diag, "capture-cut", SEVERITY_WARNING, CERTAINTY_LIKELY,
+			      "the capture is cut short: %s.", traces[system->cut]);
+	if (system->cut_at)
+		finding_evidence(diag, finding, "at %s", system->cut_at);
+	finding->meaning =
+		"GPUs and ports may be missing from this report, and from any fix in it.";
+	finding->action =
+		"Capture again, and attach the file: a pasted text often has a limit on its length.";
+	finding->command = system->cut == CUT_GPUS ? "nvidia-smi -q >smi.txt" : COMMAND_LSPCI;
+}
+
+static void gaps_in_incidents(struct diagnosis *diag)
+{
+	for_each(incident, diag->snap->system.incidents, INCIDENT_MAX)
+		if (incident->tool && !outcome_is_failure(incident->outcome))
+			gap_add(diag, NULL, "whatever %s had left to test: %s.", incident->tool,
+				incident->detail ? incident->detail : "it stopped");
+}
+
 void check_gaps(struct diagnosis *diag)
 {
 	const struct session *session = &diag->snap->session;
 
+	gaps_in_incidents(diag);
 	if (!diag->snap->gpu_count)
 		return;
 	gap_in_tree(diag);
 	gap_for_hidden_gpus(diag);
 	if (session->interrupted)
 		gap_add(diag, NULL, "whatever remained when the run was interrupted.");
-	if (session->depth == DEPTH_NONE)
+	if (session->unfinished)
+		gap_add(diag, NULL,
+			"all transfers: this was saved before the first, and the run never finished.");
+	else if (session->depth == DEPTH_NONE)
 		gaps_in_capture(diag);
 	else if (session->cuda == CUDA_WOULD_WAKE)
 		gap_add(diag, "gpupeer-diagnose",

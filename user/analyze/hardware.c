@@ -4,34 +4,6 @@
 
 #include "analyze/hardware.h"
 
-/* NVIDIA gives each chip a block of 128 device IDs: GA102 has 2200, GA104 2480. */
-#define CHIP_OF(device) ((device) >> 7)
-
-enum tri gpus_are_unlike(const struct gpu *a, const struct gpu *b)
-{
-	if (a->compute_capability && b->compute_capability &&
-	    a->compute_capability != b->compute_capability)
-		return TRI_YES;
-	if (a->fn && b->fn && a->fn->device && b->fn->device)
-		return tri_of(CHIP_OF(a->fn->device) != CHIP_OF(b->fn->device));
-	return TRI_UNKNOWN;
-}
-
-bool gpu_names_differ(const struct gpu *a, const struct gpu *b)
-{
-	if (a->name && b->name)
-		return !streq(a->name, b->name);
-	return a->fn && b->fn && a->fn->name && b->fn->name && !streq(a->fn->name, b->fn->name);
-}
-
-bool gpu_is_geforce_without_p2p(const struct gpu *gpu)
-{
-	const char *name = gpu_name(gpu);
-
-	return name && (strstr(name, "GeForce RTX") || strstr(name, "GeForce GTX 16") ||
-			strstr(name, "TITAN RTX"));
-}
-
 static struct opt package_of(const struct end *end)
 {
 	for_each_hop(hop, end->fn)
@@ -78,26 +50,6 @@ bool pair_crosses_old_intel_roots(const struct pair *pair)
 	to = function_top(pair->to.fn);
 	return is_old_intel_root(from) && is_old_intel_root(to) &&
 	       !address_same_bus(from->address, to->address);
-}
-
-struct opt registry_value(const char *registry, const char *key)
-{
-	size_t length = strlen(key);
-
-	for (const char *at = registry; at; at = strchr(at, ';')) {
-		at += strspn(at, "; ");
-		if (strncasecmp(at, key, length) == 0 && at[length] == '=')
-			return opt_of(strtoul(at + length + 1, NULL, 0));
-	}
-	return (struct opt){};
-}
-
-/* Bits 1:0 are for reads and 5:4 for writes. Once the key is set, any value but 1 refuses. */
-enum tri registry_forces_p2p(const struct system *system)
-{
-	struct opt force = registry_value(system->registry, "ForceP2P");
-
-	return force.known ? tri_of((force.value & 0x33) == 0x11) : TRI_UNKNOWN;
 }
 
 uint64_t gpu_bar1_size(const struct gpu *gpu)

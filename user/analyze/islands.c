@@ -27,7 +27,9 @@ static bool has_cuda_number(const struct snapshot *snap, const struct gpu *gpu)
 	if (gpu->lost == TRI_YES ||
 	    (gpu->fn && gpu->fn->driver && !streq(gpu->fn->driver, "nvidia")))
 		return false;
-	return gpu->visible != TRI_NO || !snap->system.live || gpu->name;
+	if (gpu->visible != TRI_NO || !snap->system.live)
+		return true;
+	return gpu->hidden_by == HIDING_VARIABLE || (gpu->hidden_by == HIDING_UNKNOWN && gpu->name);
 }
 
 /* nvidia-smi counts in PCI order. The CUDA samples count in CUDA's, which is fastest first. */
@@ -107,9 +109,16 @@ static void grow(struct search *search, struct gpu_set members, struct gpu_set c
 	}
 }
 
+static bool is_fit(const struct end *end)
+{
+	return end->standing != STANDING_MISSING &&
+	       !outcome_is_failure(end->gpu->host_test.outcome);
+}
+
 static bool works(const struct pair *pair)
 {
-	return pair->access == TRI_YES && pair->verdict != VERDICT_BROKEN;
+	return pair->access == TRI_YES && pair->verdict != VERDICT_BROKEN && is_fit(&pair->from) &&
+	       is_fit(&pair->to);
 }
 
 void islands_find(struct diagnosis *diag)

@@ -3,6 +3,10 @@
 
 #include "analyze/links.h"
 #include "analyze/pairs.h"
+#include "decode/product.h"
+
+#define GENERATION_MAX 6
+#define WIDTH_MAX 16
 
 bool link_ends_at(const struct function *fn)
 {
@@ -137,4 +141,20 @@ bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct cr
 	else
 		descend(crossings, NULL, fn);
 	return true;
+}
+
+/* Without the driver a GPU may offer less than it can do, and a guest's ports are made up. */
+double link_ceiling(const struct snapshot *snap, const struct end *end)
+{
+	struct link most = { end->product ? end->product->generation : GENERATION_MAX, WIDTH_MAX };
+	struct link port;
+
+	if (!end->fn || !link_ends_at(end->fn) || snap->system.guest == TRI_YES)
+		return link_rate(most);
+	port = end->fn->parent->best_link;
+	if (port.generation)
+		most.generation = MIN(most.generation, port.generation);
+	if (port.width)
+		most.width = port.width;
+	return link_rate(most);
 }

@@ -41,3 +41,12 @@ bool pair_has_degraded_link(const struct snapshot *snap, const struct pair *pair
 
 /* The links that a flow's data crosses, in order. False where they are unknown, or not PCIe. */
 bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct crossings *crossings);
+
+/* GB/s one way that the PCIe link of @end, a GPU, cannot pass, however little is known of it. */
+double link_ceiling(const struct snapshot *snap, const struct end *end);
+
+/* Whether @gbps is more than a link with that @ceiling carries, with room for a coarse clock. */
+static inline bool link_is_outrun(double gbps, double ceiling)
+{
+	return gbps > 1.1 * ceiling;
+}

@@ -16,14 +16,19 @@ analyze_sources = files(
   'check_boot.c',
   'check_driver.c',
   'check_errors.c',
+  'check_gpus.c',
   'check_iommu.c',
   'check_links.c',
+  'check_nvlink.c',
   'check_packets.c',
   'check_platform.c',
   'check_refusals.c',
+  'check_require.c',
+  'check_siblings.c',
   'check_speed.c',
   'check_transfers.c',
   'cmdline.c',
+  'doubts.c',
   'expect.c',
   'finding.c',
   'fix.c',
@@ -33,14 +38,16 @@ analyze_sources = files(
   'islands.c',
   'links.c',
   'names.c',
+  'nvlink.c',
   'pairs.c',
   'ports.c',
   'refusal.c',
   'route.c',
+  'standing.c',
   'suspects.c',
   'walk.c',
 )
-analyze_needs = [model, libm]
+analyze_needs = [decode, libm]
 analyze_library = declare_dependency(
   dependencies: analyze_needs,
   link_with: static_library('analyze', analyze_sources, dependencies: analyze_needs))

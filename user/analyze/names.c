@@ -21,8 +21,25 @@ const char *name_of_pair(struct pool *pool, const struct pair *pair)
 			   name_of_end(pool, &pair->to));
 }
 
+const char *name_of_figure(struct pool *pool, const struct measurement *measurement)
+{
+	const struct flow *flow = &measurement->flow;
+	const char *figure = pool_printf(pool, "%.2f GB/s", measurement->gbps);
+
+	if (!measurement->gbps && !measurement->stalled)
+		figure = pool_printf(pool, "%.1f microseconds", measurement->latency_us);
+	return pool_printf(pool, "%s %s %s, %s: %s", name_of_gpu(pool, flow->from),
+			   flow->op == OP_WRITE ? "writes to" : "reads from",
+			   flow->to ? name_of_gpu(pool, flow->to) : "the host",
+			   measurement->pattern ? measurement->pattern :
+						  word_of(&mode_words, measurement->mode),
+			   figure);
+}
+
 const char *name_of_link(struct pool *pool, struct link link)
 {
+	if (!link.width)
+		return pool_printf(pool, "Gen%u", link.generation);
 	if (!link.generation)
 		return pool_printf(pool, "x%u", link.width);
 	return pool_printf(pool, "Gen%u x%u", link.generation, link.width);

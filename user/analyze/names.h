@@ -13,6 +13,9 @@ const char *name_of_end(struct pool *pool, const struct end *end);
 /* "GPU0 to GPU1". */
 const char *name_of_pair(struct pool *pool, const struct pair *pair);
 
+/* "GPU0 writes to GPU1, alone: 12.10 GB/s". */
+const char *name_of_figure(struct pool *pool, const struct measurement *measurement);
+
 /* "Gen4 x16". */
 const char *name_of_link(struct pool *pool, struct link link);
 

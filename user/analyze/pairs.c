@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: MIT
+#include <sys/param.h>
+
+#include "analyze/links.h"
 #include "analyze/names.h"
+#include "analyze/nvlink.h"
 #include "analyze/pairs.h"
 #include "analyze/route.h"
-
-static struct end end_of_gpu(const struct gpu *gpu)
-{
-	return (struct end){ gpu->id, gpu, gpu->fn };
-}
+#include "analyze/standing.h"
+#include "decode/product.h"
 
 static struct end end_of_adapter(const struct function *fn)
 {
-	return (struct end){ fn->id, NULL, fn };
+	return (struct end){ .id = fn->id, .fn = fn, .iommu = fn->iommu };
 }
 
 /* CUDA has the last word. NVML's statuses stand in for it where they agree with each other. */
@@ -24,26 +25,14 @@ static enum tri access_of(const struct peer *peer)
 	return tri_of(offered);
 }
 
-static bool has_nvswitch(const struct snapshot *snap)
+/* Between GPUs on NVSwitch the driver never tries PCIe. */
+static bool takes_nvlink(const struct end *from, const struct end *to)
 {
-	for_each(fn, snap->functions, snap->function_count)
-		if (function_is_nvswitch(*fn))
-			return true;
-	return false;
-}
-
-/* Beside an NVSwitch, like compute GPUs are on its board, and the driver never tries PCIe. */
-static bool takes_nvlink(const struct gpu *from, const struct gpu *to, bool nvswitch)
-{
-	enum tri stated = gpu_peer(from, to)->nvlink;
+	enum tri stated = gpu_peer(from->gpu, to->gpu)->nvlink;
 
 	if (stated != TRI_UNKNOWN)
 		return stated == TRI_YES;
-	if (from->nvswitch == TRI_YES && to->nvswitch == TRI_YES)
-		return true;
-	return nvswitch && from->fn && to->fn && from->fn->class == CLASS_3D &&
-	       to->fn->class == CLASS_3D && from->fn->device == to->fn->device &&
-	       from->nvswitch != TRI_NO && to->nvswitch != TRI_NO;
+	return from->switched && to->switched && products_are_alike(from->gpu, to->gpu);
 }
 
 static bool is_translated(const struct snapshot *snap, const struct pair *pair)
@@ -64,6 +53,9 @@ static bool lacks_a_fact(const struct snapshot *snap, const struct pair *pair)
 		return true;
 	if (!pair_is_of_gpus(pair))
 		return false;
+	if (pair->from.standing == STANDING_UNEXPLAINED ||
+	    pair->to.standing == STANDING_UNEXPLAINED)
+		return true;
 	if (snap->system.live && pair->access == TRI_UNKNOWN)
 		return true;
 	return !pair->nvlink &&
@@ -81,10 +73,20 @@ static enum verdict first_verdict(const struct snapshot *snap, const struct pair
 
 static void finish_pair(const struct snapshot *snap, struct pair *pair)
 {
-	pair->hidden = (pair->from.gpu && pair->from.gpu->visible == TRI_NO) ||
-		       (pair->to.gpu && pair->to.gpu->visible == TRI_NO);
+	pair->hidden =
+		pair->from.standing == STANDING_HIDDEN || pair->to.standing == STANDING_HIDDEN;
+	pair->in_scope =
+		end_is_in_scope(&pair->from) && end_is_in_scope(&pair->to) && !pair->test.unasked;
 	pair->translated = !pair->nvlink && is_translated(snap, pair);
 	pair->verdict = first_verdict(snap, pair);
+}
+
+/* More than PCIe carries, and no more than these GPUs' NVLink could. */
+static bool only_nvlink_carries(const struct snapshot *snap, const struct pair *pair, double gbps)
+{
+	return link_is_outrun(
+		       gbps, MIN(link_ceiling(snap, &pair->from), link_ceiling(snap, &pair->to))) &&
+	       !link_is_outrun(gbps, MIN(nvlink_ceiling(&pair->from), nvlink_ceiling(&pair->to)));
 }
 
 static void learn_from(struct diagnosis *diag, const struct measurement *measurement)
@@ -95,32 +97,32 @@ static void learn_from(struct diagnosis *diag, const struct measurement *measure
 	/* Corrupt data is a failed test, whatever else was recorded of the pair. */
 	if (measurement->intact == TRI_NO && !pair_failed(pair))
 		pair->test = (struct test){ OUTCOME_LOST };
-	/* No PCIe link carries this much. Data that was lost may not have been carried at all. */
-	if (measurement->gbps > link_rate((struct link){ 6, 16 }) && !pair_failed(pair) &&
-	    pair->access != TRI_NO && gpu_peer(flow->from, flow->to)->nvlink == TRI_UNKNOWN)
+	/* Data that was lost may not have been carried at all. */
+	if (only_nvlink_carries(diag->snap, pair, measurement->gbps) && !pair_failed(pair) &&
+	    measurement->mode != MODE_STAGED && pair->access != TRI_NO &&
+	    gpu_peer(flow->from, flow->to)->nvlink == TRI_UNKNOWN)
 		pair->nvlink = diagnosis_pair(diag, flow->to, flow->from)->nvlink = true;
 }
 
 static void make_gpu_pairs(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
-	bool nvswitch = has_nvswitch(snap);
 
 	diag->pairs =
 		pool_alloc(&diag->pool, snap->gpu_count * snap->gpu_count, sizeof(struct pair));
-	for_each(from, snap->gpus, snap->gpu_count) {
-		for_each(to, snap->gpus, snap->gpu_count) {
-			const struct peer *peer = gpu_peer(*from, *to);
+	for_each(from, diag->gpus, snap->gpu_count) {
+		for_each(to, diag->gpus, snap->gpu_count) {
+			const struct peer *peer = gpu_peer(from->gpu, to->gpu);
 			struct pair *pair = &diag->pairs[diag->pair_count];
 
 			if (from == to)
 				continue;
 			diag->pair_count++;
 			*pair = (struct pair){
-				.from = end_of_gpu(*from),
-				.to = end_of_gpu(*to),
+				.from = *from,
+				.to = *to,
 				.access = access_of(peer),
-				.nvlink = takes_nvlink(*from, *to, nvswitch),
+				.nvlink = takes_nvlink(from, to),
 				.test = peer->test,
 			};
 			route_pair(snap, pair);
@@ -152,7 +154,7 @@ static bool is_nearer(const struct pair *pair, const struct pair *best)
 	return link_rate(pair->to.fn->best_link) > link_rate(best->to.fn->best_link);
 }
 
-static void pair_with_adapters(struct diagnosis *diag, const struct gpu *gpu)
+static void pair_with_adapters(struct diagnosis *diag, const struct end *gpu)
 {
 	struct pair nearest = {};
 
@@ -161,7 +163,7 @@ static void pair_with_adapters(struct diagnosis *diag, const struct gpu *gpu)
 
 		if (!function_is_adapter(*fn))
 			continue;
-		pair = (struct pair){ .from = end_of_gpu(gpu), .to = end_of_adapter(*fn) };
+		pair = (struct pair){ .from = *gpu, .to = end_of_adapter(*fn) };
 		route_pair(diag->snap, &pair);
 		if (pair.path == PATH_PIX || pair.path == PATH_PXB) {
 			add_adapter_pair(diag, pair.from, pair.to);
@@ -177,9 +179,12 @@ static void pair_with_adapters(struct diagnosis *diag, const struct gpu *gpu)
 
 void pairs_make(struct diagnosis *diag)
 {
+	standings_find(diag);
+	for_each(gpu, diag->gpus, diag->snap->gpu_count)
+		gpu->nvlinks_due = nvlinks_due(diag, gpu);
 	make_gpu_pairs(diag);
-	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-		pair_with_adapters(diag, *gpu);
+	for_each(gpu, diag->gpus, diag->snap->gpu_count)
+		pair_with_adapters(diag, gpu);
 }
 
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test)
@@ -221,4 +226,37 @@ const char *pairs_phrase(struct diagnosis *diag, struct pair_set set)
 			    share_phrase(pool, set.count - gpus, diag->adapter_pair_count,
 					 "GPU-adapter"));
 	return strings_join(pool, &parts, " and ");
+}
+
+void flow_set_add(struct diagnosis *diag, struct flow_set *set, const struct flow *flow)
+{
+	size_t count = diag->snap->gpu_count, ends = flow_ends(diag->snap, flow);
+
+	if (!set->has)
+		set->has = pool_alloc(&diag->pool, count * count, sizeof(*set->has));
+	if (set->has[ends])
+		return;
+	set->has[ends] = true;
+	if (flow->to)
+		*pool_push(&diag->pool, set->pairs.item, set->pairs.count) =
+			diagnosis_pair(diag, flow->from, flow->to);
+	else
+		*pool_push(&diag->pool, set->hosts, set->host_count) = flow->from;
+}
+
+const char *flow_set_phrase(struct diagnosis *diag, const struct flow_set *set)
+{
+	struct strings names = {}, parts = {};
+	struct pool *pool = &diag->pool;
+
+	for_each(gpu, set->hosts, set->host_count)
+		strings_add(pool, &names, name_of_gpu(pool, *gpu));
+	if (set->pairs.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "%s %s", set->pairs.count == 1 ? "from" : "on",
+					pairs_phrase(diag, set->pairs)));
+	if (names.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "between the host and %s", name_list(pool, &names)));
+	return strings_join(pool, &parts, ", and ");
 }

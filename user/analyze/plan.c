@@ -54,6 +54,29 @@ static bool is_full(const struct planner *planner)
 	return planner->snap->session.depth == DEPTH_FULL;
 }
 
+static void omit(struct planner *planner, struct gpu *from, struct gpu *to, const char *reason)
+{
+	struct plan *plan = planner->plan;
+
+	*pool_push(&plan->pool, plan->omissions, plan->omission_count) =
+		(struct omission){ from, to, reason, planner_exclusion(planner, from, to) };
+}
+
+/* A passive run tests nothing, but --gpus still says which pairs count. */
+static void omit_unasked(struct planner *planner)
+{
+	const struct snapshot *snap = planner->snap;
+
+	for_each(from, snap->gpus, snap->gpu_count)
+		for_each(to, snap->gpus, snap->gpu_count) {
+			struct gpu *far = from == to ? NULL : *to;
+			const char *reason = planner_exclusion(planner, *from, far);
+
+			if (reason)
+				omit(planner, *from, far, reason);
+		}
+}
+
 /* Returns false, having noted why, if @from may not act on @to. */
 static bool add_alone(struct planner *planner, struct gpu *from, struct gpu *to)
 {
@@ -61,8 +84,7 @@ static bool add_alone(struct planner *planner, struct gpu *from, struct gpu *to)
 	struct plan *plan = planner->plan;
 
 	if (reason) {
-		*pool_push(&plan->pool, plan->omissions, plan->omission_count) =
-			(struct omission){ from, to, reason };
+		omit(planner, from, to, reason);
 		return false;
 	}
 	for_each(kind, kinds, ARRAY_SIZE(kinds))
@@ -92,10 +114,15 @@ static void add_host(struct planner *planner, struct gpu *gpu)
 {
 	enum engine engine = gpu->copy_engines == 1 ? ENGINE_SM : ENGINE_CE;
 
-	if (add_alone(planner, gpu, NULL))
+	if (!add_alone(planner, gpu, NULL))
+		return;
+	add_both_ways(
+		planner, MODE_BOTH_WAYS,
+		(struct flow[]){ { gpu, NULL, OP_WRITE, engine }, { gpu, NULL, OP_READ, engine } });
+	if (is_full(planner) && engine != ENGINE_SM)
 		add_both_ways(planner, MODE_BOTH_WAYS,
-			      (struct flow[]){ { gpu, NULL, OP_WRITE, engine },
-					       { gpu, NULL, OP_READ, engine } });
+			      (struct flow[]){ { gpu, NULL, OP_WRITE, ENGINE_SM },
+					       { gpu, NULL, OP_READ, ENGINE_SM } });
 }
 
 /* A refused pair gets a staged figure too, since that is how its data will travel. */
@@ -110,6 +137,16 @@ static bool add_staged(struct planner *planner, const struct flow *flow, bool te
 	return true;
 }
 
+/* Each kind of copy can fail in company and pass alone. The default run tries the commonest. */
+static void add_pair_both_ways(struct planner *planner, struct gpu *a, struct gpu *b)
+{
+	for_each(kind, kinds, ARRAY_SIZE(kinds))
+		if (is_full(planner) || (kind->op == OP_WRITE && kind->engine == ENGINE_CE))
+			add_both_ways(planner, MODE_BOTH_WAYS,
+				      (struct flow[]){ { a, b, kind->op, kind->engine },
+						       { b, a, kind->op, kind->engine } });
+}
+
 /* All that needs the pair's mapping runs in a row, so that it is made once. */
 static void add_pair(struct planner *planner, struct gpu *a, struct gpu *b)
 {
@@ -118,7 +155,7 @@ static void add_pair(struct planner *planner, struct gpu *a, struct gpu *b)
 	bool back = add_alone(planner, b, a);
 
 	if (there && back)
-		add_both_ways(planner, MODE_BOTH_WAYS, writes);
+		add_pair_both_ways(planner, a, b);
 	there = add_staged(planner, &writes[0], there);
 	back = add_staged(planner, &writes[1], back);
 	if (there && back)
@@ -147,9 +184,13 @@ int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan
 
 	*plan = (struct plan){};
 	status = planner_read_request(&planner, request, error);
-	if (status < 0 || diag->snap->session.depth < DEPTH_DEFAULT) {
+	if (status < 0) {
 		plan_release(plan);
 		return status;
+	}
+	if (diag->snap->session.depth < DEPTH_DEFAULT) {
+		omit_unasked(&planner);
+		return 0;
 	}
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		add_host(&planner, *gpu);

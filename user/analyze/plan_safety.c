@@ -11,9 +11,7 @@ static const char *gpu_obstacle(const struct planner *planner, const struct gpu 
 	struct pool *pool = &planner->plan->pool;
 	const char *state = NULL;
 
-	if (planner->unlisted[gpu->index])
-		state = "is not among --gpus";
-	else if (gpu->lost == TRI_YES)
+	if (gpu->lost == TRI_YES)
 		state = "is lost to the driver: it has fallen off the bus";
 	else if (gpu->mig == TRI_YES)
 		state = "is in MIG mode";
@@ -21,12 +19,18 @@ static const char *gpu_obstacle(const struct planner *planner, const struct gpu 
 		state = pool_printf(pool, "is bound to %s", driver);
 	else if (planner->snap->session.cuda != CUDA_READY)
 		return "CUDA is not available";
+	else if (gpu->visible != TRI_YES && gpu->hidden_by == HIDING_VARIABLE)
+		state = "is hidden from CUDA by CUDA_VISIBLE_DEVICES";
+	else if (gpu->visible != TRI_YES && gpu->hidden_by == HIDING_DEVICE_NODE)
+		state = "is hidden from CUDA by a container or a cgroup";
 	else if (gpu->visible != TRI_YES)
-		state = "is hidden from CUDA, as by CUDA_VISIBLE_DEVICES or a container";
+		state = "is missing from CUDA's list";
 	else if (gpu->compute_mode == COMPUTE_PROHIBITED)
 		state = "is in prohibited compute mode";
 	else if (gpu->busy == TRI_YES && !planner->force)
 		state = "is busy with other work" FORCE_HINT;
+	else if (gpu->busy == TRI_UNKNOWN && !planner->force)
+		state = "may be busy: NVML did not say" FORCE_HINT;
 	else if (gpu->compute_mode == COMPUTE_EXCLUSIVE && !planner->force)
 		state = "is in exclusive mode, where a test would lock jobs out" FORCE_HINT;
 	return state ? pool_printf(pool, "%s %s", name_of_gpu(pool, gpu), state) : NULL;
@@ -83,16 +87,30 @@ static bool is_asked(const struct planner *planner, const struct gpu *from, cons
 	return !planner->asked.count;
 }
 
+const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
+			      const struct gpu *to)
+{
+	const struct gpu *ends[] = { from, to };
+
+	if (!is_asked(planner, from, to))
+		return "it is not among --flows";
+	for_each(end, ends, ARRAY_SIZE(ends))
+		if (*end && planner->unlisted[(*end)->index])
+			return pool_printf(&planner->plan->pool, "%s is not among --gpus",
+					   name_of_gpu(&planner->plan->pool, *end));
+	return NULL;
+}
+
 const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
 			     const struct gpu *to, bool staged)
 {
 	const struct pair *mapped = to && !staged ? diagnosis_pair(planner->diag, from, to) : NULL;
-	const char *reason;
+	const char *reason = planner_exclusion(planner, from, to);
 
+	if (reason)
+		return reason;
 	if (planner->snap->session.interrupted)
 		return "the run was interrupted";
-	if (!is_asked(planner, from, to))
-		return "it is not among --flows";
 	reason = gpu_obstacle(planner, from);
 	if (!reason && to)
 		reason = gpu_obstacle(planner, to);

@@ -29,6 +29,10 @@ int planner_read_request(struct planner *planner, const struct plan_request *req
 const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
 			     const struct gpu *to, bool staged);
 
+/* Why --gpus or --flows leaves out @from acting on @to, in the same words; NULL if neither does. */
+const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
+			      const struct gpu *to);
+
 #define RISK_LEVELS 3
 
 /* 0 for a pair with nothing known against it. */

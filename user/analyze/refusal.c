@@ -25,6 +25,17 @@ static bool lacks_fabric(const struct diagnosis *diag, const struct pair *pair)
 	       (pair->from.gpu->fabric_ready == TRI_NO || pair->to.gpu->fabric_ready == TRI_NO);
 }
 
+/* Where there is an NVSwitch, the driver does not fall back on PCIe. */
+static bool lacks_nvlinks(const struct diagnosis *diag, const struct pair *pair)
+{
+	return is_refused(pair) && (pair->from.nvlinks_due || pair->to.nvlinks_due);
+}
+
+static bool confidential(const struct diagnosis *diag, const struct pair *pair)
+{
+	return diag->snap->system.confidential == TRI_YES && (is_refused(pair) || !pair->nvlink);
+}
+
 static bool turned_off(const struct diagnosis *diag, const struct pair *pair)
 {
 	return is_refused(pair) && (pair_has_status(pair, P2P_DR) ||
@@ -33,17 +44,17 @@ static bool turned_off(const struct diagnosis *diag, const struct pair *pair)
 
 static bool unlike(const struct diagnosis *diag, const struct pair *pair)
 {
-	enum tri chips = gpus_are_unlike(pair->from.gpu, pair->to.gpu);
+	enum tri chips = products_are_unlike(pair->from.gpu, pair->to.gpu);
 
 	return chips == TRI_YES || (chips == TRI_UNKNOWN && is_refused(pair) &&
-				    gpu_names_differ(pair->from.gpu, pair->to.gpu));
+				    product_names_differ(pair->from.gpu, pair->to.gpu));
 }
 
 /* A bridge between two of them gives them NVLink, which the registers do not show. */
 static bool geforce(const struct diagnosis *diag, const struct pair *pair)
 {
-	return !pair->nvlink && (gpu_is_geforce_without_p2p(pair->from.gpu) ||
-				 gpu_is_geforce_without_p2p(pair->to.gpu));
+	return !pair->nvlink &&
+	       (product_is_geforce(pair->from.gpu) || product_is_geforce(pair->to.gpu));
 }
 
 static bool in_guest(const struct diagnosis *diag, const struct pair *pair)
@@ -112,11 +123,12 @@ static bool unexplained(const struct diagnosis *diag, const struct pair *pair)
 static enum refusal refusal_of(const struct diagnosis *diag, const struct pair *pair)
 {
 	static pair_test *const applies[] = {
-		[REFUSAL_MIG] = in_mig_mode,	    [REFUSAL_FABRIC] = lacks_fabric,
-		[REFUSAL_REGISTRY] = turned_off,    [REFUSAL_UNLIKE] = unlike,
-		[REFUSAL_GEFORCE] = geforce,	    [REFUSAL_GUEST] = in_guest,
-		[REFUSAL_SOCKETS] = across_sockets, [REFUSAL_ROOTS] = across_roots,
-		[REFUSAL_GPU] = gpu_lacks_it,	    [REFUSAL_UNEXPLAINED] = unexplained,
+		[REFUSAL_MIG] = in_mig_mode,	       [REFUSAL_FABRIC] = lacks_fabric,
+		[REFUSAL_NVLINK_DOWN] = lacks_nvlinks, [REFUSAL_CONFIDENTIAL] = confidential,
+		[REFUSAL_REGISTRY] = turned_off,       [REFUSAL_UNLIKE] = unlike,
+		[REFUSAL_GEFORCE] = geforce,	       [REFUSAL_GUEST] = in_guest,
+		[REFUSAL_SOCKETS] = across_sockets,    [REFUSAL_ROOTS] = across_roots,
+		[REFUSAL_GPU] = gpu_lacks_it,	       [REFUSAL_UNEXPLAINED] = unexplained,
 	};
 
 	if (pair->access == TRI_YES || (pair->access == TRI_UNKNOWN && pair->hidden))

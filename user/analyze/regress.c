@@ -48,6 +48,8 @@ static void tell_gaps(struct diagnosis *diag, const struct changes *changes)
 		bool moved = streq(change->what, "gpu") && change->trend == TREND_CHANGED &&
 			     streq(change->now, "missing");
 
+		if (streq(change->what, "problem"))
+			continue;
 		if (moved)
 			gap_add(diag, NULL,
 				"The good report has its GPUs in other slots, so it may be of "
@@ -61,7 +63,7 @@ static void tell_gaps(struct diagnosis *diag, const struct changes *changes)
 		else
 			continue;
 		if (change->deciding)
-			diag->status = STATUS_UNDECIDED;
+			diag->doubts[DOUBT_BASELINE] = true;
 	}
 }
 
@@ -80,4 +82,9 @@ void regress_find(struct diagnosis *diag, const struct diagnosis *good)
 	if (worse || better)
 		tell_context(diag, worse ?: better, &changes, was.software, now.software);
 	tell_gaps(diag, &changes);
+	if (good->doubts[DOUBT_UNFINISHED] || good->doubts[DOUBT_CUT]) {
+		gap_add(diag, NULL,
+			"Whatever the good report lacks: it is of a run that did not finish, or of a capture that is cut short.");
+		diag->doubts[DOUBT_BASELINE] = true;
+	}
 }

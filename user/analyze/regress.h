@@ -6,6 +6,6 @@
 
 /*
  * Adds what is worse as a problem, what is better as a note, and what only one side shows as gaps.
- * Sets STATUS_UNDECIDED if the gaps include the GPUs or ACS. Call it after all other findings.
+ * Leaves a doubt if the gaps include the GPUs or ACS. Call it after all other findings.
  */
 void regress_find(struct diagnosis *diag, const struct diagnosis *good);

@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/route.h"
 
-static unsigned int depth_of(const struct function *fn)
-{
-	unsigned int depth = 0;
-
-	while ((fn = fn->parent))
-		depth++;
-	return depth;
-}
-
 /* Moves @a and @b up until they are siblings. False if no bridge is above both. */
 static bool climb_to_siblings(const struct function **a, const struct function **b)
 {
-	unsigned int a_depth = depth_of(*a), b_depth = depth_of(*b);
+	unsigned int a_depth = function_depth(*a), b_depth = function_depth(*b);
 
 	for (; a_depth > b_depth; a_depth--)
 		*a = (*a)->parent;

@@ -34,7 +34,7 @@ static bool forced(const struct diagnosis *diag, const struct pair *pair)
 
 static bool geforce(const struct diagnosis *diag, const struct pair *pair)
 {
-	return !pair->nvlink && gpu_is_geforce_without_p2p(pair->from.gpu);
+	return !pair->nvlink && product_is_geforce(pair->from.gpu);
 }
 
 static bool iommu_not_shown(const struct diagnosis *diag, const struct pair *pair)

@@ -16,5 +16,6 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	locality_collect(snap);
 	platform_collect(snap);
 	nvidia_collect(system, &snap->pool);
+	nodes_collect(snap);
 	return snapshot_link(snap, error);
 }

@@ -12,6 +12,9 @@ int collect_machine(struct snapshot *snap, struct error *error);
 /* Reads the functions that were asleep and that something else, such as the driver, has woken. */
 void collect_awakened(struct snapshot *snap);
 
+/* Records what this boot's log says of GPUs that the driver lost or could not start. */
+void collect_boot_log(struct snapshot *snap);
+
 /* Around the transfers: records the errors that the kernel and the ports see between the two. */
 struct watch *collect_watch_begin(struct snapshot *snap);
 void collect_watch_end(struct watch *watch, struct snapshot *snap);

@@ -9,6 +9,7 @@
 
 #include "collect/file.h"
 #include "collect/sources.h"
+#include "decode/platform.h"
 #include "model/text.h"
 
 /* The kernel's resource flags, which no installed header has. */
@@ -87,9 +88,7 @@ static enum iommu_mode iommu_of(const struct function *fn)
 		return IOMMU_OFF;
 
 	type = file_read(&contents, PCI_DEVICE "/iommu_group/type", fn->id);
-	if (streq(type, "identity"))
-		return IOMMU_IDENTITY;
-	return streq(type, "DMA") || streq(type, "DMA-FQ") ? IOMMU_TRANSLATING : IOMMU_ACTIVE;
+	return platform_iommu_of(fn, platform_iommu_named(type));
 }
 
 static void read_function(struct function *fn, struct udev_device *device, struct udev_hwdb *hwdb,

@@ -4,10 +4,8 @@
 
 #include "collect/file.h"
 #include "collect/sources.h"
+#include "decode/platform.h"
 #include "model/text.h"
-
-#define VENDOR_QEMU 0x1b36
-#define VENDOR_VMWARE 0x15ad
 
 /* NVIDIA's JEP106 code, in the ID that Arm firmware gives. Grace is chip 0241. */
 #define SOC_GRACE "jep106:036b:0241"
@@ -23,37 +21,25 @@ static bool cpu_says(const char *cpuinfo, const char *key, const char *word)
 /* Grace and its successors have NVIDIA's own root ports, which show where firmware gives no ID. */
 static bool is_grace(const struct snapshot *snap)
 {
-	static const uint16_t root_ports[] = { 0x22b1, 0x22b2, 0x22b8, 0x2f95, 0x2f96 };
 	struct contents soc;
 
 	for_each(fn, snap->functions, snap->function_count)
-		for_each(id, root_ports, ARRAY_SIZE(root_ports))
-			if ((*fn)->vendor == VENDOR_NVIDIA && (*fn)->device == *id)
-				return true;
+		if (platform_cpu_of(*fn) == CPU_GRACE)
+			return true;
 	return streq(file_read(&soc, "/sys/devices/soc0/soc_id"), SOC_GRACE);
 }
 
 static enum cpu_vendor cpu_of(const struct snapshot *snap, const char *cpuinfo)
 {
+	const char *vendor = value_after(cpuinfo, "vendor_id");
+
 	if (!cpuinfo)
 		return CPU_UNKNOWN;
-	if (cpu_says(cpuinfo, "vendor_id", "GenuineIntel"))
-		return CPU_INTEL;
-	if (cpu_says(cpuinfo, "vendor_id", "AuthenticAMD"))
-		return CPU_AMD;
+	if (vendor && platform_cpu_named(vendor))
+		return platform_cpu_named(vendor);
 	if (value_after(cpuinfo, "CPU implementer"))
 		return is_grace(snap) ? CPU_GRACE : CPU_OTHER_ARM;
 	return CPU_OTHER;
-}
-
-/* Passthrough guests often hide the CPU's hypervisor flag, but they cannot hide their ports. */
-static bool has_emulated_port(const struct snapshot *snap)
-{
-	for_each(fn, snap->functions, snap->function_count)
-		if ((*fn)->relevant && (*fn)->class == CLASS_PCI_BRIDGE &&
-		    ((*fn)->vendor == VENDOR_QEMU || (*fn)->vendor == VENDOR_VMWARE))
-			return true;
-	return false;
 }
 
 /* For CPUs that have no hypervisor flag. */
@@ -84,7 +70,8 @@ static enum tri guest_of(const struct snapshot *snap, const char *cpuinfo)
 {
 	struct contents xen;
 
-	if (has_emulated_port(snap))
+	/* Passthrough guests often hide the CPU's hypervisor flag, but cannot hide their ports. */
+	if (platform_is_emulated(snap))
 		return TRI_YES;
 	/* Xen's control domain runs under the hypervisor, and yet has the real PCI tree. */
 	if (streq(file_read(&xen, "/proc/xen/capabilities"), "control_d"))

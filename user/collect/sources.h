@@ -32,3 +32,6 @@ enum module_state module_state(void);
 
 /* nvidia.c: how NVIDIA's driver and NCCL are set up. */
 void nvidia_collect(struct system *system, struct pool *pool);
+
+/* nodes.c: the GPUs that a container or a cgroup withholds. */
+void nodes_collect(struct snapshot *snap);

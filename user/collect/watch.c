@@ -6,6 +6,7 @@
 #include "collect/collect.h"
 #include "collect/file.h"
 #include "collect/sources.h"
+#include "decode/kernel_log.h"
 
 struct watch {
 	int log; /* /dev/kmsg, placed after its last record; -1 if it may not be read */
@@ -54,23 +55,18 @@ struct watch *collect_watch_begin(struct snapshot *snap)
 	return watch;
 }
 
-/* The kernel lifts containment when it has recovered, so the log may be its only trace. */
-static void note_containment(const struct watch *watch, const char *line)
-{
-	if (!strstr(line, "DPC: containment event"))
-		return;
-	for_each(mark, watch->marks, watch->mark_count)
-		if (strstr(line, mark->fn->id))
-			mark->fn->dpc_triggered = TRI_YES;
-}
-
-/* Each read gives one record: "level,number,time,flags;text", then lines of properties. */
-static bool read_log(const struct watch *watch, struct snapshot *snap)
+/*
+ * Counts the faults in the rest of @log, or with @only_grave those that cost a GPU. Each read gives
+ * one record: "level,number,time,flags;text", then lines of properties.
+ */
+static bool read_log(int log, struct snapshot *snap, bool only_grave)
 {
 	struct contents record;
 
 	for (;;) {
-		ssize_t length = read(watch->log, record.text, sizeof(record.text) - 1);
+		ssize_t length = read(log, record.text, sizeof(record.text) - 1);
+		char device[ADDRESS_SIZE];
+		struct fault fault;
 
 		if (length < 0 && errno == EPIPE) /* some were overwritten; the rest still count */
 			continue;
@@ -79,9 +75,19 @@ static bool read_log(const struct watch *watch, struct snapshot *snap)
 			return length < 0 && errno == EAGAIN;
 		record.text[length] = '\0';
 		record.text[strcspn(record.text, "\n")] = '\0';
-		system_count_fault(&snap->system, &snap->pool, record.text);
-		note_containment(watch, record.text);
+		fault = kernel_log_fault(record.text, device);
+		if (!only_grave || fault_costs_a_gpu(&fault))
+			system_add_fault(&snap->system, &snap->pool, fault);
 	}
+}
+
+void collect_boot_log(struct snapshot *snap)
+{
+	int log = file_open("/dev/kmsg");
+
+	snap->system.log_readable = tri_of(log >= 0 && read_log(log, snap, true));
+	if (log >= 0)
+		close(log);
 }
 
 /*
@@ -120,7 +126,7 @@ void collect_watch_end(struct watch *watch, struct snapshot *snap)
 		};
 	}
 
-	snap->system.log_readable = tri_of(watch->log >= 0 && read_log(watch, snap));
+	snap->system.log_readable = tri_of(watch->log >= 0 && read_log(watch->log, snap, false));
 	if (watch->log >= 0)
 		close(watch->log);
 }

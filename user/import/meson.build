@@ -26,7 +26,7 @@ import_sources = files(
   'source.c',
   'system.c',
 )
-import_needs = [model, jansson, dependency('zlib')]
+import_needs = [decode, jansson, dependency('zlib')]
 import_library = declare_dependency(
   dependencies: import_needs,
   link_with: static_library('import', import_sources, dependencies: import_needs))

@@ -7,10 +7,6 @@
 #define CLASS_ETHERNET 0x0200
 #define CLASS_SYSTEM_PERIPHERAL 0x0880
 
-#define VENDOR_QEMU 0x1b36
-#define VENDOR_VIRTIO 0x1af4
-#define VENDOR_VMWARE 0x15ad
-#define VENDOR_XEN 0x5853
 
 /* Reads the class that @text begins with, and the colon; NULL if it begins with none. */
 const char *names_read_class(struct function *fn, const char *text);

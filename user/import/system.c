@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The kernel's log and command line, and the driver's version and parameters. */
+#include "decode/kernel_log.h"
 #include "import/functions.h"
 
 struct marker {
@@ -180,7 +181,7 @@ static int read_boot_end(struct import *import, const struct line *line, const c
 
 static int read_fault(struct import *import, const struct line *line, const char *rest)
 {
-	system_count_fault(&import->snap->system, &import->snap->pool, line->text);
+	kernel_log_count(&import->snap->system, &import->snap->pool, line->text);
 	return 0;
 }
 

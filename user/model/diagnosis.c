@@ -11,6 +11,11 @@ WORDS(severity_words, [SEVERITY_PROBLEM] = "problem", [SEVERITY_WARNING] = "warn
 WORDS(certainty_words, [CERTAINTY_SEEN] = "seen", [CERTAINTY_LIKELY] = "likely",
       [CERTAINTY_POSSIBLE] = "possible");
 
+WORDS(doubt_words, [DOUBT_UNFINISHED] = "unfinished", [DOUBT_CUT] = "capture-cut",
+      [DOUBT_NO_GPU] = "no-gpu", [DOUBT_PAIRS] = "unknown-pairs", [DOUBT_GPU] = "gpu-unexplained",
+      [DOUBT_CUDA] = "no-cuda", [DOUBT_BUSY] = "busy", [DOUBT_UNTESTED] = "untested",
+      [DOUBT_REQUIREMENT] = "requirement", [DOUBT_BASELINE] = "good-report");
+
 void diagnosis_release(struct diagnosis *diag)
 {
 	pool_release(&diag->pool);
@@ -23,6 +28,23 @@ struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from
 	size_t row = from->index * (diag->snap->gpu_count - 1);
 
 	return &diag->pairs[row + to->index - (to->index > from->index)];
+}
+
+bool pair_has_finding(const struct pair *pair, const struct finding *finding)
+{
+	for_each(own, pair->findings, pair->finding_count)
+		if (*own == finding)
+			return true;
+	return false;
+}
+
+struct strings pair_codes(struct pool *pool, const struct pair *pair)
+{
+	struct strings codes = {};
+
+	for_each(finding, pair->findings, pair->finding_count)
+		strings_add(pool, &codes, (*finding)->code);
+	return codes;
 }
 
 bool strings_has(const struct strings *strings, const char *text)

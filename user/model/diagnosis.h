@@ -28,6 +28,8 @@ enum refusal {
 	REFUSAL_NONE,
 	REFUSAL_MIG,
 	REFUSAL_FABRIC,
+	REFUSAL_NVLINK_DOWN,
+	REFUSAL_CONFIDENTIAL,
 	REFUSAL_REGISTRY,
 	REFUSAL_UNLIKE,
 	REFUSAL_GEFORCE,
@@ -58,6 +60,30 @@ enum exit_status {
 	STATUS_UNDECIDED
 };
 
+/* Why gpupeer could not tell. The first that holds is the one that the answer gives. */
+enum doubt {
+	DOUBT_UNFINISHED,
+	DOUBT_CUT,
+	DOUBT_NO_GPU,
+	DOUBT_PAIRS, /* a verdict is unknown */
+	DOUBT_GPU,   /* CUDA does not have a GPU, and nothing says why */
+	DOUBT_CUDA,
+	DOUBT_BUSY,
+	DOUBT_UNTESTED,
+	DOUBT_REQUIREMENT,
+	DOUBT_BASELINE,
+	DOUBT_COUNT
+};
+
+/* What has become of a GPU. */
+enum standing {
+	STANDING_IN_USE,
+	STANDING_UNEXPLAINED, /* CUDA cannot use it, and nothing shows whether that is meant */
+	STANDING_MISSING,
+	STANDING_UNASKED, /* by --gpus or --flows */
+	STANDING_HIDDEN,  /* on purpose */
+};
+
 struct strings {
 	const char **item;
 	size_t count;
@@ -68,13 +94,13 @@ struct finding {
 	const char *code;
 	enum severity severity;
 	enum certainty certainty;
-	const char *summary;	 /* what was seen */
-	const char *meaning;	 /* may be NULL */
-	const char *action;	 /* what to do; may be NULL */
-	const char *command;	 /* to be copied whole; may be NULL */
-	struct strings devices;	 /* ids; for an ACS finding, the deciding ports and no others */
-	struct strings evidence; /* short lines: ports with their bits, ranked suspects */
-	bool touches_visible, touches_hidden; /* GPUs that CUDA shows, and hides */
+	const char *summary;	     /* what was seen */
+	const char *meaning;	     /* may be NULL */
+	const char *action;	     /* what to do; may be NULL */
+	const char *command;	     /* to be copied whole; may be NULL */
+	struct strings devices;	     /* ids; for an ACS finding, the deciding ports and no others */
+	struct strings evidence;     /* short lines: ports with their bits, ranked suspects */
+	bool in_scope, out_of_scope; /* it concerns such GPUs or pairs */
 };
 
 enum heading {
@@ -106,18 +132,27 @@ struct route {
 
 /* What the link model expects of a flow, in GB/s. It is never a measurement. */
 struct expectation {
-	double low, high; /* 0 where there is no range: NVLink, a guest, unknown links */
-	const struct function *limit; /* the lower end of the link that limits it */
-	struct link link;	      /* that link's speed and width */
-	unsigned int sharers;	      /* flows on it in that direction, this one included */
-	bool slow;		      /* the measurement fell short */
+	double low, high; /* 0 where there is no range: a guest, unknown links */
+	const struct function
+		*limit;	      /* the lower end of the link that limits it; NULL for NVLink */
+	struct link link;     /* that link's speed and width */
+	unsigned int sharers; /* flows on it in that direction, this one included */
+	unsigned int nvlinks; /* that it can use; 0 if that is not known */
+	bool slow;	      /* the measurement fell short */
+	bool implausible;     /* no link between its ends carries that much */
+	bool too_slow;	      /* it, or another between the same two ends, is a problem */
 };
 
 /* A GPU or an adapter. */
 struct end {
 	const char *id;
-	const struct gpu *gpu;	   /* NULL for an adapter */
-	const struct function *fn; /* NULL for a GPU that the PCI tree does not show */
+	const struct gpu *gpu;	       /* NULL for an adapter */
+	const struct function *fn;     /* NULL for a GPU that the PCI tree does not show */
+	const struct product *product; /* NULL if it is not known */
+	enum iommu_mode iommu;	       /* of the domain that its DMA goes through */
+	enum standing standing;
+	bool switched;		  /* its NVLinks end at NVSwitches */
+	unsigned int nvlinks_due; /* where fewer than these are up; else 0 */
 };
 
 struct pair {
@@ -129,11 +164,13 @@ struct pair {
 	enum refusal refusal;
 	bool nvlink;
 	bool translated; /* an IOMMU sends it by the root whatever ACS says */
-	bool hidden;	 /* an end is hidden from CUDA, so the pair does not count */
+	bool hidden;	 /* an end is hidden from CUDA on purpose */
+	bool in_scope;	 /* it is neither hidden nor left out, so it counts */
 	struct test test;
 	struct expectation expected; /* of a write, alone */
 	enum verdict verdict;
-	struct strings findings;	 /* codes */
+	const struct finding **findings;
+	size_t finding_count;
 	struct walk request, completion; /* filled by analyze_walks() */
 };
 
@@ -167,10 +204,18 @@ struct gap {
 	const char *command; /* the one that would supply it; may be NULL */
 };
 
+/* What the answer rests on: the pairs of GPUs in scope, and how many have each kind of evidence. */
+struct basis {
+	size_t pairs, routed, answered, tested;
+};
+
 struct diagnosis {
 	struct pool pool;
 	const struct snapshot *snap;
-	const char *answer; /* one sentence */
+	const char *answer; /* one sentence, and then its basis */
+	struct basis basis;
+	bool doubts[DOUBT_COUNT];
+	struct end *gpus; /* one for each of the snapshot's */
 	enum tri acs_obstructs;
 	enum exit_status status;
 	struct pair *pairs; /* by from, then to; see diagnosis_pair() */
@@ -190,13 +235,23 @@ struct diagnosis {
 	size_t gap_count;
 };
 
-extern const struct words route_words, verdict_words, severity_words, certainty_words;
+extern const struct words route_words, verdict_words, severity_words, certainty_words, doubt_words;
 
 void diagnosis_release(struct diagnosis *diag);
 
 /* @from and @to must differ. */
 struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from,
 			    const struct gpu *to);
+
+bool pair_has_finding(const struct pair *pair, const struct finding *finding);
+
+/* The codes of its findings, each once. */
+struct strings pair_codes(struct pool *pool, const struct pair *pair);
+
+static inline bool end_is_in_scope(const struct end *end)
+{
+	return end->standing < STANDING_UNASKED;
+}
 
 bool strings_has(const struct strings *strings, const char *text);
 

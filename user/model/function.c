@@ -79,11 +79,34 @@ bool function_is_nvswitch(const struct function *fn)
 	return fn->vendor == VENDOR_NVIDIA && fn->class == CLASS_OTHER_BRIDGE;
 }
 
+bool function_is_on_vfio(const struct function *fn)
+{
+	return fn->driver && strstr(fn->driver, "vfio");
+}
+
+bool function_lacks_a_bar(const struct function *fn)
+{
+	if (fn)
+		for_each(bar, fn->bars, BAR_COUNT)
+			if (bar->unassigned)
+				return true;
+	return false;
+}
+
 const struct function *function_top(const struct function *fn)
 {
 	while (fn->parent)
 		fn = fn->parent;
 	return fn;
+}
+
+unsigned int function_depth(const struct function *fn)
+{
+	unsigned int depth = 0;
+
+	while (fn && (fn = fn->parent))
+		depth++;
+	return depth;
 }
 
 bool function_is_under(const struct function *fn, const struct function *bridge)

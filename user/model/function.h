@@ -9,6 +9,10 @@
 #define VENDOR_INTEL 0x8086
 #define VENDOR_MELLANOX 0x15b3
 #define VENDOR_NVIDIA 0x10de
+#define VENDOR_QEMU 0x1b36
+#define VENDOR_VIRTIO 0x1af4
+#define VENDOR_VMWARE 0x15ad
+#define VENDOR_XEN 0x5853
 
 #define CLASS_VGA 0x0300
 #define CLASS_3D 0x0302
@@ -96,6 +100,9 @@ struct function {
 	uint8_t dma_mask_bits;
 	enum iommu_mode iommu;
 
+	/* Only for telling whether a capture is whole, and not saved. */
+	enum tri link_active;
+
 	/* Derived by snapshot_link(). */
 	char id[ADDRESS_SIZE];
 	struct function *parent;
@@ -113,9 +120,16 @@ extern const struct words acs_bit_words; /* by bit number, as lspci spells them 
 bool function_is_gpu(const struct function *fn);
 bool function_is_adapter(const struct function *fn);
 bool function_is_nvswitch(const struct function *fn);
+bool function_is_on_vfio(const struct function *fn);
+
+/* Whether one of its BARs was given no address. @fn may be NULL. */
+bool function_lacks_a_bar(const struct function *fn);
 
 /* The last hop above @fn: its root port, if the chain is whole. */
 const struct function *function_top(const struct function *fn);
+
+/* How many bridges are above @fn, which may be NULL. */
+unsigned int function_depth(const struct function *fn);
 
 /* Whether @fn is @bridge or hangs anywhere below it. */
 bool function_is_under(const struct function *fn, const struct function *bridge);

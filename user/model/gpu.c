@@ -10,6 +10,8 @@ WORDS(compute_mode_words, [COMPUTE_UNKNOWN] = "unknown", [COMPUTE_SHARED] = "sha
 WORDS(virtualization_words, [VIRTUAL_UNKNOWN] = "unknown", [VIRTUAL_NONE] = "none",
       [VIRTUAL_PASSTHROUGH] = "passthrough", [VIRTUAL_VGPU] = "vgpu",
       [VIRTUAL_VGPU_HOST] = "vgpu-host");
+WORDS(hiding_words, [HIDING_UNKNOWN] = "unknown", [HIDING_NONE] = "nothing",
+      [HIDING_VARIABLE] = "variable", [HIDING_DEVICE_NODE] = "device-node");
 WORDS(outcome_words, [OUTCOME_UNTESTED] = "untested", [OUTCOME_PASSED] = "passed",
       [OUTCOME_COPIES_ONLY] = "copies-only", [OUTCOME_NO_SLOT] = "no-slot",
       [OUTCOME_STAGED] = "staged", [OUTCOME_MAP_FAILED] = "map-failed", [OUTCOME_LOST] = "lost",
@@ -21,9 +23,11 @@ const struct field peer_fields[] = {
 	FIELD("read_status", ENUM, read_status, .words = &p2p_status_words),
 	FIELD("write_status", ENUM, write_status, .words = &p2p_status_words),
 	FIELD("nvlink", TRI, nvlink),
+	FIELD("nvlinks", UINT, nvlinks),
 	FIELD("stated_path", ENUM, stated_path, .words = &path_words),
 	FIELD("test", ENUM, test.outcome, .words = &outcome_words),
 	FIELD("test_detail", TEXT, test.detail),
+	FIELD("test_unasked", BOOL, test.unasked),
 	{},
 };
 #undef RECORD
@@ -32,6 +36,8 @@ const struct field peer_fields[] = {
 const struct field gpu_fields[] = {
 	FIELD("name", TEXT, name),
 	FIELD("visible", TRI, visible),
+	FIELD("hidden_by", ENUM, hidden_by, .words = &hiding_words),
+	FIELD("open_error", UINT, open_error),
 	FIELD("mig", TRI, mig),
 	FIELD("busy", TRI, busy),
 	FIELD("lost", TRI, lost),
@@ -39,6 +45,9 @@ const struct field gpu_fields[] = {
 	FIELD("nvswitch", TRI, nvswitch),
 	FIELD("fabric_ready", TRI, fabric_ready),
 	FIELD("nvlinks", OPT, nvlinks),
+	FIELD("nvlinks_down", UINT, nvlinks_down),
+	FIELD("nvlink_replays", UINT, nvlink_replays),
+	FIELD("nvlink_recoveries", UINT, nvlink_recoveries),
 	FIELD("compute_mode", ENUM, compute_mode, .words = &compute_mode_words),
 	FIELD("virtualization", ENUM, virtualization, .words = &virtualization_words),
 	FIELD("compute_capability", UINT, compute_capability),
@@ -51,9 +60,11 @@ const struct field gpu_fields[] = {
 	FIELD("loaded_width", UINT, loaded_link.width),
 	FIELD("best_generation", UINT, best_link.generation),
 	FIELD("best_width", UINT, best_link.width),
+	FIELD("link_width", UINT, link_width),
 	FIELD("replays_in_test", UINT, replays_in_test),
 	FIELD("host_test", ENUM, host_test.outcome, .words = &outcome_words),
 	FIELD("host_test_detail", TEXT, host_test.detail),
+	FIELD("host_test_unasked", BOOL, host_test.unasked),
 	{},
 };
 

@@ -43,6 +43,14 @@ enum virtualization {
 	VIRTUAL_VGPU_HOST
 };
 
+/* What keeps a GPU from CUDA on purpose. */
+enum hiding {
+	HIDING_UNKNOWN,
+	HIDING_NONE,
+	HIDING_VARIABLE,    /* CUDA_VISIBLE_DEVICES */
+	HIDING_DEVICE_NODE, /* a container or a cgroup withholds its /dev/nvidiaN */
+};
+
 /* How a pair's test ended, or a GPU's test with the host. */
 enum outcome {
 	OUTCOME_UNTESTED,
@@ -58,14 +66,15 @@ enum outcome {
 
 struct test {
 	enum outcome outcome;
-	const char *detail; /* what went wrong and in which step; or what follows "not tested,
-			       because" */
+	const char *detail; /* what went wrong, and where; or what follows "not tested, because" */
+	bool unasked;	    /* --gpus or --flows left it out */
 };
 
 struct peer {
 	enum tri access; /* cuDeviceCanAccessPeer */
 	enum p2p_status read_status, write_status;
 	enum tri nvlink;       /* the pair's traffic takes NVLink, direct or switched */
+	uint8_t nvlinks;       /* the links that it can use */
 	enum path stated_path; /* as the driver prints it; used where there is no tree */
 	struct test test;
 };
@@ -74,12 +83,17 @@ struct gpu {
 	bool has_address;
 	struct address address;
 	const char *name;
-	enum tri visible; /* to CUDA in this process; TRI_NO only if CUDA works and hides it */
+	enum tri visible; /* CUDA lists it in this process */
+	enum hiding hidden_by;
+	uint32_t open_error; /* the CUresult with which it would not open */
 	enum tri mig, busy, lost;
 	enum tri c2c;	       /* joined to its CPU by NVLink-C2C */
 	enum tri nvswitch;     /* its NVLinks end at switches */
 	enum tri fabric_ready; /* fabric manager has registered it */
 	struct opt nvlinks;    /* active ones */
+	uint8_t nvlinks_down;  /* those that the driver lists as inactive */
+	/* On a live run, while transfers ran; in a capture, since the driver was loaded. */
+	uint32_t nvlink_replays, nvlink_recoveries;
 	enum compute_mode compute_mode;
 	enum virtualization virtualization;
 	uint16_t compute_capability; /* 90 for 9.0 */
@@ -88,6 +102,7 @@ struct gpu {
 	struct opt numa_node;
 	struct link loaded_link; /* read while transfers ran */
 	struct link best_link;	 /* the most that the GPU and its slot can do, by the driver */
+	uint8_t link_width;	 /* as trained, by the driver */
 	uint32_t replays_in_test;
 	struct test host_test;
 

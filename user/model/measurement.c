@@ -14,6 +14,7 @@ const struct field measurement_fields[] = {
 	FIELD("group", UINT, group),
 	FIELD("pattern", TEXT, pattern),
 	FIELD("gbps", REAL, gbps),
+	FIELD("stalled", BOOL, stalled),
 	FIELD("latency_us", REAL, latency_us),
 	FIELD("intact", TRI, intact),
 	FIELD("tool", TEXT, tool),

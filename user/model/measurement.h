@@ -33,6 +33,7 @@ struct measurement {
 	uint32_t group;	     /* flows that ran at the same time share a number; 0 if it ran alone */
 	const char *pattern; /* of a MODE_TOGETHER group: "ring", "all-to-all", … */
 	double gbps;	     /* this flow's own, never a sum of directions; 0 if not measured */
+	bool stalled;	     /* its rate was printed as 0.00 */
 	double latency_us;   /* 0 if not measured */
 	enum tri intact;     /* TRI_UNKNOWN if nobody checked the data */
 	const char *tool;    /* the program whose output was read; NULL for gpupeer's own */

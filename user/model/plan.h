@@ -32,6 +32,7 @@ struct step {
 struct omission {
 	struct gpu *from, *to; /* @to is NULL for the host */
 	const char *reason;    /* follows "not tested, because" */
+	bool unasked;	       /* by --gpus or --flows */
 };
 
 struct plan {

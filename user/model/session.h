@@ -20,14 +20,23 @@ enum depth {
 	DEPTH_FULL
 };
 
+/* --require. A count of 0 asks for nothing. */
+struct requirements {
+	uint32_t gpus, adapters, nvswitches, nvlinks;
+	bool p2p;
+};
+
 struct session {
 	enum depth depth; /* what was asked for; DEPTH_NONE for a capture */
 	enum cuda_state cuda;
 	uint32_t cuda_error; /* a CUresult, where CUDA would not start */
 	const char *detail;  /* what happened, where CUDA is not ready */
 	bool interrupted;
+	bool unfinished;      /* this is what was known before the first transfer */
+	bool missed_step;     /* flows that were to run together could not */
 	bool worker_stuck;    /* a worker process outlived SIGKILL: it is stuck in the driver */
 	const char *left_out; /* patterns or flows that could not run together, and why */
+	struct requirements required;
 };
 
 extern const struct field session_fields[];

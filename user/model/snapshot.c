@@ -10,8 +10,29 @@ static void owned_by_pool(void *function)
 	(void)function;
 }
 
+void snapshot_drop_baseline(struct snapshot *snap)
+{
+	if (snap->baseline)
+		snapshot_release(snap->baseline);
+	snap->baseline = NULL;
+}
+
+struct snapshot *snapshot_new_baseline(struct snapshot *snap)
+{
+	snapshot_drop_baseline(snap);
+	snap->baseline = pool_alloc(&snap->pool, 1, sizeof(*snap->baseline));
+	return snap->baseline;
+}
+
+void snapshot_take_baseline(struct snapshot *snap, struct snapshot *other)
+{
+	*snapshot_new_baseline(snap) = *other;
+	*other = (struct snapshot){};
+}
+
 void snapshot_release(struct snapshot *snap)
 {
+	snapshot_drop_baseline(snap);
 	tdestroy(snap->by_address, owned_by_pool);
 	pool_release(&snap->pool);
 	*snap = (struct snapshot){};

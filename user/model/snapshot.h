@@ -22,10 +22,19 @@ struct snapshot {
 	size_t gpu_count;
 	struct measurement *measurements;
 	size_t measurement_count;
-	void *by_address; /* a tsearch() tree of the functions */
+	struct snapshot *baseline; /* the good report of --expect; may be NULL */
+	void *by_address;	   /* a tsearch() tree of the functions */
 };
 
 void snapshot_release(struct snapshot *snap);
+
+void snapshot_drop_baseline(struct snapshot *snap);
+
+/* Gives @snap an empty baseline, in place of any that it had. */
+struct snapshot *snapshot_new_baseline(struct snapshot *snap);
+
+/* Moves *@other there, and leaves it empty. */
+void snapshot_take_baseline(struct snapshot *snap, struct snapshot *other);
 
 struct function *snapshot_find_function(const struct snapshot *snap, struct address address);
 

@@ -15,7 +15,10 @@ WORDS(register_source_words, [REGISTERS_CAPTURE] = "capture", [REGISTERS_MODULE]
       [REGISTERS_CONFIG] = "config", [REGISTERS_NONE] = "none");
 WORDS(cpu_words, [CPU_UNKNOWN] = "unknown", [CPU_INTEL] = "intel", [CPU_AMD] = "amd",
       [CPU_GRACE] = "grace", [CPU_OTHER_ARM] = "arm", [CPU_OTHER] = "other");
-WORDS(fault_words, [FAULT_NONE] = "none", [FAULT_IOMMU] = "iommu", [FAULT_XID] = "xid");
+WORDS(fault_words, [FAULT_NONE] = "none", [FAULT_IOMMU] = "iommu", [FAULT_XID] = "xid",
+      [FAULT_INIT] = "init-failed", [FAULT_OFF_BUS] = "off-bus", [FAULT_DPC] = "dpc");
+WORDS(cut_words, [CUT_NONE] = "none", [CUT_START] = "start", [CUT_FUNCTION] = "function",
+      [CUT_SWITCH] = "switch", [CUT_LINK] = "link", [CUT_TREE] = "tree", [CUT_GPUS] = "gpus");
 
 #define RECORD struct fault
 static const struct field fault_fields[] = {
@@ -23,6 +26,15 @@ static const struct field fault_fields[] = {
 	FIELD("device", TEXT, device),
 	FIELD("xid", UINT, xid),
 	FIELD("count", UINT, count),
+	{},
+};
+#undef RECORD
+
+#define RECORD struct incident
+static const struct field incident_fields[] = {
+	FIELD("tool", TEXT, tool),
+	FIELD("outcome", ENUM, outcome, .words = &outcome_words),
+	FIELD("detail", TEXT, detail),
 	{},
 };
 #undef RECORD
@@ -37,6 +49,8 @@ const struct field system_fields[] = {
 	FIELD("cmdline", TEXT, cmdline),
 	FIELD("cmdline_length", UINT, cmdline_length),
 	FIELD("lockdown", TRI, lockdown),
+	FIELD("confidential", TRI, confidential),
+	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
 	FIELD("module", ENUM, module, .words = &module_words),
 	FIELD("registers", ENUM, registers, .words = &register_source_words),
 	FIELD("driver_version", TEXT, driver_version),
@@ -48,6 +62,10 @@ const struct field system_fields[] = {
 	FIELD("nccl_p2p_level", TEXT, nccl_p2p_level),
 	FIELD("log_readable", TRI, log_readable),
 	FIELD("faults", RECORDS, faults, .fields = fault_fields, .stride = sizeof(struct fault)),
+	FIELD("incidents", RECORDS, incidents, .fields = incident_fields,
+	      .stride = sizeof(struct incident)),
+	FIELD("cut", ENUM, cut, .words = &cut_words),
+	FIELD("cut_at", TEXT, cut_at),
 	{},
 };
 
@@ -102,81 +120,48 @@ void system_keep_cmdline(struct system *system, struct pool *pool, const char *c
 	system->cmdline = text_keep(pool, kept, end > kept ? end - kept - 1 : 0);
 }
 
-static const char *after(const char *text, const char *marker)
+static int gravity_of(const struct fault *fault)
 {
-	const char *at = text ? strstr(text, marker) : NULL;
-
-	return at ? at + strlen(marker) : NULL;
+	if (fault_costs_a_gpu(fault))
+		return 3;
+	return (fault->kind != FAULT_NONE) + (fault->kind > FAULT_IOMMU);
 }
 
-/* "NVRM: Xid (PCI:0000:3b:00): 79, …". Old drivers omit "PCI:", and MIG adds its instance. */
-static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
+void system_add_fault(struct system *system, struct pool *pool, struct fault fault)
 {
-	const char *at = after(line, "NVRM: Xid ("), *code = after(at, "): ");
-	char whole[ADDRESS_SIZE];
+	struct fault *least = system->faults;
 
-	if (!code)
-		return false;
-	if (strncmp(at, "PCI:", strlen("PCI:")) == 0)
-		at += strlen("PCI:");
-	snprintf(whole, sizeof(whole), "%.*s.0", (int)strcspn(at, ". )"), at);
-	*xid = strtoul(code, NULL, 10);
-	return address_parse(whole, address);
-}
-
-/* "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] …". Linux 5.14 wrote "[0x3b:0x00.0]". */
-static bool parse_intel(const char *line, struct address *address)
-{
-	const char *at = after(after(line, "DMAR: [DMA "), "Request device [");
-
-	*address = (struct address){};
-	return at && sscanf(at, "%4hhx:%4hhx.%1hhx]", &address->bus, &address->device,
-			    &address->function) == 3;
-}
-
-/* "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT …", or "device=41:00.0" after it. */
-static bool parse_amd(const char *line, struct address *address)
-{
-	const char *rest = after(line, "Event logged [IO_PAGE_FAULT");
-	const char *at = after(rest, "device="), *end = strstr(line, ": AMD-Vi: ");
-
-	if (!at && rest && end)
-		for (at = end; at > line && at[-1] != ' ';)
-			at--;
-	return at && address_parse(at, address);
-}
-
-/* "event: F_TRANSLATION client: 0009:01:00.0 …". Before Linux 6.14 no device is named. */
-static bool parse_arm(const char *line, struct address *address)
-{
-	const char *at = after(after(line, "event: F_"), " client: ");
-
-	return at && address_parse(at, address);
-}
-
-void system_count_fault(struct system *system, struct pool *pool, const char *line)
-{
-	struct fault seen = {};
-	struct address address;
-	char id[ADDRESS_SIZE];
-
-	if (parse_intel(line, &address) || parse_amd(line, &address) || parse_arm(line, &address))
-		seen.kind = FAULT_IOMMU;
-	else if (parse_xid(line, &address, &seen.xid))
-		seen.kind = FAULT_XID;
-	else
+	if (fault.kind == FAULT_NONE)
 		return;
-	address_format(address, id);
-
-	for_each(fault, system->faults, FAULT_MAX) {
-		if (fault->kind == FAULT_NONE) {
-			*fault = seen;
-			fault->device = text_keep(pool, id, sizeof(id));
-		}
-		if (fault->kind == seen.kind && fault->xid == seen.xid &&
-		    streq(fault->device, id)) {
-			fault->count++;
+	for_each(known, system->faults, FAULT_MAX) {
+		if (known->kind == fault.kind && known->xid == fault.xid &&
+		    text_same(known->device, fault.device)) {
+			known->count += fault.count;
 			return;
 		}
+		if (gravity_of(known) < gravity_of(least))
+			least = known;
+		if (known->kind == FAULT_NONE)
+			break;
 	}
+	if (gravity_of(least) >= gravity_of(&fault))
+		return;
+	*least = fault;
+	least->device = text_keep(pool, fault.device, TEXT_MAX);
+}
+
+void system_add_incident(struct system *system, struct pool *pool, struct incident incident)
+{
+	struct incident *least = system->incidents;
+
+	for_each(known, system->incidents, INCIDENT_MAX) {
+		if (streq(known->tool, incident.tool) && text_same(known->detail, incident.detail))
+			return;
+		if (least->tool && (!known->tool || known->outcome < least->outcome))
+			least = known;
+	}
+	if (least->tool && least->outcome >= incident.outcome)
+		return;
+	*least = (struct incident){ text_keep(pool, incident.tool, TEXT_MAX), incident.outcome,
+				    text_keep(pool, incident.detail, TEXT_MAX) };
 }

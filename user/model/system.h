@@ -2,10 +2,12 @@
 /* Facts about the machine as a whole: its kernel, its platform and how the driver is set up. */
 #pragma once
 
-#include "model/field.h"
+#include "model/gpu.h"
 #include "model/pool.h"
 
-#define FAULT_MAX 16
+#define FAULT_MAX 256
+#define INCIDENT_MAX 16
+#define XID_OFF_BUS 79
 
 enum module_state {
 	MODULE_UNKNOWN,
@@ -34,14 +36,35 @@ enum cpu_vendor {
 enum fault_kind {
 	FAULT_NONE,
 	FAULT_IOMMU,
-	FAULT_XID
+	FAULT_XID,
+	FAULT_INIT,    /* the driver could not start a GPU */
+	FAULT_OFF_BUS, /* what Xid 79 says, in a line of its own */
+	FAULT_DPC,     /* a port shut the link below it */
 };
 
 /* Lines of the kernel log, counted by kind, device and code. Their text is not kept. */
 struct fault {
 	enum fault_kind kind;
-	const char *device; /* its address, as address_format() writes it */
+	const char *device; /* its address, as address_format() writes it; NULL if not logged */
 	uint32_t xid, count;
+};
+
+/* Another program's test that ended badly, where its output does not say on which pair. */
+struct incident {
+	const char *tool;
+	enum outcome outcome;
+	const char *detail; /* in gpupeer's words; the program's own may name a host or a path */
+};
+
+/* The trace that a cut has left in a capture. */
+enum cut {
+	CUT_NONE,
+	CUT_START,    /* registers come before any function's address */
+	CUT_FUNCTION, /* a function's lines stop half-way */
+	CUT_SWITCH,   /* a switch has no ports */
+	CUT_LINK,     /* a link is up, with nothing behind it */
+	CUT_TREE,     /* a branch is promised, and does not come */
+	CUT_GPUS,     /* fewer GPUs are described than were announced */
 };
 
 struct system {
@@ -53,6 +76,8 @@ struct system {
 	const char *cmdline;	 /* see system_keep_cmdline() */
 	uint32_t cmdline_length; /* of the whole line */
 	enum tri lockdown;
+	enum tri confidential; /* the GPUs are in confidential-computing mode */
+	enum iommu_mode iommu; /* of a GPU that has no function to give its own */
 	enum module_state module;
 	enum register_source registers;
 
@@ -64,7 +89,11 @@ struct system {
 	const char *nccl_p2p_disable, *nccl_p2p_level; /* from the environment or nccl.conf */
 
 	enum tri log_readable;
-	struct fault faults[FAULT_MAX]; /* on a live run, only those logged during the tests */
+	/* On a live run: those logged during the tests, and any of this boot that cost a GPU. */
+	struct fault faults[FAULT_MAX];
+	struct incident incidents[INCIDENT_MAX];
+	enum cut cut;
+	const char *cut_at; /* the address of the function where it shows; may be NULL */
 };
 
 extern const struct field system_fields[];
@@ -72,5 +101,15 @@ extern const struct field system_fields[];
 /* Keeps the PCI and IOMMU options of a kernel command line, one space apart, and its length. */
 void system_keep_cmdline(struct system *system, struct pool *pool, const char *cmdline);
 
-/* Counts @line if it reports an IOMMU fault or an Xid. */
-void system_count_fault(struct system *system, struct pool *pool, const char *line);
+/* Counts @fault, unless it is of FAULT_NONE. In a full table, it displaces a lesser one. */
+void system_add_fault(struct system *system, struct pool *pool, struct fault fault);
+
+/* Keeps a copy of @incident, unless it is known. In a full table, it displaces a lesser one. */
+void system_add_incident(struct system *system, struct pool *pool, struct incident incident);
+
+/* Whether the driver said that it lost the GPU, or never had it. */
+static inline bool fault_costs_a_gpu(const struct fault *fault)
+{
+	return fault->kind == FAULT_INIT || fault->kind == FAULT_OFF_BUS ||
+	       fault->xid == XID_OFF_BUS;
+}

@@ -8,6 +8,7 @@
 #include <string.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#define ORDER(a, b) (((a) > (b)) - ((a) < (b))) /* for qsort() */
 #define _cleanup_(function) __attribute__((cleanup(function)))
 #define _printf_(string, first) __attribute__((format(printf, string, first)))
 

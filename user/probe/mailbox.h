@@ -12,17 +12,22 @@
 #define NOTE_SIZE 64
 
 enum order {
-	ORDER_SURVEY,  /* ask NVML and CUDA about every GPU and pair */
-	ORDER_RESUME,  /* start the driver in a worker that takes over from another */
-	ORDER_OPEN,    /* make a context and buffers on each wanted GPU */
-	ORDER_STEP,    /* run the legs */
-	ORDER_REPLAYS, /* read the replay counter of each wanted GPU */
+	ORDER_SURVEY,	/* ask NVML and CUDA about every GPU and pair */
+	ORDER_RESUME,	/* start the driver in a worker that takes over from another */
+	ORDER_OPEN,	/* make a context and buffers on each wanted GPU */
+	ORDER_STEP,	/* run the legs */
+	ORDER_COUNTERS, /* read the error counters of each wanted GPU */
 };
 
 /* A call that failed. */
 struct failure {
 	uint32_t code;	/* its CUresult; 0 if nothing failed */
 	char text[200]; /* the call, and what it returned */
+};
+
+/* The driver's counts of link errors, which run from when it was loaded. */
+struct counters {
+	struct opt replays, nvlink_replays, nvlink_recoveries;
 };
 
 /* One GPU. Its place in the mailbox is its slot in the snapshot. */
@@ -34,7 +39,8 @@ struct card {
 	uint8_t awake_generation;      /* the link is at speed once it has reached this */
 	struct failure open_failure;   /* it cannot be tested */
 	struct failure kernel_failure; /* it can be tested by copy engine only */
-	struct opt replays;
+	struct counters counters;
+	bool nvml_lists;
 };
 
 /* What a check found, in 64-bit words. The check kernel writes it, so the layout is fixed. */
@@ -69,6 +75,7 @@ struct mailbox {
 	enum cuda_state cuda;
 	struct failure failure; /* of the last order; the worker is of no use after one */
 	char driver_version[80];
+	enum tri confidential;
 	size_t card_count;
 	struct card cards[GPU_MAX];
 	struct method method;

@@ -16,6 +16,7 @@ probe_sources = files(
   'worker/round.c',
   'worker/serve.c',
   'worker/survey_cuda.c',
+  'worker/survey_nvlink.c',
   'worker/survey_nvml.c',
 )
 kernels_text = custom_target('kernels.inc',

@@ -40,6 +40,7 @@ static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
 	if (!snap->system.driver_version && mailbox->driver_version[0])
 		snap->system.driver_version = text_keep(&snap->pool, mailbox->driver_version,
 							sizeof(mailbox->driver_version));
+	snap->system.confidential = mailbox->confidential;
 	snapshot_link(snap, &error); /* the tree was linked before, and has not changed */
 }
 
@@ -92,8 +93,10 @@ struct probe *probe_start(struct snapshot *snap, double timeout_seconds)
 	/* A guess at what the plan will need, which saves starting the driver twice. */
 	mailbox->queues = snap->session.depth == DEPTH_FULL && snap->gpu_count > 4 ? 8 : 4;
 	mailbox->card_count = snap->gpu_count;
-	for_each(gpu, snap->gpus, snap->gpu_count)
+	for_each(gpu, snap->gpus, snap->gpu_count) {
 		mailbox->cards[(*gpu)->slot].facts.address = (*gpu)->address;
+		mailbox->cards[(*gpu)->slot].facts.hidden_by = (*gpu)->hidden_by;
+	}
 
 	progress_show("Asking the driver");
 	store_state(snap, probe, supervisor_order(probe, ORDER_SURVEY));

@@ -19,7 +19,10 @@ struct probe;
  */
 struct probe *probe_start(struct snapshot *snap, double timeout_seconds);
 
-/* Stores the plan's omissions, then runs its steps and stores how each pair fared. */
+/* Stores why each test that the plan leaves out is not run. */
+void probe_store_omissions(struct snapshot *snap, const struct plan *plan);
+
+/* Runs the plan's steps, and stores how each pair fared. */
 void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *plan);
 
 void probe_stop(struct probe *probe);

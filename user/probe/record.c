@@ -45,7 +45,8 @@ void record_outcome(struct snapshot *snap, const struct flow *flow, enum outcome
 	if (outcome_is_failure(test->outcome))
 		return;
 	va_start(args, format);
-	*test = (struct test){ outcome, keep(&snap->pool, format, args) };
+	test->outcome = outcome;
+	test->detail = keep(&snap->pool, format, args);
 	va_end(args);
 }
 
@@ -61,6 +62,12 @@ void record_left_out(struct snapshot *snap, const char *format, ...)
 		snap->session.left_out = clause;
 	else if (!strstr(before, clause) && strlen(before) + strlen(clause) + 2 <= TEXT_MAX)
 		snap->session.left_out = pool_printf(&snap->pool, "%s; %s", before, clause);
+}
+
+void record_missed(struct snapshot *snap, const char *what, const char *reason)
+{
+	snap->session.missed_step = true;
+	record_left_out(snap, "%s could not run: %s", what, reason);
 }
 
 static const char *symptom(const struct leg *leg)

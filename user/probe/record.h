@@ -15,6 +15,9 @@ void record_outcome(struct snapshot *snap, const struct flow *flow, enum outcome
 /* Adds a clause to session.left_out. */
 void record_left_out(struct snapshot *snap, const char *format, ...) _printf_(2, 3);
 
+/* The same for @what was due, and did not run for @reason. */
+void record_missed(struct snapshot *snap, const char *what, const char *reason);
+
 /* Stores the measurements of a step that ran; returns false if any of its flows lost data. */
 bool record_legs(struct snapshot *snap, const struct step *step, const struct leg *legs,
 		 uint32_t group);

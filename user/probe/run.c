@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Takes the worker through a plan, and decides what may still run after each failure. */
+#include "model/text.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "probe/record.h"
@@ -16,8 +17,8 @@ struct run {
 		const char *given_up; /* why nothing more is run on this GPU */
 		bool planned;
 		pid_t opened_by;
-		struct opt replays; /* before the first transfer */
-	} gpus[GPU_MAX];	    /* by slot */
+		struct counters counters; /* before the first transfer */
+	} gpus[GPU_MAX];		  /* by slot */
 };
 
 static struct card *card_of(const struct run *run, const struct gpu *gpu)
@@ -77,6 +78,7 @@ static enum reply open_gpus(struct run *run, const struct gpu *only)
 		if (reply != REPLY_DONE || !card->wanted)
 			continue;
 		run->gpus[(*gpu)->slot].opened_by = run->probe->worker;
+		(*gpu)->open_error = card->open_failure.code;
 		if (card->open_failure.code)
 			give_up(run, *gpu,
 				pool_printf(&run->scratch, "%s: %s",
@@ -174,9 +176,8 @@ static bool note_map_failure(struct run *run, const struct step *step)
 
 		if (!failure->code)
 			continue;
-		if (step->pattern)
-			record_left_out(run->snap, "%s could not run: %s", step->pattern,
-					failure->text);
+		if (failure->code == CU_TOO_MANY_PEERS && step->pattern)
+			record_missed(run->snap, step->pattern, failure->text);
 		else if (failure->code == CU_TOO_MANY_PEERS)
 			record_outcome(run->snap, flow, OUTCOME_NO_SLOT,
 				       "other programs hold all the peer slots of GPU%u or GPU%u",
@@ -255,8 +256,7 @@ static void run_step(struct run *run, const struct step *planned)
 		if (planned->concludes)
 			conclude(run, flow);
 		else if (planned->pattern && lacks_kernels(run, flow))
-			record_left_out(run->snap, "%s needs kernels, which did not load",
-					planned->pattern);
+			record_missed(run->snap, planned->pattern, "its kernels did not load");
 	}
 }
 
@@ -268,7 +268,7 @@ static void enrol(struct run *run, const struct gpu *gpu)
 	uint8_t limit = port && run->snap->system.guest != TRI_YES ? port->best_link.generation : 0;
 
 	run->gpus[gpu->slot].planned = true;
-	run->gpus[gpu->slot].replays = card->replays;
+	run->gpus[gpu->slot].counters = card->counters;
 	card->facts.numa_node = gpu->fn ? gpu->fn->numa_node : gpu->numa_node;
 	card->awake_generation = gpu->best_link.generation ?: UINT8_MAX;
 	if (limit && limit < card->awake_generation)
@@ -290,31 +290,42 @@ static void enrol_step(struct run *run, const struct step *step)
 	}
 }
 
+static uint32_t growth(struct opt before, struct opt after)
+{
+	return before.known && after.value > before.value ? after.value - before.value : 0;
+}
+
 static void store_links(struct run *run)
 {
 	if (!run->ended && want(run, NULL))
-		order(run, ORDER_REPLAYS);
-	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
-		const struct card *card = card_of(run, *gpu);
-		struct opt before = run->gpus[(*gpu)->slot].replays;
+		order(run, ORDER_COUNTERS);
+	for_each(each, run->snap->gpus, run->snap->gpu_count) {
+		struct gpu *gpu = *each;
+		const struct counters *before = &run->gpus[gpu->slot].counters;
+		const struct counters *after = &card_of(run, gpu)->counters;
 
-		(*gpu)->loaded_link = card->facts.loaded_link;
-		if (before.known && card->replays.value > before.value)
-			(*gpu)->replays_in_test = card->replays.value - before.value;
+		gpu->loaded_link = card_of(run, gpu)->facts.loaded_link;
+		gpu->replays_in_test = growth(before->replays, after->replays);
+		gpu->nvlink_replays = growth(before->nvlink_replays, after->nvlink_replays);
+		gpu->nvlink_recoveries =
+			growth(before->nvlink_recoveries, after->nvlink_recoveries);
 	}
+}
+
+void probe_store_omissions(struct snapshot *snap, const struct plan *plan)
+{
+	for_each(omission, plan->omissions, plan->omission_count)
+		*test_of(omission->from, omission->to) = (struct test){
+			.detail = text_keep(&snap->pool, omission->reason, TEXT_MAX),
+			.unasked = omission->unasked,
+		};
+	if (plan->left_out)
+		record_left_out(snap, "%s", plan->left_out);
 }
 
 void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *plan)
 {
 	struct run run = { .probe = probe, .snap = snap };
-
-	for_each(omission, plan->omissions, plan->omission_count)
-		record_outcome(snap, &(struct flow){ omission->from, omission->to },
-			       OUTCOME_UNTESTED, "%s", omission->reason);
-	if (plan->left_out)
-		record_left_out(snap, "%s", plan->left_out);
-	if (!plan->step_count)
-		return;
 
 	for_each(step, plan->steps, plan->step_count)
 		enrol_step(&run, step);
@@ -327,6 +338,8 @@ void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *pl
 		run_step(&run, &plan->steps[i]);
 	}
 	store_links(&run);
+	if (run.ended)
+		record_missed(snap, "the remaining steps", run.ended);
 	progress_clear();
 	pool_release(&run.scratch);
 }

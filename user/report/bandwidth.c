@@ -75,6 +75,9 @@ static const char *limit_name(struct sheet *sheet, const struct figures *row)
 {
 	const char *link = row->limit->high > 0 ? label_link(sheet, row->limit->link) : NULL;
 
+	if (row->limit->high > 0 && !row->limit->limit)
+		link = row->limit->nvlinks ? sheet_printf(sheet, "NV%u", row->limit->nvlinks) :
+					     "NVLink";
 	if (link && row->limit->sharers > 1)
 		return sheet_printf(sheet, "%s /%u", link, row->limit->sharers);
 	return link;

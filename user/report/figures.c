@@ -88,7 +88,8 @@ static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_
 		entry.key[KEY_TROUBLE] = expected->slow || measurement->intact == TRI_NO;
 	if (kind == FIGURES_APART) {
 		/* The best link first, and flows with none last. */
-		entry.key[KEY_LINK] = ~(expected->link.generation << 8 | expected->link.width);
+		entry.key[KEY_LINK] = ~(expected->nvlinks << 16 | expected->link.generation << 8 |
+					expected->link.width);
 		entry.key[KEY_SHARERS] = expected->sharers;
 	}
 	return entry;

@@ -94,6 +94,7 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		     const struct pair *chosen)
 {
 	struct sheet part = *page, *sheet = &part;
+	struct strings codes;
 
 	part.medium = &markup_inner_medium;
 	part.pool = (struct pool){};
@@ -108,9 +109,9 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		markup_escape(sheet, trace_caption(sheet, pair, true)));
 	markup_element(sheet, "h2", section_pair_answer(sheet, pair));
 	section_pair(sheet, pair);
-	if (pair->findings.count)
-		sheet_paragraph(sheet,
-				"Findings:", strings_join(&sheet->pool, &pair->findings, ", "));
+	codes = pair_codes(&sheet->pool, pair);
+	if (codes.count)
+		sheet_paragraph(sheet, "Findings:", strings_join(&sheet->pool, &codes, ", "));
 	fputs("</section>\n", sheet->out);
 	pool_release(&part.pool);
 }

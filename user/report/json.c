@@ -64,12 +64,15 @@ static void put_expected(json_t *object, const struct expectation *expected)
 
 	if (expected->high)
 		range = json_pack("{sf sf ss}", "low", round(expected->low * 10) / 10, "high",
-				  round(expected->high * 10) / 10, "limit", expected->limit->id);
+				  round(expected->high * 10) / 10, "limit",
+				  expected->limit ? expected->limit->id : "nvlink");
 	put(object, "expected", range);
 }
 
 static void write_pair(json_t *object, const struct pair *pair)
 {
+	_cleanup_(pool_release) struct pool pool = {};
+	struct strings codes = pair_codes(&pool, pair);
 	put_text(object, "from", pair->from.id);
 	put_text(object, "to", pair->to.id);
 	put_path(object, pair->path);
@@ -78,13 +81,13 @@ static void write_pair(json_t *object, const struct pair *pair)
 	put_tri(object, "access", pair->access);
 	put(object, "nvlink", json_boolean(pair->nvlink));
 	put(object, "hidden", json_boolean(pair->hidden));
+	put(object, "in_scope", json_boolean(pair->in_scope));
 	put_word(object, "verdict", &verdict_words, pair->verdict);
-	put_strings(object, "findings", &pair->findings);
+	put_strings(object, "findings", &codes);
 	put_expected(object, &pair->expected);
 }
 
-static void write_measurement(json_t *object, const struct measurement *measurement,
-			      const struct expectation *expected)
+static void write_measurement(json_t *object, const struct measurement *measurement)
 {
 	put_text(object, "from", endpoint_id(measurement->flow.from));
 	put_text(object, "to", endpoint_id(measurement->flow.to));
@@ -94,6 +97,12 @@ static void write_measurement(json_t *object, const struct measurement *measurem
 	put(object, "gbps", NULL);
 	put(object, "intact", NULL);
 	json_add_fields(object, measurement_fields, measurement);
+}
+
+static void write_judged(json_t *object, const struct measurement *measurement,
+			 const struct expectation *expected)
+{
+	write_measurement(object, measurement);
 	put_expected(object, expected);
 	put(object, "slow", json_boolean(expected->slow));
 }
@@ -154,6 +163,29 @@ static json_t *json_of_fix(const struct fix *fix)
 	return object;
 }
 
+static json_t *json_of_baseline(const struct snapshot *baseline)
+{
+	json_t *object = json_object(), *list = new_array(object, "measurements");
+
+	for_each(measurement, baseline->measurements, baseline->measurement_count)
+		write_measurement(new_object(list), measurement);
+	put(object, "snapshot", json_of_snapshot(baseline));
+	return object;
+}
+
+static void put_basis(json_t *report, const struct diagnosis *diag)
+{
+	const struct basis *basis = &diag->basis;
+	json_t *list = new_array(report, "doubts");
+
+	for (enum doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		if (diag->doubts[doubt])
+			json_array_append_new(list, json_string(word_of(&doubt_words, doubt)));
+	put(report, "basis",
+	    json_pack("{si si si si}", "pairs", (int)basis->pairs, "routed", (int)basis->routed,
+		      "answered", (int)basis->answered, "tested", (int)basis->tested));
+}
+
 int report_json(FILE *out, const struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
@@ -163,6 +195,7 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	put(report, "schema", json_integer(SCHEMA_VERSION));
 	put_text(report, "answer", diag->answer);
 	put(report, "status", json_integer(diag->status));
+	put_basis(report, diag);
 	put_tri(report, "acs_obstructs", diag->acs_obstructs);
 
 	list = new_array(report, "pairs");
@@ -176,7 +209,7 @@ int report_json(FILE *out, const struct diagnosis *diag)
 		write_nearest(new_object(list), pair);
 	list = new_array(report, "measurements");
 	for (size_t i = 0; i < snap->measurement_count; i++)
-		write_measurement(new_object(list), &snap->measurements[i], &diag->expectations[i]);
+		write_judged(new_object(list), &snap->measurements[i], &diag->expectations[i]);
 	list = new_array(report, "findings");
 	for_each(finding, diag->findings, diag->finding_count)
 		write_finding(new_object(list), *finding);
@@ -188,6 +221,8 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	for_each(gap, diag->gaps, diag->gap_count)
 		write_gap(new_object(list), gap);
 	put(report, "snapshot", json_of_snapshot(snap));
+	if (snap->baseline)
+		put(report, "baseline", json_of_baseline(snap->baseline));
 
 	if (json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(DIGITS)) < 0 ||
 	    fputc('\n', out) == EOF)

@@ -85,8 +85,14 @@ static const char *test_text(struct sheet *sheet, const struct test *test)
 
 static const char *limit_text(struct sheet *sheet, const struct expectation *expected)
 {
-	if (expected->high <= 0 || !expected->limit)
+	if (expected->high <= 0)
 		return NULL;
+	if (!expected->limit)
+		return sheet_printf(sheet, "%s; expected: %s GB/s",
+				    expected->nvlinks ?
+					    sheet_printf(sheet, "%u NVLinks", expected->nvlinks) :
+					    "NVLink",
+				    label_expected(sheet, expected->low, expected->high));
 	return sheet_printf(sheet, "the %s link above %s; expected: %s GB/s",
 			    label_link(sheet, expected->link),
 			    label_address(sheet, expected->limit->id),

@@ -42,6 +42,13 @@ static void sample_status(json_t *series, const struct diagnosis *diag)
 	put_only(series, diag->status);
 }
 
+static void sample_doubts(json_t *series, const struct diagnosis *diag)
+{
+	for (enum doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		if (diag->doubts[doubt])
+			put(series, 1, "{reason=\"%s\"}", word_of(&doubt_words, doubt));
+}
+
 static void sample_obstructs(json_t *series, const struct diagnosis *diag)
 {
 	if (diag->acs_obstructs != TRI_UNKNOWN)
@@ -66,7 +73,7 @@ static void sample_verdicts(json_t *series, const struct diagnosis *diag)
 		size_t count = 0;
 
 		for_each(pair, diag->pairs, diag->pair_count)
-			count += pair->verdict == verdict && !pair->hidden;
+			count += pair->verdict == verdict && pair->in_scope;
 		put(series, count, "{verdict=\"%s\"}", word_of(&verdict_words, verdict));
 	}
 }
@@ -139,6 +146,7 @@ static void sample_bandwidth(json_t *series, const struct diagnosis *diag)
 static const struct metric metrics[] = {
 	{ "build_info", "The version that wrote these metrics.", sample_build },
 	{ "status", "The exit status: 0 good, 1 a problem, 3 could not tell.", sample_status },
+	{ "doubt", "1 for each reason why the check could not tell.", sample_doubts },
 	{ "acs_obstructs", "1 if ACS redirects or blocks a pair that would use PCIe.",
 	  sample_obstructs },
 	{ "gpus", "NVIDIA GPUs found.", sample_gpus },

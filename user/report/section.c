@@ -139,7 +139,7 @@ void section_findings(struct sheet *sheet, const struct pair *only)
 	for (size_t i = 0; i < sheet->diag->finding_count; i++) {
 		const struct finding *finding = sheet->diag->findings[i];
 
-		if (only && !strings_has(&only->findings, finding->code))
+		if (only && !pair_has_finding(only, finding))
 			continue;
 		if (!headed)
 			sheet->medium->heading(sheet, "Findings", NULL);

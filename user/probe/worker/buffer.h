@@ -13,6 +13,12 @@
 
 #define PATTERN_STEP 0x9e3779b97f4a7c15 /* 2^64 over the golden ratio; also in kernels.ptx */
 
+/* The seed of the part of a pattern that begins @offset bytes in. */
+static inline uint64_t pattern_at(uint64_t seed, size_t offset)
+{
+	return seed + offset / sizeof(uint64_t) * PATTERN_STEP;
+}
+
 struct buffer {
 	struct device *owner; /* NULL is the host */
 	cu_pointer base;

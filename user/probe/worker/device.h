@@ -31,6 +31,7 @@ struct arena {
 	cu_pointer base;
 	size_t size;
 	size_t shares, taken;
+	bool has_spare; /* one more share, after the others, takes the passes that are not timed */
 };
 
 /* A stream that one flow has to itself, with the events that time it. */

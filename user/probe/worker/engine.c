@@ -17,7 +17,13 @@ static struct arena *far_arena(const struct lane *lane)
 
 static size_t share_of(const struct arena *arena)
 {
-	return arena->size / arena->shares / BUFFER_ALIGNMENT * BUFFER_ALIGNMENT;
+	return arena->size / (arena->shares + arena->has_spare) / BUFFER_ALIGNMENT *
+	       BUFFER_ALIGNMENT;
+}
+
+static struct arena *destination_arena(const struct lane *lane)
+{
+	return lane->leg->op == OP_WRITE ? far_arena(lane) : &lane->actor->memory;
 }
 
 static struct buffer take(struct arena *arena, struct device *owner, size_t size)
@@ -32,8 +38,8 @@ static void enlist(struct lanes *lanes, struct device *device)
 			return;
 	lanes->devices[lanes->device_count++] = device;
 	device->tracks_taken = 0;
-	device->memory.shares = device->memory.taken = 0;
-	device->host_memory.shares = device->host_memory.taken = 0;
+	device->memory = (struct arena){ device->memory.base, device->memory.size };
+	device->host_memory = (struct arena){ device->host_memory.base, device->host_memory.size };
 }
 
 /* Gives each leg a stream and two buffers that no other leg touches. */
@@ -48,15 +54,19 @@ static void lay_out(struct lanes *lanes, struct leg *legs)
 		lane->track = device_take_track(lane->actor);
 		lane->actor->memory.shares++;
 		far_arena(lane)->shares++;
+		destination_arena(lane)->has_spare = lanes->count > 1;
 	}
 	for_each(lane, lanes->lane, lanes->count) {
 		size_t room = MIN(share_of(&lane->actor->memory), share_of(far_arena(lane)));
-		size_t size = MIN(lanes->method->bytes, room);
+		size_t size = MIN(lanes->method->bytes, room - ROUND_SHIFT);
+		const struct arena *arena = destination_arena(lane);
 		struct buffer near = take(&lane->actor->memory, lane->actor, size);
 		struct buffer far = take(far_arena(lane), lane->target, size);
 
 		lane->source = lane->leg->op == OP_WRITE ? near : far;
 		lane->destination = lane->leg->op == OP_WRITE ? far : near;
+		lane->source.size += ROUND_SHIFT;
+		lane->spare = arena->base + arena->shares * share_of(arena);
 	}
 }
 
@@ -67,24 +77,8 @@ static void fill(const struct lanes *lanes)
 		if (getrandom(&lane->seed, sizeof(lane->seed), GRND_NONBLOCK) < 0)
 			lane->seed = (uint64_t)(1e9 * clock_seconds());
 		buffer_fill(&lane->source, lane->seed);
-		buffer_poison(&lane->destination, lane->seed);
+		buffer_poison(&lane->destination, pattern_at(lane->seed, ROUND_SHIFT));
 	}
-}
-
-static bool check(const struct lanes *lanes)
-{
-	bool intact = true;
-
-	for_each(lane, lanes->lane, lanes->count) {
-		struct leg *leg = lane->leg;
-
-		worker_note("checking the data");
-		leg->words = lane->destination.size / sizeof(uint64_t);
-		leg->tally = buffer_check(&lane->destination, lane->seed);
-		leg->intact = tri_of(leg->tally.good == leg->words);
-		intact &= leg->intact == TRI_YES;
-	}
-	return intact && !cu_failure.code;
 }
 
 static void start_round(const struct lanes *lanes)
@@ -94,8 +88,8 @@ static void start_round(const struct lanes *lanes)
 	round_release(lanes);
 }
 
-/* Also sizes the next round, so that fast flows and slow ones last equally long. */
-static void end_round(const struct lanes *lanes)
+/* False if data is wrong. Sizes the next round, so that fast and slow flows last equally long. */
+static bool end_round(const struct lanes *lanes)
 {
 	double window_ms = lanes->method->window_ms;
 
@@ -109,17 +103,18 @@ static void end_round(const struct lanes *lanes)
 			lane->passes = MIN(window_ms / lane->pass_ms + 0.5, PASSES_MOST);
 		lane->tail = lanes->count > 1 ? lane->passes / 4 + 1 : 0;
 	}
+	return round_check(lanes);
 }
 
 /* A slow flow that outlasts the others seems faster than it is. Times one pass under full load. */
-static void calibrate(const struct lanes *lanes)
+static bool calibrate(const struct lanes *lanes)
 {
 	for_each(lane, lanes->lane, lanes->count) {
 		lane->tail = lane->passes;
 		lane->passes = 1;
 	}
 	start_round(lanes);
-	end_round(lanes);
+	return end_round(lanes);
 }
 
 static bool is_awake(const struct device *device)
@@ -141,7 +136,7 @@ static void look_at_link(struct device *device, bool last_look)
 }
 
 /* An idle GPU drops its link to 2.5 GT/s. Runs rounds, and reads the links while they run. */
-static void wake_links(const struct lanes *lanes)
+static bool wake_links(const struct lanes *lanes)
 {
 	double deadline = clock_seconds() + WAKE_SECONDS;
 	struct device *drowsy[GPU_MAX];
@@ -150,7 +145,7 @@ static void wake_links(const struct lanes *lanes)
 	for_each(device, lanes->devices, lanes->device_count)
 		if (!is_awake(*device))
 			drowsy[count++] = *device;
-	while (count && !cu_failure.code) {
+	while (count) {
 		bool last_look = clock_seconds() > deadline;
 
 		start_round(lanes);
@@ -159,8 +154,10 @@ static void wake_links(const struct lanes *lanes)
 			if (is_awake(drowsy[i]))
 				drowsy[i] = drowsy[--count];
 		}
-		end_round(lanes);
+		if (!end_round(lanes))
+			return false;
 	}
+	return true;
 }
 
 static int compare_samples(const void *a, const void *b)
@@ -174,13 +171,14 @@ static int compare_samples(const void *a, const void *b)
  * Other traffic can only slow a lone flow, so its best round counts. In company, one flow's best
  * round may be another's worst, so the median does.
  */
-static void time_rounds(const struct lanes *lanes)
+static bool time_rounds(const struct lanes *lanes)
 {
 	size_t counted = lanes->count == 1 ? 0 : TIMED_ROUNDS / 2;
 
 	for (size_t round = 0; round < TIMED_ROUNDS; round++) {
 		start_round(lanes);
-		end_round(lanes);
+		if (!end_round(lanes))
+			return false;
 		for_each(lane, lanes->lane, lanes->count)
 			lane->samples[round] = lane->pass_ms;
 	}
@@ -189,14 +187,12 @@ static void time_rounds(const struct lanes *lanes)
 
 		qsort(samples, TIMED_ROUNDS, sizeof(*samples), compare_samples);
 		if (samples[counted] > 0)
-			lane->leg->gbps = (double)lane->source.size / samples[counted] / 1e6;
+			lane->leg->gbps = (double)lane->bytes / samples[counted] / 1e6;
 	}
+	return true;
 }
 
-/*
- * The first pass is checked by itself, since a second would fill the holes that it left. The
- * check at the end finds what the timed rounds corrupted.
- */
+/* The first round is a single pass, since a second would fill the holes that it left. */
 void engine_run(struct mailbox *mailbox)
 {
 	static struct lane storage[STEP_FLOWS_MAX];
@@ -207,15 +203,10 @@ void engine_run(struct mailbox *mailbox)
 	lay_out(&lanes, mailbox->legs);
 	fill(&lanes);
 	start_round(&lanes);
-	end_round(&lanes);
-	if (cu_failure.code || !check(&lanes) || lanes.method->window_ms <= 0)
+	if (!end_round(&lanes) || lanes.method->window_ms <= 0 || !wake_links(&lanes))
 		return;
-	wake_links(&lanes);
-	if (lanes.count > 1)
-		calibrate(&lanes);
-	time_rounds(&lanes);
-	if (lanes.method->latency)
+	if (lanes.count > 1 && !calibrate(&lanes))
+		return;
+	if (time_rounds(&lanes) && lanes.method->latency)
 		latency_measure(&lanes);
-	if (!cu_failure.code)
-		check(&lanes);
 }

@@ -5,6 +5,7 @@
 #include "probe/worker/buffer.h"
 
 #define TIMED_ROUNDS 5
+#define ROUND_SHIFT (4 * KIB) /* a source is this much longer than its destination */
 
 /* A leg with the means to run it. */
 struct lane {
@@ -12,7 +13,10 @@ struct lane {
 	struct device *actor, *target; /* a NULL target is the host */
 	const struct track *track;
 	struct buffer source, destination;
-	uint64_t seed;
+	cu_pointer spare;    /* where the tail lands, so that it cannot mend the destination */
+	uint64_t seed;	     /* of the source */
+	size_t shift;	     /* where in the source this round's data begins */
+	size_t bytes;	     /* of each pass in this round */
 	unsigned int passes; /* over its buffer, between its events */
 	unsigned int tail;   /* untimed passes after those, to keep the load on for slower lanes */
 	double pass_ms;	     /* as last timed */
@@ -36,12 +40,18 @@ void engine_run(struct mailbox *mailbox);
  */
 void round_hold(const struct lanes *lanes);
 
-/* Queues each lane's passes, over the first @size bytes of its buffer or, if that is 0, all. */
+/*
+ * Queues each lane's passes, over the first @size bytes of its buffer or, if that is 0, all. They
+ * carry other data than the round before, and nothing else carries that data there.
+ */
 void round_queue(const struct lanes *lanes, size_t size);
 void round_release(const struct lanes *lanes);
 
 /* Waits for all of it. */
 void round_finish(const struct lanes *lanes);
+
+/* Has each destination's owner check what the round left there. False if any data is wrong. */
+bool round_check(const struct lanes *lanes);
 
 /* The time between a lane's events, over its passes. */
 double round_pass_ms(const struct lane *lane);

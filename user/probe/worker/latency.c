@@ -41,6 +41,9 @@ static void time_reads(const struct lanes *lanes)
 		queue_chase(lane, lanes->method->window_ms);
 	round_release(lanes);
 	round_finish(lanes);
+	if (!round_check(lanes))
+		return;
+
 	for_each(lane, lanes->lane, lanes->count) {
 		const struct chase *chase = chase_of(lane);
 
@@ -57,7 +60,8 @@ static void time_tiny_copies(const struct lanes *lanes)
 	round_queue(lanes, TINY_BYTES);
 	round_release(lanes);
 	round_finish(lanes);
-	lanes->lane->leg->latency_us = 1e3 * round_pass_ms(lanes->lane);
+	if (round_check(lanes))
+		lanes->lane->leg->latency_us = 1e3 * round_pass_ms(lanes->lane);
 }
 
 void latency_measure(const struct lanes *lanes)

@@ -46,6 +46,18 @@ typedef struct {
 	unsigned int enabled;
 } nvml_c2c;
 
+typedef struct {
+	unsigned int environment, enabled, tools_mode;
+} nvml_confidential;
+
+typedef struct {
+	unsigned int id, scope;
+	long long timestamp, latency;
+	unsigned int type;
+	nvml_result result;
+	unsigned long long value; /* a union, whose narrower members are its low bytes */
+} nvml_field;
+
 enum {
 	NV_OK = 0,
 	NV_NOT_SUPPORTED = 3,
@@ -81,6 +93,11 @@ enum {
 
 	NV_REMOTE_SWITCH = 2,
 	NV_MEMORY2_VERSION = 2 << 24 | sizeof(nvml_memory2),
+
+	NV_NVLINK_REPLAYS = 161,
+	NV_NVLINK_RECOVERIES = 162,
+	NV_NVLINK_BAD_PACKETS = 208,
+	NV_NVLINK_RECOVERY_EVENTS = 215,
 };
 
 /* clang-format off */
@@ -93,6 +110,7 @@ enum {
 	X(nvmlDeviceGetCudaComputeCapability, nvml_device device, int *major, int *minor) \
 	X(nvmlDeviceGetCurrPcieLinkGeneration, nvml_device device, unsigned int *generation) \
 	X(nvmlDeviceGetCurrPcieLinkWidth, nvml_device device, unsigned int *width) \
+	X(nvmlDeviceGetFieldValues, nvml_device device, int count, nvml_field *fields) \
 	X(nvmlDeviceGetGpuFabricInfo, nvml_device device, nvml_fabric *fabric) \
 	X(nvmlDeviceGetHandleByIndex_v2, unsigned int index, nvml_device *device) \
 	X(nvmlDeviceGetHandleByPciBusId_v2, const char *id, nvml_device *device) \
@@ -104,6 +122,8 @@ enum {
 	X(nvmlDeviceGetName, nvml_device device, char *name, unsigned int size) \
 	X(nvmlDeviceGetNvLinkRemoteDeviceType, nvml_device device, unsigned int link, \
 	  unsigned int *type) \
+	X(nvmlDeviceGetNvLinkRemotePciInfo_v2, nvml_device device, unsigned int link, \
+	  nvml_pci *pci) \
 	X(nvmlDeviceGetNvLinkState, nvml_device device, unsigned int link, unsigned int *active) \
 	X(nvmlDeviceGetP2PStatus, nvml_device device, nvml_device peer, unsigned int index, \
 	  unsigned int *status) \
@@ -115,6 +135,7 @@ enum {
 	X(nvmlDeviceGetVirtualizationMode, nvml_device device, unsigned int *mode) \
 	X(nvmlDeviceSetCpuAffinity, nvml_device device) \
 	X(nvmlInit_v2, void) \
+	X(nvmlSystemGetConfComputeState, nvml_confidential *state) \
 	X(nvmlSystemGetDriverVersion, char *version, unsigned int size)
 
 struct libnvml {

@@ -78,10 +78,8 @@ static void survey(struct mailbox *mailbox)
 		start_cuda(&result);
 
 	mailbox->cuda = loaded && result != CU_STUB_LIBRARY ? CUDA_FAILED : CUDA_MISSING;
-	/* With every GPU hidden on purpose, CUDA works as it was told to. */
-	if (loaded && result == CU_NO_DEVICE && getenv("CUDA_VISIBLE_DEVICES"))
-		for_each(card, mailbox->cards, mailbox->card_count)
-			card->facts.visible = TRI_NO;
+	if (loaded && result == CU_NO_DEVICE)
+		survey_no_device(mailbox);
 	else if (loaded && cu_check("cuInit", result))
 		survey_cuda(mailbox);
 }
@@ -96,20 +94,20 @@ static void resume(struct mailbox *mailbox)
 		CU(cuInit, 0);
 }
 
-static void read_replays(struct mailbox *mailbox)
+static void read_counters(struct mailbox *mailbox)
 {
-	worker_note("reading the replay counters");
+	worker_note("reading the error counters");
 	for_each(card, mailbox->cards, mailbox->card_count)
 		if (card->wanted)
-			nvml_read_replays(card, nvml_device_of(card));
+			nvml_read_counters(card, nvml_device_of(card));
 }
 
 void worker_serve(struct mailbox *mailbox, int socket)
 {
 	static void (*const orders[])(struct mailbox *) = {
-		[ORDER_SURVEY] = survey,	[ORDER_RESUME] = resume,
-		[ORDER_OPEN] = devices_open,	[ORDER_STEP] = engine_run,
-		[ORDER_REPLAYS] = read_replays,
+		[ORDER_SURVEY] = survey,	  [ORDER_RESUME] = resume,
+		[ORDER_OPEN] = devices_open,	  [ORDER_STEP] = engine_run,
+		[ORDER_COUNTERS] = read_counters,
 	};
 	enum order order;
 

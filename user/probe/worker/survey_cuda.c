@@ -2,6 +2,8 @@
 /* What CUDA says without a context. Its order of GPUs is its own, so all is joined on addresses. */
 #include <stdio.h>
 
+#include <stdlib.h>
+
 #include "probe/worker/worker.h"
 
 struct listed {
@@ -69,6 +71,43 @@ static void ask_device(struct card *card, int device)
 								  COMPUTE_EXCLUSIVE;
 }
 
+/* CUDA reads CUDA_VISIBLE_DEVICES as far as the first item that is none of its @count GPUs. */
+static bool variable_hides_some(size_t count)
+{
+	const char *item = getenv("CUDA_VISIBLE_DEVICES");
+	size_t named = 0;
+
+	if (!item)
+		return false;
+	for (; item; item = strchr(item, ',')) {
+		char *end;
+		unsigned long number;
+
+		item += strspn(item, ", ");
+		number = strtoul(item, &end, 10);
+		if (end == item ? strncmp(item, "GPU-", 4) != 0 : number >= count)
+			break;
+		named++;
+	}
+	return named < count;
+}
+
+/* NVML ignores the variable, so a GPU that it lacks as well is not hidden by it. */
+static enum hiding hiding_of(const struct mailbox *mailbox, const struct card *card)
+{
+	size_t listed = 0;
+
+	if (card->facts.hidden_by)
+		return card->facts.hidden_by;
+	for_each(other, mailbox->cards, mailbox->card_count)
+		listed += other->nvml_lists;
+	if (listed && !card->nvml_lists)
+		return HIDING_NONE;
+	if (variable_hides_some(listed ? listed : mailbox->card_count))
+		return HIDING_VARIABLE;
+	return HIDING_NONE;
+}
+
 /*
  * CUDA lists at most a slice of a GPU in MIG mode, and never a lost one: neither is hidden by
  * choice. MIG is also the first thing for which the driver refuses a pair.
@@ -77,8 +116,10 @@ static void judge_unlisted(struct mailbox *mailbox, size_t slot)
 {
 	struct gpu *gpu = &mailbox->cards[slot].facts;
 
-	if (gpu->visible != TRI_YES && gpu->mig != TRI_YES && gpu->lost != TRI_YES)
+	if (gpu->visible != TRI_YES && gpu->mig != TRI_YES && gpu->lost != TRI_YES) {
 		gpu->visible = TRI_NO;
+		gpu->hidden_by = hiding_of(mailbox, &mailbox->cards[slot]);
+	}
 	for (size_t other = 0; gpu->mig == TRI_YES && other < mailbox->card_count; other++)
 		if (other != slot && gpu->peers[other].access == TRI_UNKNOWN)
 			gpu->peers[other].access = mailbox->cards[other].facts.peers[slot].access =
@@ -104,4 +145,20 @@ void survey_cuda(struct mailbox *mailbox)
 	}
 	for (size_t slot = 0; slot < mailbox->card_count; slot++)
 		judge_unlisted(mailbox, slot);
+}
+
+/* If NVML has no GPU either, the driver is out of reach, which says nothing of any one GPU. */
+void survey_no_device(struct mailbox *mailbox)
+{
+	bool meant = mailbox->card_count > 0, listed = false;
+
+	for_each(card, mailbox->cards, mailbox->card_count) {
+		meant &= hiding_of(mailbox, card) != HIDING_NONE;
+		listed |= card->nvml_lists;
+	}
+	if (meant || listed)
+		for (size_t slot = 0; slot < mailbox->card_count; slot++)
+			judge_unlisted(mailbox, slot);
+	if (!meant)
+		cu_check("cuInit", CU_NO_DEVICE);
 }

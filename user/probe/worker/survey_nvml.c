@@ -4,8 +4,6 @@
 
 #include "probe/worker/worker.h"
 
-#define NVLINKS_MAX 64
-
 /* Less than any CUDA context takes. */
 #define CONTEXT_BYTES (32 * MIB)
 /* More than a desktop takes. */
@@ -32,12 +30,15 @@ nvml_device nvml_device_of(struct card *card)
 	return result == NV_OK ? device : NULL;
 }
 
-void nvml_read_replays(struct card *card, nvml_device device)
+void nvml_read_counters(struct card *card, nvml_device device)
 {
 	unsigned int count;
 
-	if (device && NVML(nvmlDeviceGetPcieReplayCounter, device, &count) == NV_OK)
-		card->replays = opt_of(count);
+	if (!device)
+		return;
+	if (NVML(nvmlDeviceGetPcieReplayCounter, device, &count) == NV_OK)
+		card->counters.replays = opt_of(count);
+	nvlink_read_counters(card, device);
 }
 
 struct link nvml_read_link(nvml_device device)
@@ -73,6 +74,7 @@ static void ask_modes(struct gpu *gpu, nvml_device device)
 		gpu->best_link.generation = value;
 	if (NVML(nvmlDeviceGetMaxPcieLinkWidth, device, &value) == NV_OK)
 		gpu->best_link.width = value;
+	gpu->link_width = nvml_read_link(device).width;
 }
 
 /* Returns the bytes that programs hold. */
@@ -114,22 +116,6 @@ static enum tri ask_busy(const struct gpu *gpu, nvml_device device, uint64_t hel
 	if (held > DESKTOP_BYTES && gpu->c2c != TRI_YES)
 		return TRI_YES;
 	return listed == NV_OK || sampled == NV_OK ? TRI_NO : TRI_UNKNOWN;
-}
-
-static void ask_nvlinks(struct gpu *gpu, nvml_device device)
-{
-	for (unsigned int link = 0; link < NVLINKS_MAX; link++) {
-		unsigned int active = 0, type;
-		enum tri state =
-			feature(NVML(nvmlDeviceGetNvLinkState, device, link, &active), &active);
-
-		if (state == TRI_UNKNOWN)
-			break;
-		gpu->nvlinks = opt_of(gpu->nvlinks.value + (state == TRI_YES));
-		if (state == TRI_YES && gpu->nvswitch == TRI_UNKNOWN &&
-		    NVML(nvmlDeviceGetNvLinkRemoteDeviceType, device, link, &type) == NV_OK)
-			gpu->nvswitch = tri_of(type == NV_REMOTE_SWITCH);
-	}
 }
 
 /* From Hopper on, a GPU knows of its fabric even while its links are down. */
@@ -174,20 +160,18 @@ static enum path ask_path(nvml_device from, nvml_device to)
 	return level < ARRAY_SIZE(paths) ? paths[level] : PATH_UNKNOWN;
 }
 
-static void ask_pair(struct peer *peer, nvml_device from, nvml_device to, struct opt nvlinks)
+static void ask_pair(struct peer *peer, nvml_device from, nvml_device to)
 {
-	enum p2p_status nvlink = P2P_NS;
+	enum p2p_status nvlink = ask_status(from, to, NV_P2P_NVLINK);
 
 	peer->read_status = ask_status(from, to, NV_P2P_READ);
 	peer->write_status = ask_status(from, to, NV_P2P_WRITE);
 	peer->stated_path = ask_path(from, to);
-	if (!nvlinks.known || nvlinks.value)
-		nvlink = ask_status(from, to, NV_P2P_NVLINK);
 	if (nvlink != P2P_UNKNOWN)
 		peer->nvlink = tri_of(nvlink == P2P_OK);
 }
 
-static void ask_gpu(struct card *card, nvml_device device)
+static void ask_gpu(struct mailbox *mailbox, struct card *card, nvml_device device)
 {
 	struct gpu *gpu = &card->facts;
 	char id[ADDRESS_SIZE], note[NOTE_SIZE];
@@ -197,9 +181,17 @@ static void ask_gpu(struct card *card, nvml_device device)
 	NVML(nvmlDeviceGetName, device, card->name, sizeof(card->name));
 	ask_modes(gpu, device);
 	gpu->busy = ask_busy(gpu, device, ask_memory(gpu, device));
-	ask_nvlinks(gpu, device);
+	nvlink_ask_links(mailbox, card, device);
 	ask_fabric(gpu, device);
-	nvml_read_replays(card, device);
+	nvml_read_counters(card, device);
+	card->nvml_lists = true;
+}
+
+static enum tri ask_confidential(void)
+{
+	nvml_confidential state = {};
+
+	return feature(NVML(nvmlSystemGetConfComputeState, &state), &state.enabled);
 }
 
 /* A sandbox may show no PCI tree at all. */
@@ -223,11 +215,12 @@ void survey_nvml(struct mailbox *mailbox)
 	nvml_device devices[GPU_MAX] = {};
 
 	NVML(nvmlSystemGetDriverVersion, mailbox->driver_version, sizeof(mailbox->driver_version));
+	mailbox->confidential = ask_confidential();
 	add_unseen(mailbox);
 	for (size_t slot = 0; slot < mailbox->card_count; slot++) {
 		devices[slot] = nvml_device_of(&mailbox->cards[slot]);
 		if (devices[slot])
-			ask_gpu(&mailbox->cards[slot], devices[slot]);
+			ask_gpu(mailbox, &mailbox->cards[slot], devices[slot]);
 	}
 	for (size_t from = 0; from < mailbox->card_count; from++) {
 		struct gpu *gpu = &mailbox->cards[from].facts;
@@ -235,6 +228,6 @@ void survey_nvml(struct mailbox *mailbox)
 		worker_note("asking NVML about peer access");
 		for (size_t to = 0; devices[from] && to < mailbox->card_count; to++)
 			if (devices[to] && to != from)
-				ask_pair(&gpu->peers[to], devices[from], devices[to], gpu->nvlinks);
+				ask_pair(&gpu->peers[to], devices[from], devices[to]);
 	}
 }

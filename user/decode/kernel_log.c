@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "decode/kernel_log.h"
+#include "model/address.h"
+
+static const char *after(const char *text, const char *marker)
+{
+	const char *at = text ? strstr(text, marker) : NULL;
+
+	return at ? at + strlen(marker) : NULL;
+}
+
+/* "NVRM: Xid (PCI:0000:3b:00): 79, …". Old drivers omit "PCI:", and MIG adds its instance. */
+static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
+{
+	const char *at = after(line, "NVRM: Xid ("), *code = after(at, "): ");
+	char whole[ADDRESS_SIZE];
+
+	if (!code)
+		return false;
+	if (strncmp(at, "PCI:", strlen("PCI:")) == 0)
+		at += strlen("PCI:");
+	snprintf(whole, sizeof(whole), "%.*s.0", (int)strcspn(at, ". )"), at);
+	*xid = strtoul(code, NULL, 10);
+	return address_parse(whole, address);
+}
+
+/* "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] …". Linux 5.14 wrote "[0x3b:0x00.0]". */
+static bool parse_intel(const char *line, struct address *address)
+{
+	const char *at = after(after(line, "DMAR: [DMA "), "Request device [");
+
+	*address = (struct address){};
+	return at && sscanf(at, "%4hhx:%4hhx.%1hhx]", &address->bus, &address->device,
+			    &address->function) == 3;
+}
+
+/* The device that the kernel names before @marker, as in "pcieport 0000:00:01.1: DPC: …". */
+static bool parse_speaker(const char *line, const char *marker, struct address *address)
+{
+	const char *at = strstr(line, marker);
+
+	while (at && at > line && at[-1] != ' ' && at[-1] != ';')
+		at--;
+	return at && address_parse(at, address);
+}
+
+/* "nvidia 0000:41:00.0: AMD-Vi: Event logged [IO_PAGE_FAULT …", or "device=41:00.0" after it. */
+static bool parse_amd(const char *line, struct address *address)
+{
+	const char *rest = after(line, "Event logged [IO_PAGE_FAULT");
+	const char *device = after(rest, "device=");
+
+	if (device)
+		return address_parse(device, address);
+	return rest && parse_speaker(line, ": AMD-Vi: ", address);
+}
+
+/* "event: F_TRANSLATION client: 0009:01:00.0 …". Before Linux 6.14 no device is named. */
+static bool parse_arm(const char *line, struct address *address)
+{
+	const char *at = after(after(line, "event: F_"), " client: ");
+
+	return at && address_parse(at, address);
+}
+
+/* "NVRM: GPU 0000:3b:00.0: …", or in older drivers "NVRM: GPU at 0000:3b:00.0 …". */
+static bool parse_nvrm(const char *line, struct address *address)
+{
+	const char *at = after(after(line, "NVRM: "), "GPU ");
+
+	if (at && strncmp(at, "at ", strlen("at ")) == 0)
+		at += strlen("at ");
+	return at && address_parse(at, address);
+}
+
+static enum fault_kind parse(const char *line, struct address *address, uint32_t *xid)
+{
+	if (parse_intel(line, address) || parse_amd(line, address) || parse_arm(line, address))
+		return FAULT_IOMMU;
+	if (parse_xid(line, address, xid))
+		return FAULT_XID;
+	/* The line may go on to name the device that sent the error, which is not contained. */
+	if (parse_speaker(line, ": DPC: containment event", address))
+		return FAULT_DPC;
+	if (strstr(line, "RmInitAdapter failed") && parse_nvrm(line, address))
+		return FAULT_INIT;
+	if (strstr(line, "fallen off the bus") && parse_nvrm(line, address))
+		return FAULT_OFF_BUS;
+	return FAULT_NONE;
+}
+
+struct fault kernel_log_fault(const char *line, char device[static ADDRESS_SIZE])
+{
+	struct fault fault = { .count = 1 };
+	struct address address;
+	uint32_t xid = 0;
+
+	fault.kind = parse(line, &address, &xid);
+	if (fault.kind == FAULT_XID)
+		fault.xid = xid;
+	if (fault.kind)
+		fault.device = address_format(address, device);
+	else if (strstr(line, "NVRM: RmInitAdapter failed")) /* older drivers name no GPU */
+		fault.kind = FAULT_INIT;
+	return fault;
+}
+
+void kernel_log_count(struct system *system, struct pool *pool, const char *line)
+{
+	char device[ADDRESS_SIZE];
+
+	system_add_fault(system, pool, kernel_log_fault(line, device));
+}

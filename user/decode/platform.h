@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: MIT */
+/* What a machine's PCI devices say of its CPU, and of whether it is a guest. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* Whether it has a device that only a hypervisor presents. */
+bool platform_is_emulated(const struct snapshot *snap);
+
+/* The CPU that a root port, or the first function of bus 00, is part of. */
+enum cpu_vendor platform_cpu_of(const struct function *fn);
+
+/* By the vendor_id of /proc/cpuinfo, or by a CPU's name. */
+enum cpu_vendor platform_cpu_named(const char *text);
+
+/* By the `type` file of an IOMMU group; IOMMU_UNKNOWN if @type is none of its words. */
+enum iommu_mode platform_iommu_named(const char *type);
+
+/* The mode in force for @fn, whose group has a default domain of @mode. */
+enum iommu_mode platform_iommu_of(const struct function *fn, enum iommu_mode mode);

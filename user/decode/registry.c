@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <strings.h>
+
+#include "decode/registry.h"
+#include "model/text.h"
+
+/* Adds the value at @text, which is in quotes or ends at a space, unless @registry has it. */
+static void append(const char **registry, struct pool *pool, const char *text)
+{
+	bool quoted = *text == '"' || *text == '\'';
+	const char *value;
+
+	text += quoted;
+	value = text_keep(pool, text, strcspn(text, quoted ? "\"'\n" : " \t\"\n"));
+	if (!*registry || !**registry)
+		*registry = value;
+	else if (!strstr(*registry, value) && strlen(*registry) + strlen(value) < TEXT_MAX)
+		*registry = pool_printf(pool, "%s;%s", *registry, value);
+}
+
+bool registry_read_parameter(struct system *system, struct pool *pool, const char *line)
+{
+	const char *remaps = text_after(line, "DmaRemapPeerMmio: ");
+	const char *keys = text_after(line, "RegistryDwords: ");
+
+	if (!keys)
+		keys = text_after(line, "RegistryDwordsPerDevice: ");
+	if (keys)
+		append(&system->registry, pool, keys);
+	if (remaps && (*remaps == '0' || *remaps == '1'))
+		system->remaps_peer_mmio = tri_of(*remaps == '1');
+	return keys || remaps;
+}
+
+bool registry_read_options(struct system *system, struct pool *pool, const char *module,
+			   const char *options)
+{
+	static const char *const names[] = { "NVreg_RegistryDwords=",
+					     "NVreg_RegistryDwordsPerDevice=" };
+
+	/* Debian calls the module nvidia-current, and so on. */
+	if (!text_after(module, "nvidia"))
+		return false;
+	for_each(name, names, ARRAY_SIZE(names))
+		for (const char *at = options; (at = strstr(at, *name)); at += strlen(*name))
+			append(&system->registry_configured, pool, at + strlen(*name));
+	return true;
+}
+
+struct opt registry_value(const char *registry, const char *key)
+{
+	size_t length = strlen(key);
+
+	for (const char *at = registry; at; at = strchr(at, ';')) {
+		at += strspn(at, "; ");
+		if (strncasecmp(at, key, length) == 0 && at[length] == '=')
+			return opt_of(strtoul(at + length + 1, NULL, 0));
+	}
+	return (struct opt){};
+}
+
+/* Bits 1:0 are for reads and 5:4 for writes. Once the key is set, any value but 1 refuses. */
+enum tri registry_forces_p2p(const struct system *system)
+{
+	struct opt force = registry_value(system->registry, "ForceP2P");
+
+	return force.known ? tri_of((force.value & 0x33) == 0x11) : TRI_UNKNOWN;
+}
