@@ -14,7 +14,7 @@ add_project_arguments(
   language: 'c')
 
 subdir('user')
-diagnose = executable('gpupeer-diagnose', main_sources,
+diagnose = executable('gpupeer-diagnose', cli_sources,
   dependencies: [analyze_library, collect_library, import_library, probe_library, report_library],
   install: true)
 

@@ -10,7 +10,7 @@ setup() {
 @test "docs/findings.md lists every finding code, and no other" {
 	local in_source in_manual
 	# A code is the first string in a call that makes a finding, or stands in a table.
-	in_source=$(cat user/analyze/*.c | tr '\n\t' '  ' |
+	in_source=$(find user/diagnose user/fix -name '*.c' -exec cat {} + | tr '\n\t' '  ' |
 		grep -oP '(finding_add|finding_of_gpus|report_faults)\([^"();]*\K"[a-z0-9-]+"( : +"[a-z-]+")?|(\.code =|OUTCOME_[A-Z_]+,) +\K"[a-z-]+"' |
 		grep -oP '[a-z0-9-]+' | sort -u)
 	# shellcheck disable=SC2016 # the backquotes are Markdown's
@@ -57,12 +57,6 @@ setup() {
 	cmp examples/acs-redirect.json "$(machine eight-redirected)"
 }
 
-@test "each folder of user/ includes model/ and no other sibling" {
-	local folder
-	for folder in user/*/; do
-		run -1 grep -rP "^#include \"(?!model/|$(basename "$folder")/)[a-z]+/|^#include \"\\.\\." "$folder"
-	done
-}
 
 @test "the version is the same everywhere" {
 	local version

@@ -3,18 +3,19 @@
 CC = clang
 CFLAGS = -std=gnu11 -D_GNU_SOURCE -I$(ROOT)/user -MMD -O1 -gline-tables-only \
 	 -fsanitize=address,undefined -fno-sanitize-recover=all
-SOURCES = $(wildcard $(ROOT)/user/model/*.c $(ROOT)/user/decode/*.c $(ROOT)/user/import/*.c $(ROOT)/user/analyze/*.c \
-		     $(ROOT)/user/report/json*.c) $(ROOT)/tests/fuzz/fuzz.c
+FOLDERS = base model decode import route compare diagnose fix analyze report/export
+SOURCES := $(shell find $(FOLDERS:%=$(ROOT)/user/%) -name '*.c') $(ROOT)/tests/fuzz/fuzz.c
 OBJECTS = $(SOURCES:$(ROOT)/%.c=%.o)
 
 fuzzer: $(OBJECTS)
 	$(CC) $(CFLAGS) -fsanitize=fuzzer -o $@ $^ -ljansson -lz -lm
 
 # Only the readers steer the search, so the rest is built the quick way.
+COVERAGE = -O0
+user/base/%.o: COVERAGE = -fsanitize=fuzzer-no-link
 user/model/%.o: COVERAGE = -fsanitize=fuzzer-no-link
-user/import/%.o: COVERAGE = -fsanitize=fuzzer-no-link
 user/decode/%.o: COVERAGE = -fsanitize=fuzzer-no-link
-user/analyze/%.o: COVERAGE = -O0
+user/import/%.o: COVERAGE = -fsanitize=fuzzer-no-link
 
 $(OBJECTS): %.o: $(ROOT)/%.c
 	mkdir -p $(@D)

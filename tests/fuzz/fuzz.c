@@ -9,7 +9,7 @@
 
 #include "analyze/analyze.h"
 #include "import/reader.h"
-#include "report/json.h"
+#include "report/export/json.h"
 
 /* A replay costs more than the reading, so it is tried on small machines and one size in four. */
 #define ANALYZED_GPU_MAX 8

@@ -5,7 +5,7 @@ shared_module('simulated-driver',
   build_by_default: get_option('tests'),
   dependencies: import_library)
 
-executable('gpupeer-sim', main_sources, 'collector.c', 'settings.c',
+executable('gpupeer-sim', cli_sources, 'collector.c', 'settings.c',
   link_args: '-Wl,--wrap=kill',
   build_by_default: get_option('tests'),
   dependencies: [analyze_library, import_library, probe_library, report_library])

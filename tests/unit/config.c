@@ -6,7 +6,7 @@
 #include <stdint.h>
 #include <cmocka.h>
 
-#include "model/config.h"
+#include "decode/config.h"
 
 #define EXPRESS 0x40
 #define ACS 0x200

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "collect/collect.h"
-#include "report/json_snapshot.h"
+#include "report/export/json_snapshot.h"
 
 int main(int argc, char **argv)
 {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/analyze.h"
-#include "analyze/answer.h"
-#include "analyze/checks.h"
-#include "analyze/expect.h"
-#include "analyze/fix.h"
-#include "analyze/islands.h"
-#include "analyze/refusal.h"
-#include "analyze/regress.h"
+#include "diagnose/answer.h"
+#include "diagnose/checks.h"
+#include "route/link_model.h"
+#include "fix/fix.h"
+#include "diagnose/islands.h"
+#include "route/refusal.h"
+#include "diagnose/checks/regression.h"
 
 /* Findings of one severity are reported in this order, and the first problem is the answer. */
 static void (*const checks[])(struct diagnosis *diag) = {

@@ -7,7 +7,7 @@
 
 #include "collect/file.h"
 #include "collect/sources.h"
-#include "model/config.h"
+#include "decode/config.h"
 
 /* @end is "current" or "max". A speed reads as "8.0 GT/s PCIe", or "Unknown". */
 static void read_link(struct link *link, const char *directory, const char *end)

@@ -10,7 +10,7 @@
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/platform.h"
-#include "model/text.h"
+#include "base/text.h"
 
 /* The kernel's resource flags, which no installed header has. */
 #define IORESOURCE_MEM 0x00000200

@@ -2,7 +2,7 @@
 /* The small text files of /sys and /proc. Each path is given as a format. */
 #pragma once
 
-#include "model/fact.h"
+#include "base/fact.h"
 
 struct contents {
 	char text[8192];

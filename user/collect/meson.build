@@ -12,7 +12,3 @@ collect_sources = files(
   'registers.c',
   'watch.c',
 )
-collect_needs = [decode, dependency('libudev'), dependency('libkmod')]
-collect_library = declare_dependency(
-  dependencies: collect_needs,
-  link_with: static_library('collect', collect_sources, dependencies: collect_needs))

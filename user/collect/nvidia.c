@@ -9,7 +9,7 @@
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/registry.h"
-#include "model/text.h"
+#include "base/text.h"
 
 static void read_driver(struct system *system, struct pool *pool)
 {

@@ -5,7 +5,7 @@
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/platform.h"
-#include "model/text.h"
+#include "base/text.h"
 
 /* NVIDIA's JEP106 code, in the ID that Arm firmware gives. Grace is chip 0241. */
 #define SOC_GRACE "jep106:036b:0241"

@@ -10,7 +10,7 @@
 
 #include "collect/file.h"
 #include "collect/sources.h"
-#include "model/config.h"
+#include "decode/config.h"
 
 /* Bytes that are not read stay all ones, which the decoder takes as not known. */
 struct config {

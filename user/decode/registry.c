@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "decode/registry.h"
-#include "model/text.h"
+#include "base/text.h"
 
 /* Adds the value at @text, which is in quotes or ends at a space, unless @registry has it. */
 static void append(const char **registry, struct pool *pool, const char *text)

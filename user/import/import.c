@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
-#include "import/functions.h"
+#include "import/join/functions.h"
 #include "import/import.h"
-#include "import/platform.h"
-#include "import/roster.h"
+#include "import/join/platform.h"
+#include "import/join/roster.h"
 #include "import/saved.h"
 #include "import/source.h"
 

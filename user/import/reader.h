@@ -8,7 +8,7 @@
 
 #include "import/line.h"
 #include "model/snapshot.h"
-#include "model/text.h"
+#include "base/text.h"
 
 #define TAKEN 1
 

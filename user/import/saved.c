@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #include "import/saved.h"
-#include "model/text.h"
+#include "base/text.h"
 
 /* For the text and the values made of it. A value can take forty times the room of its text. */
 #define MEMORY_MAX ((size_t)320 << 20)

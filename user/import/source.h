@@ -2,7 +2,7 @@
 /* The bytes of one input file. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 
 #define INPUT_MAX_MIB 256
 

@@ -2,7 +2,7 @@
 /* PCI addresses. Domains take 32 bits: VMD numbers its own from 0x10000. */
 #pragma once
 
-#include "model/util.h"
+#include "base/util.h"
 
 #define ADDRESS_SIZE sizeof("ffffffff:ff:1f.7")
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/address.h"
-#include "model/field.h"
+#include "base/field.h"
 
 #define VENDOR_AMD 0x1022
 #define VENDOR_INTEL 0x8086

@@ -1,20 +1,13 @@
 # SPDX-License-Identifier: MIT
-model = declare_dependency(
-  include_directories: user_include,
-  link_with: static_library('model',
-    'address.c',
-    'comparison.c',
-    'config.c',
-    'diagnosis.c',
-    'error.c',
-    'field.c',
-    'function.c',
-    'gpu.c',
-    'measurement.c',
-    'pool.c',
-    'session.c',
-    'snapshot.c',
-    'system.c',
-    'text.c',
-    'tree.c',
-    include_directories: user_include))
+model_sources = files(
+  'address.c',
+  'comparison.c',
+  'diagnosis.c',
+  'function.c',
+  'gpu.c',
+  'measurement.c',
+  'session.c',
+  'snapshot.c',
+  'system.c',
+  'tree.c',
+)

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/measurement.h"
-#include "model/pool.h"
+#include "base/pool.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

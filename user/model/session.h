@@ -2,7 +2,7 @@
 /* How far the conversation with NVIDIA's driver went. */
 #pragma once
 
-#include "model/field.h"
+#include "base/field.h"
 
 enum cuda_state {
 	CUDA_NOT_ASKED, /* a capture */

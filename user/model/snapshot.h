@@ -2,7 +2,7 @@
 /* Every fact about one machine. Collectors, importers and the probe fill it; nothing else does. */
 #pragma once
 
-#include "model/error.h"
+#include "base/error.h"
 #include "model/measurement.h"
 #include "model/session.h"
 #include "model/system.h"

@@ -4,7 +4,7 @@
 
 #include "model/address.h"
 #include "model/system.h"
-#include "model/text.h"
+#include "base/text.h"
 
 #define BLANKS " \t\r\n"
 

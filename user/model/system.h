@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/gpu.h"
-#include "model/pool.h"
+#include "base/pool.h"
 
 #define FAULT_MAX 256
 #define INCIDENT_MAX 16

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* The survey: what the driver says of each GPU and pair, with no context made and no data moved. */
-#include "model/text.h"
+#include "base/text.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "probe/supervisor.h"

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <math.h>
 
-#include "model/text.h"
+#include "base/text.h"
 #include "probe/record.h"
 
 static const char *far_name(struct pool *pool, const struct flow *flow)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Takes the worker through a plan, and decides what may still run after each failure. */
-#include "model/text.h"
+#include "base/text.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "probe/record.h"

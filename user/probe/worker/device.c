@@ -14,7 +14,7 @@
 
 const char kernels_ptx[] =
 #define LINE(text) text "\n"
-#include "kernels.inc"
+#include "probe/kernels.inc"
 	;
 
 static struct device devices[GPU_MAX];

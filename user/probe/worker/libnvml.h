@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "model/util.h"
+#include "base/util.h"
 
 typedef unsigned int nvml_result;
 typedef struct nvmlDevice_st *nvml_device;

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+base_sources = files(
+  'error.c',
+  'field.c',
+  'pool.c',
+  'text.c',
+)

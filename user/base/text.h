@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: MIT */
+/* Text from outside the program, made safe to keep and to show. */
+#pragma once
+
+#include "base/pool.h"
+
+#define TEXT_MAX 2048 /* x86's limit on the kernel command line, the longest text kept */
+
+/*
+ * The only way for outside text into a snapshot: at most @length and TEXT_MAX bytes of it, up to
+ * a NUL, as printable ASCII with '?' for every other byte. NULL stays NULL.
+ */
+const char *text_keep(struct pool *pool, const char *text, size_t length);
+
+/* For messages and file names: replaces control characters with '?', and keeps other UTF-8. */
+void text_defuse(char *text);
+
+/* What follows @prefix, if @text begins with it; else NULL. @text may be NULL. */
+static inline const char *text_after(const char *text, const char *prefix)
+{
+	if (!text)
+		return NULL;
+	for (; *prefix; text++, prefix++)
+		if (*text != *prefix)
+			return NULL;
+	return text;
+}
+
+/* Unlike streq(), true if neither is known. */
+static inline bool text_same(const char *a, const char *b)
+{
+	return a == b || streq(a, b);
+}
+
+/* A number that tells a few texts apart; 0 for NULL. */
+static inline uint32_t text_hash(const char *text)
+{
+	uint32_t hash = 0;
+
+	for (; text && *text; text++)
+		hash = hash * 31 + *text;
+	return hash;
+}

@@ -1,0 +1,178 @@
+// SPDX-License-Identifier: MIT
+/*
+ *   this machine -- collect -+
+ *                            +-> snapshot --> analyze --> report
+ *   files --------- import --+      ^            | plan
+ *                                   +-- probe <--+
+ */
+#include <err.h>
+#include <errno.h>
+#include <locale.h>
+
+#include "analyze/analyze.h"
+#include "compare/compare.h"
+#include "plan/plan.h"
+#include "collect/collect.h"
+#include "import/import.h"
+#include "cli/output.h"
+#include "probe/probe.h"
+#include "report/terminal/compare.h"
+
+/* A snapshot and what was made of it. */
+struct subject {
+	struct snapshot snap;
+	struct diagnosis diag;
+};
+
+static void subject_release(struct subject *subject)
+{
+	diagnosis_release(&subject->diag);
+	snapshot_release(&subject->snap);
+}
+
+static int subject_load(struct subject *subject, const char *path, struct error *error)
+{
+	int status = import_report(&subject->snap, path, error);
+
+	if (!status)
+		analyze(&subject->diag, &subject->snap);
+	return status;
+}
+
+/* A transfer can take the whole host down, so what is known goes out before the first one. */
+static int tell_what_is_known(const struct options *options, struct snapshot *snap,
+			      struct error *error)
+{
+	_cleanup_(diagnosis_release) struct diagnosis diag = {};
+	int status;
+
+	snap->session.unfinished = true;
+	analyze(&diag, snap);
+	for_each(finding, diag.findings, diag.finding_count)
+		if ((*finding)->severity == SEVERITY_PROBLEM)
+			warnx("known before testing: %s: %s", (*finding)->code,
+			      (*finding)->summary);
+	status = output_early(options, &diag, error);
+	snap->session.unfinished = false;
+	return status;
+}
+
+static int test_pairs(const struct options *options, struct probe *probe, struct snapshot *snap,
+		      struct error *error)
+{
+	struct plan_request request = { options->force, options->gpus, options->flows };
+	_cleanup_(diagnosis_release) struct diagnosis untested = {};
+	_cleanup_(plan_release) struct plan plan = {};
+	const struct pair *explained;
+	struct watch *watch;
+	int status;
+
+	analyze(&untested, snap);
+	status = output_find_pair(options, &untested, &explained, error) ?:
+			 plan_make(&plan, &untested, &request, error);
+	if (status)
+		return status;
+	probe_store_omissions(snap, &plan);
+	if (!plan.step_count)
+		return 0;
+	status = tell_what_is_known(options, snap, error);
+	if (status)
+		return status;
+
+	watch = collect_watch_begin(snap);
+	probe_run(probe, snap, &plan);
+	collect_watch_end(watch, snap);
+	return 0;
+}
+
+static int examine_machine(const struct options *options, struct snapshot *snap,
+			   struct error *error)
+{
+	struct probe *probe;
+	int status;
+
+	status = output_check(options, error);
+	if (status)
+		return status;
+	status = (options->load ? collect_load_module(error) : 0) ?: collect_machine(snap, error);
+	if (status)
+		return status;
+	snap->session.depth = options->depth;
+	probe = probe_start(snap, options->timeout);
+	collect_boot_log(snap); /* starting the driver is what makes it fail */
+	if (options->depth != DEPTH_PASSIVE)
+		collect_awakened(snap);
+	status = test_pairs(options, probe, snap, error);
+	probe_stop(probe);
+	return status;
+}
+
+/* Like compare(), returns the exit status or a negative errno. */
+static int diagnose(const struct options *options, struct error *error)
+{
+	_cleanup_(snapshot_release) struct snapshot good = {};
+	_cleanup_(subject_release) struct subject now = {};
+	int status = options->expect ? import_report(&good, options->expect, error) : 0;
+
+	if (!status && options->from.count)
+		status = import_files(&now.snap, options->from.item, options->from.count, error);
+	else if (!status)
+		status = examine_machine(options, &now.snap, error);
+	if (status)
+		return status;
+
+	if (options->expect)
+		snapshot_take_baseline(&now.snap, &good);
+	if (options->require)
+		now.snap.session.required = options->required;
+	analyze(&now.diag, &now.snap);
+	if (options->html || options->explain[0])
+		analyze_walks(&now.diag);
+	return output_all(options, &now.diag, error) ?: (int)now.diag.status;
+}
+
+/* One report is in memory at a time, however large the fleet. */
+static int compare(const struct options *options, struct error *error)
+{
+	_cleanup_(comparison_release) struct comparison comparison = {};
+	int status;
+
+	if (options->compare.count < 2)
+		return error_set(error, EINVAL, "--compare takes two saved reports or more");
+	for_each(path, options->compare.item, options->compare.count) {
+		_cleanup_(subject_release) struct subject node = {};
+
+		if (subject_load(&node, *path, error) < 0)
+			compare_add_failure(&comparison, *path, error->text);
+		else
+			compare_add(&comparison, *path, &node.diag);
+	}
+	compare_finish(&comparison);
+	status = (options->json ? report_comparison_json : report_comparison)(stdout, &comparison);
+	return output_finish(status, error) ?: (int)comparison.status;
+}
+
+static int run(const struct options *options, struct error *error)
+{
+	if (options->help || options->version) {
+		fputs(options->help ? options_help : "gpupeer-diagnose " GPUPEER_VERSION "\n",
+		      stdout);
+		return output_finish(0, error);
+	}
+	return options->compare.count ? compare(options, error) : diagnose(options, error);
+}
+
+int main(int argc, char **argv)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	struct options options;
+	struct error error;
+	int status;
+
+	setlocale(LC_CTYPE, "");
+	status = options_parse(&options, &pool, argc, argv, &error) ?: run(&options, &error);
+	if (status >= 0)
+		return status;
+	warnx("%s", error.text);
+	return STATUS_USAGE;
+}

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/text.h"
+#include "cli/options.h"
+
+#define TIMEOUT_DEFAULT 60
+#define TIMEOUT_MAX 86400
+
+const char options_help[] =
+	"Usage: gpupeer-diagnose [OPTION...]\n"
+	"Tell whether peer-to-peer works between NVIDIA GPUs, what is in the way, and the\n"
+	"smallest safe fix. No setting is changed.\n"
+	"\n"
+	"This machine (by default: registers, the driver's answers and a verified test):\n"
+	"  --passive          move no data and create no CUDA context\n"
+	"  --full             add latency, the staged baseline and simultaneous flows\n"
+	"  --force            also test busy GPUs and pairs that look dangerous\n"
+	"  --gpus LIST        test only these GPUs, such as 0,1,4\n"
+	"  --flows LIST       run these flows at once, such as 0:1,2:3\n"
+	"  --timeout SECONDS  the longest wait for one step of the driver (60)\n"
+	"  --load             load the gpupeer module first\n"
+	"\n"
+	"Files, without looking at this machine:\n"
+	"  --from FILE        diagnose lspci output, a bug report, pasted test output or\n"
+	"                     a saved report; repeat it to join several; - is stdin\n"
+	"  --compare FILE...  show how saved reports differ\n"
+	"\n"
+	"Output:\n"
+	"  --explain A B      walk the pair from A to B, hop by hop\n"
+	"  --brief            only the answer, and a line for each problem and warning\n"
+	"  --json             the report as JSON\n"
+	"  --save FILE        also write the JSON report to FILE\n"
+	"  --html FILE        also write one page with the topology drawn\n"
+	"  --prometheus FILE  also write metrics for node_exporter\n"
+	"  --expect FILE      make any regression from this saved report a problem\n"
+	"  --require LIST     make a shortfall a problem: gpus=N, adapters=N,\n"
+	"                     nvswitches=N, nvlinks=N (of each GPU), p2p (every pair)\n"
+	"  --help, --version\n"
+	"\n"
+	"GPUs are numbered in PCI order, as nvidia-smi does; a PCI address works too.\n"
+	"Exit status: 0 good, 1 a problem, 2 bad usage or input, 3 could not tell.\n";
+
+enum key {
+	KEY_OPERAND = 1, /* what getopt gives an argument that is no option */
+	KEY_PASSIVE,
+	KEY_FULL,
+	KEY_FORCE,
+	KEY_GPUS,
+	KEY_FLOWS,
+	KEY_TIMEOUT,
+	KEY_LOAD,
+	KEY_FROM,
+	KEY_COMPARE,
+	KEY_EXPLAIN,
+	KEY_BRIEF,
+	KEY_JSON,
+	KEY_SAVE,
+	KEY_HTML,
+	KEY_PROMETHEUS,
+	KEY_EXPECT,
+	KEY_REQUIRE,
+	KEY_HELP,
+	KEY_VERSION,
+};
+
+#define BIT(key) (1U << (key))
+#define TESTING (BIT(KEY_FULL) | BIT(KEY_FORCE) | BIT(KEY_FLOWS))
+#define LIVE (TESTING | BIT(KEY_GPUS) | BIT(KEY_LOAD))
+
+static const struct option table[] = {
+	{ "passive", no_argument, NULL, KEY_PASSIVE },
+	{ "full", no_argument, NULL, KEY_FULL },
+	{ "force", no_argument, NULL, KEY_FORCE },
+	{ "gpus", required_argument, NULL, KEY_GPUS },
+	{ "flows", required_argument, NULL, KEY_FLOWS },
+	{ "timeout", required_argument, NULL, KEY_TIMEOUT },
+	{ "load", no_argument, NULL, KEY_LOAD },
+	{ "from", required_argument, NULL, KEY_FROM },
+	{ "compare", required_argument, NULL, KEY_COMPARE },
+	{ "explain", required_argument, NULL, KEY_EXPLAIN },
+	{ "brief", no_argument, NULL, KEY_BRIEF },
+	{ "json", no_argument, NULL, KEY_JSON },
+	{ "save", required_argument, NULL, KEY_SAVE },
+	{ "html", required_argument, NULL, KEY_HTML },
+	{ "prometheus", required_argument, NULL, KEY_PROMETHEUS },
+	{ "expect", required_argument, NULL, KEY_EXPECT },
+	{ "require", required_argument, NULL, KEY_REQUIRE },
+	{ "help", no_argument, NULL, KEY_HELP },
+	{ "version", no_argument, NULL, KEY_VERSION },
+	{},
+};
+
+/* The options that each one rules out. */
+static const unsigned int excludes[KEY_VERSION + 1] = {
+	[KEY_PASSIVE] = TESTING,
+	[KEY_FROM] = LIVE,
+	[KEY_COMPARE] = ~(BIT(KEY_OPERAND) | BIT(KEY_COMPARE) | BIT(KEY_JSON)),
+	[KEY_EXPLAIN] = BIT(KEY_BRIEF) | BIT(KEY_JSON),
+	[KEY_BRIEF] = BIT(KEY_JSON),
+};
+
+static const char *name_of(int key)
+{
+	return table[key - KEY_PASSIVE].name;
+}
+
+static int take_timeout(struct options *options, const char *text, struct error *error)
+{
+	char *end;
+
+	options->timeout = strtod(text, &end);
+	if (*end || !(options->timeout > 0 && options->timeout <= TIMEOUT_MAX))
+		return error_set(error, EINVAL,
+				 "--timeout takes seconds, above 0 and up to %d, not '%s'",
+				 TIMEOUT_MAX, text);
+	return 0;
+}
+
+static bool take_requirement(struct requirements *required, const char *item)
+{
+	const struct {
+		const char *key;
+		uint32_t *count;
+	} counts[] = {
+		{ "gpus=", &required->gpus },
+		{ "adapters=", &required->adapters },
+		{ "nvswitches=", &required->nvswitches },
+		{ "nvlinks=", &required->nvlinks },
+	};
+
+	for_each(each, counts, ARRAY_SIZE(counts)) {
+		const char *digits = text_after(item, each->key);
+
+		if (digits && *digits && strlen(digits) <= 5 &&
+		    !digits[strspn(digits, "0123456789")]) {
+			*each->count = strtoul(digits, NULL, 10);
+			return true;
+		}
+	}
+	required->p2p |= streq(item, "p2p");
+	return streq(item, "p2p");
+}
+
+static int take_requirements(struct options *options, struct pool *pool, struct error *error)
+{
+	char *rest = options->require ? pool_printf(pool, "%s", options->require) : NULL;
+
+	while (rest) {
+		const char *item = strsep(&rest, ",");
+
+		item += strspn(item, " ");
+		if (!take_requirement(&options->required, item))
+			return error_set(
+				error, EINVAL,
+				"--require takes gpus=N, adapters=N, nvswitches=N, nvlinks=N and p2p, joined by commas, not '%s'",
+				item);
+	}
+	return 0;
+}
+
+static int take_operand(struct options *options, struct pool *pool, const char *text,
+			struct error *error)
+{
+	if (options->explain[0] && !options->explain[1])
+		options->explain[1] = text;
+	else if (options->compare.count)
+		*pool_push(pool, options->compare.item, options->compare.count) = text;
+	else
+		return error_set(error, EINVAL,
+				 "unexpected '%s'; give each file to diagnose its own --from",
+				 text);
+	return 0;
+}
+
+static int take(struct options *options, struct pool *pool, enum key key, struct error *error)
+{
+	const char **texts[KEY_VERSION + 1] = {
+		[KEY_GPUS] = &options->gpus,	  [KEY_FLOWS] = &options->flows,
+		[KEY_SAVE] = &options->save,	  [KEY_EXPECT] = &options->expect,
+		[KEY_HTML] = &options->html,	  [KEY_PROMETHEUS] = &options->prometheus,
+		[KEY_EXPLAIN] = options->explain, [KEY_REQUIRE] = &options->require,
+	};
+	struct paths *paths = key == KEY_FROM ? &options->from : &options->compare;
+
+	if (key == KEY_OPERAND)
+		return take_operand(options, pool, optarg, error);
+	if (key == KEY_TIMEOUT)
+		return take_timeout(options, optarg, error);
+	if (key == KEY_FROM || key == KEY_COMPARE)
+		*pool_push(pool, paths->item, paths->count) = optarg;
+	if (!texts[key])
+		return 0;
+	if (*texts[key])
+		return error_set(error, EINVAL, "--%s is given twice", name_of(key));
+	*texts[key] = optarg;
+	return 0;
+}
+
+static int check_together(unsigned int given, struct error *error)
+{
+	for (int key = KEY_PASSIVE; key <= KEY_VERSION; key++)
+		if (given & BIT(key) && given & excludes[key])
+			return error_set(error, EINVAL, "--%s does not go with --%s", name_of(key),
+					 name_of(__builtin_ctz(given & excludes[key])));
+	return 0;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+	struct stat one, other;
+
+	if (!a || !b)
+		return false;
+	if (stat(a, &one) < 0 || stat(b, &other) < 0)
+		return streq(a, b);
+	return S_ISREG(one.st_mode) && one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
+
+static int check_outputs(const struct options *options, struct error *error)
+{
+	const char *outputs[] = { options->save, options->html, options->prometheus };
+
+	for_each(output, outputs, ARRAY_SIZE(outputs)) {
+		bool clashes = same_file(*output, options->expect);
+
+		if (streq(*output, "-"))
+			return error_set(error, EINVAL,
+					 "'-' is no file to write; --json prints the report");
+		for_each(input, options->from.item, options->from.count)
+			clashes |= same_file(*output, *input);
+		for_each(earlier, outputs, output - outputs)
+			clashes |= same_file(*output, *earlier);
+		if (clashes)
+			return error_set(
+				error, EINVAL,
+				"%s is named twice, and writing it would lose what it holds",
+				*output);
+	}
+	return 0;
+}
+
+int options_parse(struct options *options, struct pool *pool, int argc, char **argv,
+		  struct error *error)
+{
+	unsigned int given = 0;
+	int key, status = 0;
+
+	*options = (struct options){ .timeout = TIMEOUT_DEFAULT };
+	/* "-" keeps operands in place, and ":" leaves the messages to us. */
+	while (!status && (key = getopt_long(argc, argv, "-:h", table, NULL)) != -1) {
+		if (key == '?' || key == ':')
+			return error_set(error, EINVAL, "%s '%s'; see gpupeer-diagnose --help",
+					 key == ':' ? "a value must follow" : "unknown option",
+					 argv[optind - 1]);
+		key = key == 'h' ? KEY_HELP : key;
+		given |= BIT(key);
+		status = take(options, pool, key, error);
+	}
+	while (!status && optind < argc)
+		status = take_operand(options, pool, argv[optind++], error);
+
+	options->depth = given & BIT(KEY_PASSIVE) ? DEPTH_PASSIVE :
+			 given & BIT(KEY_FULL)	  ? DEPTH_FULL :
+						    DEPTH_DEFAULT;
+	options->force = given & BIT(KEY_FORCE);
+	options->load = given & BIT(KEY_LOAD);
+	options->json = given & BIT(KEY_JSON);
+	options->brief = given & BIT(KEY_BRIEF);
+	options->help = given & BIT(KEY_HELP);
+	options->version = given & BIT(KEY_VERSION);
+	if (status || options->help || options->version)
+		return status;
+	if (options->explain[0] && !options->explain[1])
+		return error_set(error, EINVAL, "--explain takes two GPUs, as in --explain 0 1");
+	status = take_requirements(options, pool, error);
+	if (status)
+		return status;
+	return check_together(given, error) ?: check_outputs(options, error);
+}

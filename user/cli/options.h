@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: MIT */
+/* The command line. */
+#pragma once
+
+#include "base/error.h"
+#include "base/pool.h"
+#include "model/session.h"
+
+struct paths {
+	const char **item;
+	size_t count;
+};
+
+struct options {
+	enum depth depth;
+	bool force, load, json, brief, help, version;
+	double timeout; /* seconds */
+	const char *gpus, *flows;
+	const char *save, *expect, *html, *prometheus;
+	const char *require;
+	struct requirements required; /* what that says */
+	const char *explain[2];
+	struct paths from, compare;
+};
+
+extern const char options_help[];
+
+int options_parse(struct options *options, struct pool *pool, int argc, char **argv,
+		  struct error *error);

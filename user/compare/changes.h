@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: MIT */
+/* What differs between two nodes: the one notion behind --expect and --compare. */
+#pragma once
+
+#include "compare/profile.h"
+
+struct changes changes_between(struct pool *pool, const struct profile *was,
+			       const struct profile *now);
+
+/* Whether any of them is a known difference. */
+bool changes_differ(const struct changes *changes);

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+compare_sources = files(
+  'changes.c',
+  'compare.c',
+  'profile.c',
+  'traits.c',
+)

@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+
+#include "compare/profile.h"
+#include "base/text.h"
+
+struct draft {
+	struct pool *pool;
+	struct pool scratch;
+	struct profile profile; /* its traits are in the scratch pool, unsorted */
+};
+
+static const struct place host = { .key = "host", .id = "host" };
+
+/*
+ * A card more or less renumbers the buses after it, so a function is known by its top bridge and
+ * the slots that lead down from there.
+ */
+static const char *key_of(struct pool *pool, const struct function *fn)
+{
+	if (!fn->parent)
+		return pool_printf(pool, "%s", fn->id);
+	return pool_printf(pool, "%s/%02x.%x", key_of(pool, fn->parent), fn->address.device,
+			   fn->address.function);
+}
+
+/* @fn is NULL for what the PCI tree does not show. */
+static const struct place *place_of(struct draft *draft, const char *id, const struct function *fn)
+{
+	struct profile *profile = &draft->profile;
+	struct place *place;
+
+	for_each(known, profile->places, profile->place_count)
+		if (streq((*known)->id, id))
+			return *known;
+	place = pool_alloc(draft->pool, 1, sizeof(*place));
+	place->id = pool_printf(draft->pool, "%s", id);
+	place->key = fn ? pool_printf(draft->pool, "%s", key_of(&draft->scratch, fn)) : place->id;
+	*pool_push(draft->pool, profile->places, profile->place_count) = place;
+	return place;
+}
+
+static const struct place *place_of_gpu(struct draft *draft, const struct gpu *gpu)
+{
+	return gpu ? place_of(draft, gpu->id, gpu->fn) : &host;
+}
+
+/* @about says where; see struct trait. */
+static void note(struct draft *draft, struct trait about, enum trait_kind kind, double value)
+{
+	about.kind = kind;
+	about.value = value;
+	*pool_push(&draft->scratch, draft->profile.traits, draft->profile.trait_count) = about;
+}
+
+/* For facts whose zero is "not known". */
+static void note_known(struct draft *draft, struct trait about, enum trait_kind kind, double value)
+{
+	if (value)
+		note(draft, about, kind, value);
+}
+
+/* The speed that a link has just now is left out, because an idle link slows down. */
+static void note_link(struct draft *draft, struct trait about, const struct function *fn)
+{
+	uint8_t own = fn->best_link.generation;
+	uint8_t above = fn->parent ? fn->parent->best_link.generation : own;
+
+	note_known(draft, about, TRAIT_WIDTH, fn->link.width);
+	/* A GPU's driver rewrites what the GPU offers, which may be low until the driver starts. */
+	if (function_is_gpu(fn) && own < above && own <= 2)
+		return;
+	note_known(draft, about, TRAIT_TOP_SPEED, own < above ? own : above);
+}
+
+static void note_path(struct draft *draft, const struct function *fn)
+{
+	for_each_hop(hop, fn) {
+		struct trait about = { .at = place_of(draft, hop->id, hop) };
+
+		if (hop == fn || hop->type == PORT_UPSTREAM)
+			note_link(draft, about, hop);
+		else if (hop->acs.presence == UNREADABLE)
+			draft->profile.sight &= ~SAW_ACS;
+		else
+			note(draft, about, TRAIT_ACS, hop->acs.control & ((1 << ACS_BITS) - 1));
+	}
+}
+
+static void note_function(struct draft *draft, const struct function *fn, enum trait_kind kind)
+{
+	struct trait about = { .at = place_of(draft, fn->id, fn) };
+
+	note(draft, about, kind, true);
+	note_known(draft, about, TRAIT_MODEL, fn->device);
+	if (kind == TRAIT_NVSWITCH)
+		return;
+	note_known(draft, about, TRAIT_IOMMU, fn->iommu);
+	if (fn->iommu == IOMMU_UNKNOWN || fn->iommu == IOMMU_ACTIVE)
+		draft->profile.sight &= ~SAW_IOMMU;
+	note_path(draft, fn);
+}
+
+static void note_test(struct draft *draft, struct trait about, enum outcome outcome)
+{
+	if (outcome != OUTCOME_PASSED && !outcome_is_failure(outcome))
+		return;
+	note(draft, about, TRAIT_TEST, outcome);
+	draft->profile.sight |= SAW_A_TEST;
+}
+
+static void note_gpu(struct draft *draft, const struct gpu *gpu)
+{
+	struct trait about = { .at = place_of(draft, gpu->id, gpu->fn) };
+
+	if (gpu->fn) {
+		note_function(draft, gpu->fn, TRAIT_GPU);
+	} else {
+		note(draft, about, TRAIT_GPU, true);
+		draft->profile.sight &= ~(SAW_ACS | SAW_IOMMU);
+	}
+	if (gpu->fn && gpu->fn->driver)
+		note(draft, about, TRAIT_DRIVER, streq(gpu->fn->driver, "nvidia"));
+	if (!gpu->fn || !gpu->fn->link.width)
+		note_known(draft, about, TRAIT_WIDTH, gpu->loaded_link.width);
+	note_known(draft, about, TRAIT_LOADED_SPEED, gpu->loaded_link.generation);
+	if (gpu->nvlinks.known)
+		note(draft, about, TRAIT_NVLINKS, gpu->nvlinks.value);
+	about.to = &host;
+	note_test(draft, about, gpu->host_test.outcome);
+}
+
+static void note_pair(struct draft *draft, const struct pair *pair)
+{
+	bool tested = pair->test.outcome != OUTCOME_UNTESTED;
+	struct trait about = {};
+
+	if (pair->from.standing == STANDING_MISSING || pair->to.standing == STANDING_MISSING)
+		return;
+	about.at = place_of(draft, pair->from.id, pair->from.fn);
+	about.to = place_of(draft, pair->to.id, pair->to.fn);
+	note_known(draft, about, TRAIT_WRITE_ROUTE, pair->write.kind);
+	note_known(draft, about, TRAIT_READ_ROUTE, pair->read.kind);
+	if (pair->hidden)
+		return;
+	if (pair->from.gpu && pair->to.gpu) {
+		note_known(draft, about, TRAIT_ACCESS, pair->access);
+		note_known(draft, about, TRAIT_TRANSPORT,
+			   gpu_peer(pair->from.gpu, pair->to.gpu)->nvlink);
+		note_test(draft, about, pair->test.outcome);
+		if (pair->access == TRI_UNKNOWN)
+			draft->profile.sight &= ~SAW_DRIVER;
+		if (!tested && pair->access != TRI_NO)
+			draft->profile.sight &= ~SAW_ALL_TESTS;
+	}
+	/* More evidence changes a verdict on the same machine. */
+	about.variant = (draft->profile.sight & SAW_IOMMU) |
+			(pair->access != TRI_UNKNOWN ? SAW_DRIVER : 0) | (tested ? SAW_A_TEST : 0);
+	if (pair->verdict != VERDICT_UNKNOWN)
+		note(draft, about, TRAIT_VERDICT, pair->verdict);
+}
+
+static bool is_disturbed(const struct gpu *gpu)
+{
+	return gpu && (gpu->busy == TRI_YES || gpu->lost == TRI_YES);
+}
+
+/* Flows that compete divide a link unevenly from run to run, so their figures are left out. */
+static void note_measurement(struct draft *draft, const struct measurement *measurement)
+{
+	const struct flow *flow = &measurement->flow;
+	struct trait about = {};
+
+	if ((measurement->mode != MODE_ALONE && measurement->mode != MODE_BOTH_WAYS) ||
+	    measurement->intact == TRI_NO || is_disturbed(flow->from) || is_disturbed(flow->to))
+		return;
+	about.at = place_of_gpu(draft, flow->from);
+	about.to = place_of_gpu(draft, flow->to);
+	/* Each program measures in its own way, so its name is hashed in. */
+	about.variant = text_hash(measurement->tool) << 4 | measurement->mode << 2 | flow->op << 1 |
+			flow->engine;
+	note_known(draft, about, TRAIT_BANDWIDTH, measurement->gbps);
+	draft->profile.sight |= SAW_A_TEST;
+}
+
+static void note_finding(struct draft *draft, const struct finding *finding,
+			 const struct session *session)
+{
+	const struct place *code = place_of(draft, finding->code, NULL);
+	/* A driver that was not waited for may only be slow to start. */
+	bool timed_out = session->cuda == CUDA_HUNG && streq(finding->code, "hang");
+
+	strings_add(draft->pool, &draft->profile.codes, code->id);
+	if (finding->severity == SEVERITY_PROBLEM && !timed_out)
+		note(draft, (struct trait){ .at = code }, TRAIT_PROBLEM, true);
+}
+
+static void note_system(struct draft *draft, const struct system *system)
+{
+	struct strings parts = {};
+
+	if (system->live)
+		draft->profile.sight |= SAW_TREE | SAW_SYSTEM;
+	if (system->kernel)
+		strings_add(&draft->scratch, &parts,
+			    pool_printf(&draft->scratch, "kernel %s", system->kernel));
+	if (system->driver_version)
+		strings_add(&draft->scratch, &parts,
+			    pool_printf(&draft->scratch, "driver %s", system->driver_version));
+	if (parts.count)
+		draft->profile.software = strings_join(draft->pool, &parts, ", ");
+}
+
+static int place_order(const struct place *a, const struct place *b)
+{
+	return a == b ? 0 : strcmp(a->key, b->key);
+}
+
+int trait_order(const struct trait *a, const struct trait *b)
+{
+	int order = (int)a->kind - (int)b->kind;
+
+	order = order ?: place_order(a->at, b->at);
+	order = order ?: place_order(a->to, b->to);
+	return order ?: (a->variant > b->variant) - (a->variant < b->variant);
+}
+
+static int compare_places(const void *a, const void *b)
+{
+	return place_order(*(const struct place *const *)a, *(const struct place *const *)b);
+}
+
+/* Of two figures for one flow, the higher comes first and is kept. */
+static int compare_traits(const void *a, const void *b)
+{
+	const struct trait *left = a, *right = b;
+	int order = trait_order(left, right);
+
+	return order ?: (left->value < right->value) - (left->value > right->value);
+}
+
+static void finish(struct draft *draft)
+{
+	struct profile *profile = &draft->profile;
+	struct trait *all = profile->traits;
+	size_t count = profile->trait_count;
+
+	if (profile->place_count)
+		qsort(profile->places, profile->place_count, sizeof(*profile->places),
+		      compare_places);
+	if (count)
+		qsort(all, count, sizeof(*all), compare_traits);
+	profile->traits = pool_alloc(draft->pool, count, sizeof(*all));
+	profile->trait_count = 0;
+	for_each(trait, all, count)
+		if (trait == all || trait_order(trait - 1, trait))
+			profile->traits[profile->trait_count++] = *trait;
+	pool_release(&draft->scratch);
+}
+
+struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct draft draft = { .pool = pool };
+
+	/* These hold until something is found that the report does not show. */
+	draft.profile.sight = SAW_ACS | SAW_IOMMU | SAW_DRIVER | SAW_ALL_TESTS;
+	note_system(&draft, &snap->system);
+	if (snap->session.cuda > CUDA_READY)
+		draft.profile.sight &= ~SAW_DRIVER;
+	for_each(fn, snap->functions, snap->function_count) {
+		if ((*fn)->parent)
+			draft.profile.sight |= SAW_TREE;
+		if (function_is_adapter(*fn))
+			note_function(&draft, *fn, TRAIT_ADAPTER);
+		if (function_is_nvswitch(*fn))
+			note_function(&draft, *fn, TRAIT_NVSWITCH);
+	}
+	for_each(end, diag->gpus, snap->gpu_count)
+		if (end->standing != STANDING_MISSING)
+			note_gpu(&draft, end->gpu);
+	for_each(pair, diag->pairs, diag->pair_count)
+		note_pair(&draft, pair);
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+		note_pair(&draft, pair);
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		note_measurement(&draft, measurement);
+	for_each(finding, diag->findings, diag->finding_count)
+		note_finding(&draft, *finding, &snap->session);
+	finish(&draft);
+	return draft.profile;
+}
+
+bool profile_has_place(const struct profile *profile, const struct place *place)
+{
+	return place == &host ||
+	       (profile->place_count && bsearch(&place, profile->places, profile->place_count,
+						sizeof(*profile->places), compare_places));
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: MIT
+#include <ctype.h>
+
+#include "diagnose/answer.h"
+#include "diagnose/finding.h"
+#include "route/names.h"
+
+static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->in_scope && pair->verdict == VERDICT_UNSUPPORTED;
+}
+
+static bool is_verified(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->verdict == VERDICT_VERIFIED;
+}
+
+static bool is_clear(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->in_scope && pair->verdict == VERDICT_CLEAR && pair->refusal == REFUSAL_NONE &&
+	       pair_is_of_gpus(pair);
+}
+
+static bool is_likely_refused(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->in_scope && pair->verdict == VERDICT_CLEAR && pair->refusal != REFUSAL_NONE;
+}
+
+/* A finding's summary as a clause: no full stop, and no capital unless it begins with a name. */
+static const char *clause_of(struct diagnosis *diag, const struct finding *finding)
+{
+	char *clause = pool_printf(&diag->pool, "%.*s", (int)strlen(finding->summary) - 1,
+				   finding->summary);
+
+	if (!isupper((unsigned char)clause[1]))
+		clause[0] = tolower((unsigned char)clause[0]);
+	return clause;
+}
+
+static bool has_unseen_route(const struct diagnosis *diag, const struct pair *pair)
+{
+	return !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
+}
+
+/* Where a root port is a suspect, or a route is not seen, "not ACS" would claim too much. */
+static bool acs_is_cleared(struct diagnosis *diag)
+{
+	const struct finding *root = finding_with(diag, "root-port-acs");
+
+	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
+	    pairs_where(diag, has_unseen_route).count)
+		return false;
+	return diag->acs_obstructs == TRI_NO && (diag->pair_count || diag->adapter_pair_count) &&
+	       (!root || root->severity == SEVERITY_NOTE) && !finding_with(diag, "ats-blocked");
+}
+
+static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
+{
+	const struct finding *worst = diag->findings[0];
+	const char *more = "", *acs = "";
+
+	if (problems > 1)
+		more = pool_printf(&diag->pool, " (%zu problems in all)", problems);
+	if (finding_is_about_acs(worst))
+		return pool_printf(&diag->pool, "ACS is in the way: %s%s", clause_of(diag, worst),
+				   more);
+	if (diag->acs_obstructs == TRI_YES)
+		acs = ", and ACS is in the way";
+	else if (acs_is_cleared(diag))
+		acs = "; ACS is not in the way";
+	return pool_printf(&diag->pool, "%s%s%s", clause_of(diag, worst), acs, more);
+}
+
+static bool lacks_route(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_undecided(diag, pair) && has_unseen_route(diag, pair);
+}
+
+static bool are_allowed(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if ((*pair)->access != TRI_YES)
+			return false;
+	return true;
+}
+
+static const char *answer_undecided(struct diagnosis *diag, struct pair_set set)
+{
+	struct pair_set routeless = pairs_where(diag, lacks_route);
+	const struct system *system = &diag->snap->system;
+	const char *why = "nothing shows whether the IOMMU translates";
+
+	if (routeless.count && system->guest != TRI_YES && are_allowed(routeless))
+		return pool_printf(
+			&diag->pool,
+			"the driver allows %s, but no registers show whether ACS is in the way",
+			pairs_phrase(diag, routeless));
+	if (routeless.count) {
+		set = routeless;
+		why = system->guest == TRI_YES ?
+			      "a hypervisor hides the real path" :
+			      "the registers that decide the route are not visible";
+	} else if (diag->doubts[DOUBT_GPU]) {
+		why = "CUDA cannot use one of the GPUs, and nothing shows whether that is meant";
+	} else if (system->live && set.item[0]->access == TRI_UNKNOWN) {
+		why = "the driver gave no answer";
+	}
+	return pool_printf(&diag->pool, "%scould not tell whether P2P works on %s: %s",
+			   acs_is_cleared(diag) ? "ACS is not in the way, but gpupeer " : "",
+			   pairs_phrase(diag, set), why);
+}
+
+static const char *answer_for_pairs(struct diagnosis *diag)
+{
+	static const struct {
+		pair_test *test;
+		const char *opening;
+	} kinds[] = {
+		{ is_verified, "P2P works, with the data verified, on" },
+		{ is_refused, "the driver refuses P2P on" },
+		{ is_likely_refused, "the driver is likely to refuse" },
+		{ is_clear, "nothing is seen in the way of P2P on" },
+	};
+	struct strings parts = {};
+	const char *ending = "";
+
+	for_each(kind, kinds, ARRAY_SIZE(kinds)) {
+		struct pair_set set = pairs_where(diag, kind->test);
+
+		if (set.count)
+			strings_add(&diag->pool, &parts,
+				    pool_printf(&diag->pool, "%s %s", kind->opening,
+						pairs_phrase(diag, set)));
+	}
+	if (!parts.count)
+		return "no pair of GPUs is in scope";
+	if (pairs_where(diag, is_clear).count)
+		ending = ", with no data checked";
+	else if (acs_is_cleared(diag))
+		ending = "; ACS is not in the way";
+	return pool_printf(&diag->pool, "%s%s", strings_join(&diag->pool, &parts, "; "), ending);
+}
+
+static const char *answer_all_clear(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+
+	if (snap->gpu_count > 1)
+		return answer_for_pairs(diag);
+	if (snap->gpus[0]->host_test.outcome == OUTCOME_PASSED)
+		return "there is one GPU, so no pair to test; its transfers with the host arrive "
+		       "intact";
+	return "there is one GPU, so no pair to test";
+}
+
+static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
+{
+	static const char *const reasons[DOUBT_COUNT] = {
+		[DOUBT_UNFINISHED] = "the run did not finish",
+		[DOUBT_CUT] = "the capture is cut short",
+		[DOUBT_NO_GPU] = "every GPU is hidden from CUDA",
+		[DOUBT_GPU] = "CUDA cannot use a GPU, and nothing shows whether that is meant",
+		[DOUBT_CUDA] = "CUDA was not available",
+		[DOUBT_BUSY] = "other work kept tests from running",
+		[DOUBT_UNTESTED] = "tests that were due did not run",
+		[DOUBT_REQUIREMENT] = "the input does not show all that is required",
+		[DOUBT_BASELINE] = "not all could be set against the good report",
+	};
+	const struct snapshot *snap = diag->snap;
+
+	if (doubt == DOUBT_PAIRS)
+		return answer_undecided(diag, pairs_where(diag, pair_is_undecided));
+	if (doubt == DOUBT_NO_GPU && !snap->gpu_count)
+		return snap->system.live ? "this machine has no NVIDIA GPU" :
+					   "the input shows no NVIDIA GPU";
+	return pool_printf(&diag->pool, "could not tell whether all is well: %s", reasons[doubt]);
+}
+
+static const char *say_basis(struct pool *pool, struct basis basis)
+{
+	if (!basis.pairs)
+		return "";
+	return pool_printf(
+		pool, " Of %zu pair%s: %zu routed, %zu answered for by the driver, %zu tested.",
+		basis.pairs, plural(basis.pairs), basis.routed, basis.answered, basis.tested);
+}
+
+void answer_make(struct diagnosis *diag)
+{
+	enum doubt doubt = 0;
+	const char *sentence;
+	size_t problems = 0;
+
+	doubts_find(diag);
+	for_each(finding, diag->findings, diag->finding_count)
+		problems += (*finding)->severity == SEVERITY_PROBLEM;
+	while (doubt < DOUBT_COUNT && !diag->doubts[doubt])
+		doubt++;
+
+	if (problems) {
+		diag->status = STATUS_PROBLEM;
+		sentence = answer_with_problems(diag, problems);
+	} else if (doubt < DOUBT_COUNT) {
+		diag->status = STATUS_UNDECIDED;
+		sentence = answer_in_doubt(diag, doubt);
+	} else {
+		sentence = answer_all_clear(diag);
+	}
+	diag->answer = pool_printf(&diag->pool, "%s.%s", capitalised(&diag->pool, sentence),
+				   say_basis(&diag->pool, diag->basis));
+}

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: MIT
+/* NVIDIA's driver: whether it is there, whether it starts, and how it has been set up. */
+#include "diagnose/checks.h"
+#include "route/hardware.h"
+#include "route/refusal.h"
+#include "route/standing.h"
+#include "decode/cuda_error.h"
+
+static bool is_not_ready(const struct session *session)
+{
+	return session->cuda == CUDA_FAILED && session->cuda_error == CUDA_ERROR_SYSTEM_NOT_READY;
+}
+
+static bool is_off_fabric(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return gpu && (gpu->fabric_ready == TRI_NO || is_not_ready(&diag->snap->session));
+}
+
+static bool needs_fabric(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) &&
+	       (is_off_fabric(diag, pair->from.gpu) || is_off_fabric(diag, pair->to.gpu));
+}
+
+void check_fabric_manager(struct diagnosis *diag)
+{
+	struct finding *finding = finding_of_gpus(diag, "fabric-manager", SEVERITY_PROBLEM,
+						  is_off_fabric, "fabric manager has not set up");
+
+	if (!finding)
+		return;
+	if (is_not_ready(&diag->snap->session)) {
+		finding->certainty = CERTAINTY_LIKELY;
+		finding_evidence(diag, finding, "CUDA fails with 802, system not ready");
+	}
+	finding->meaning =
+		"With NVSwitch, CUDA does not start without it, though nvidia-smi looks normal.";
+	finding->action = "Start it. Its version must be the driver's.";
+	finding->command = "sudo systemctl enable --now nvidia-fabricmanager";
+	finding_touch(diag, finding, pairs_where(diag, needs_fabric));
+}
+
+static bool has_other_driver(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return gpu_has_other_driver(gpu) && diag->gpus[gpu->index].standing != STANDING_MISSING;
+}
+
+/* Where none could, another finding already says why CUDA has nothing to show. */
+static bool some_gpu_could_serve(const struct diagnosis *diag)
+{
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if (!gpu_has_other_driver(*gpu) && (*gpu)->mig != TRI_YES &&
+		    diag->gpus[(*gpu)->index].standing != STANDING_MISSING)
+			return true;
+	return false;
+}
+
+static const char *advice_on_start(const struct session *session)
+{
+	if (session->cuda == CUDA_HUNG)
+		return "Look for Xid errors in the kernel log. Starting many GPUs without "
+		       "nvidia-persistenced can be merely slow: allow more with --timeout.";
+	if (session->cuda_error == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
+	    session->cuda_error == CUDA_ERROR_COMPAT_NOT_SUPPORTED)
+		return "libcuda and the kernel module are of different versions. Reboot after a "
+		       "driver upgrade, and remove any cuda-compat package that does not fit.";
+	return "Check that nvidia-smi works, that nvidia-uvm is loaded, and that this user can "
+	       "open /dev/nvidia*.";
+}
+
+void check_cuda_starts(struct diagnosis *diag)
+{
+	const struct session *session = &diag->snap->session;
+	struct finding *finding;
+
+	if (session->cuda < CUDA_MISSING || session->cuda == CUDA_WOULD_WAKE ||
+	    is_not_ready(session) || !some_gpu_could_serve(diag))
+		return;
+	if (session->cuda == CUDA_MISSING || session->cuda_error == CUDA_ERROR_STUB_LIBRARY ||
+	    session->cuda_error == CUDA_ERROR_NO_DEVICE) {
+		finding = finding_add(diag, "no-driver", SEVERITY_WARNING, CERTAINTY_SEEN, "%s.",
+				      session->cuda_error == CUDA_ERROR_NO_DEVICE ?
+					      "CUDA finds no GPU" :
+					      "the driver's libcuda.so.1 is not installed");
+		finding->action = "Install the driver's CUDA library. In a container, pass the "
+				  "GPUs in, and check CUDA_VISIBLE_DEVICES.";
+		return;
+	}
+	finding = finding_add(diag, session->cuda == CUDA_HUNG ? "hang" : "cuda-fails",
+			      SEVERITY_PROBLEM, CERTAINTY_SEEN, "CUDA does not start.");
+	if (session->detail)
+		finding_evidence(diag, finding, "%s", session->detail);
+	finding->meaning = "No CUDA program can run here.";
+	finding->action = advice_on_start(session);
+}
+
+void check_worker_stuck(struct diagnosis *diag)
+{
+	struct finding *finding;
+
+	if (!diag->snap->session.worker_stuck)
+		return;
+	finding =
+		finding_add(diag, "worker-stuck", SEVERITY_WARNING, CERTAINTY_SEEN,
+			    "a test process is stuck inside the driver, and could not be killed.");
+	finding->meaning = "It keeps its GPU memory and peer slots until the driver lets it go.";
+	finding->action = "Reset the GPUs that hung with nvidia-smi --gpu-reset, or reboot.";
+}
+
+static bool has_no_driver(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return has_other_driver(diag, gpu) && !*gpu->fn->driver;
+}
+
+static bool is_passed_through(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return has_other_driver(diag, gpu) && function_is_on_vfio(gpu->fn);
+}
+
+static bool has_foreign_driver(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return has_other_driver(diag, gpu) && *gpu->fn->driver && !is_passed_through(diag, gpu);
+}
+
+void check_bound_driver(struct diagnosis *diag)
+{
+	struct finding *finding = finding_of_gpus(diag, "no-driver", SEVERITY_WARNING,
+						  has_no_driver, "no driver is bound to");
+
+	if (finding)
+		finding->action = "Install NVIDIA's driver. If it is installed, the kernel log "
+				  "says why it did not bind.";
+
+	finding = finding_of_gpus(diag, "other-driver", SEVERITY_WARNING, has_foreign_driver,
+				  "CUDA cannot use the driver that is bound to");
+	if (finding) {
+		for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+			if (has_foreign_driver(diag, *gpu))
+				finding_evidence(diag, finding, "bound: %s", (*gpu)->fn->driver);
+		finding->action = "Blacklist it, install NVIDIA's driver, and reboot.";
+	}
+
+	finding = finding_of_gpus(diag, "vfio-bound", SEVERITY_WARNING, is_passed_through,
+				  "vfio-pci holds, for a guest,");
+	if (finding)
+		finding->action =
+			"Test P2P inside the guest. This report shows the real path under it.";
+}
+
+static void add_p2p_keys(struct diagnosis *diag, struct strings *settings, const char *registry)
+{
+	static const char *const keys[] = { "ForceP2P", "RMForceP2PType", "RMPcieP2PType",
+					    "RMForceStaticBar1", "PeerMappingOverride" };
+
+	for_each(key, keys, ARRAY_SIZE(keys))
+		if (registry_value(registry, *key).known)
+			strings_add(&diag->pool, settings,
+				    pool_printf(&diag->pool, "%s=0x%x", *key,
+						registry_value(registry, *key).value));
+}
+
+static struct finding *registry_finding(struct diagnosis *diag, struct pair_set refused)
+{
+	struct finding *finding;
+
+	if (refused.count)
+		return finding_add(diag, "registry-override", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+				   "the driver refuses %s: a registry key turns P2P off.",
+				   pairs_phrase(diag, refused));
+	finding = finding_add(diag, "registry-override", SEVERITY_WARNING, CERTAINTY_SEEN,
+			      "the nvidia module's options override its own choices for P2P.");
+	if (registry_forces_p2p(&diag->snap->system) == TRI_YES)
+		finding->meaning =
+			"A forced yes looks like any other, and proves nothing: only a test does.";
+	return finding;
+}
+
+void check_registry(struct diagnosis *diag)
+{
+	const struct system *system = &diag->snap->system;
+	struct pair_set refused = pairs_refused_for(diag, REFUSAL_REGISTRY);
+	struct strings now = {}, next = {};
+	struct finding *finding;
+
+	add_p2p_keys(diag, &now, system->registry);
+	add_p2p_keys(diag, &next, system->registry_configured);
+	if (system->remaps_peer_mmio == TRI_NO)
+		strings_add(&diag->pool, &now, "NVreg_DmaRemapPeerMmio=0");
+	if (!refused.count && !now.count && !next.count)
+		return;
+	finding = registry_finding(diag, refused);
+	if (now.count)
+		finding_evidence(diag, finding, "in force: %s",
+				 strings_join(&diag->pool, &now, " "));
+	if (next.count)
+		finding_evidence(diag, finding, "in modprobe.d: %s",
+				 strings_join(&diag->pool, &next, " "));
+	finding->action =
+		"Unless you need them, take them out of the module's options and reload it.";
+	finding->command = "modprobe --showconfig | grep NVreg_";
+	finding_touch(diag, finding, refused);
+}

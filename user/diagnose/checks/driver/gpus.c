@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* GPUs that the machine has, and that CUDA cannot use. */
+#include "diagnose/checks.h"
+#include "route/names.h"
+#include "route/standing.h"
+
+static bool is_lost(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return gpu && gpu->lost == TRI_YES;
+}
+
+static bool has_lost_gpu(const struct diagnosis *diag, const struct pair *pair)
+{
+	return is_lost(diag, pair->from.gpu) || is_lost(diag, pair->to.gpu);
+}
+
+void check_gpu_lost(struct diagnosis *diag)
+{
+	struct finding *finding = finding_of_gpus(diag, "gpu-lost", SEVERITY_PROBLEM, is_lost,
+						  "the driver has lost contact with");
+
+	if (!finding)
+		return;
+	finding->meaning = "A GPU falls off the bus when its power, cooling or link fails.";
+	finding->action = "Look for Xid 79 in the kernel log, check power and seating, and reboot.";
+	finding_blame(diag, finding, pairs_where(diag, has_lost_gpu), VERDICT_BROKEN);
+}
+
+/* A lost GPU and a BAR with no address have findings that say more. */
+static bool is_missing(const struct end *end)
+{
+	return end->standing == STANDING_MISSING && end->gpu->lost != TRI_YES &&
+	       !function_lacks_a_bar(end->fn);
+}
+
+/* After a failure earlier in this boot, a GPU may answer again. */
+static bool is_still_missing(const struct end *end)
+{
+	return is_missing(end) && (end->gpu->visible != TRI_YES || end->gpu->open_error);
+}
+
+static bool has_missing_gpu(const struct diagnosis *diag, const struct pair *pair)
+{
+	return is_missing(&pair->from) || is_missing(&pair->to);
+}
+
+static bool is_cut_off(const struct diagnosis *diag, const struct pair *pair)
+{
+	return is_still_missing(&pair->from) || is_still_missing(&pair->to);
+}
+
+static const char *logged_cause(const struct fault *fault)
+{
+	if (fault->kind == FAULT_INIT)
+		return "the kernel log of this boot says RmInitAdapter failed";
+	return "the kernel log of this boot says that it fell off the bus (Xid 79)";
+}
+
+static const char *cause_of(struct diagnosis *diag, const struct gpu *gpu)
+{
+	const struct fault *fault = gpu_grave_fault(diag->snap, gpu);
+
+	if (fault && gpu->visible == TRI_YES)
+		return pool_printf(&diag->pool, "%s, though CUDA lists it", logged_cause(fault));
+	if (fault)
+		return logged_cause(fault);
+	if (gpu->open_error)
+		return pool_printf(&diag->pool, "opening it fails with CUDA error %u",
+				   gpu->open_error);
+	if (!gpu_has_other_driver(gpu))
+		return "CUDA does not list it, and nothing hides it";
+	if (*gpu->fn->driver)
+		return pool_printf(&diag->pool, "it is bound to %s, and its like to nvidia",
+				   gpu->fn->driver);
+	return "no driver is bound to it, though its like have one";
+}
+
+void check_gpu_missing(struct diagnosis *diag)
+{
+	struct strings names = {}, ids = {}, lines = {};
+	struct pool *pool = &diag->pool;
+	struct finding *finding;
+
+	for_each(end, diag->gpus, diag->snap->gpu_count) {
+		const char *name = name_of_gpu(pool, end->gpu);
+
+		if (!is_missing(end))
+			continue;
+		strings_add(pool, &names, name);
+		strings_add(pool, &ids, end->id);
+		strings_add(pool, &lines,
+			    pool_printf(pool, "%s: %s", name, cause_of(diag, end->gpu)));
+	}
+	/* The log may be all that is left of a GPU. */
+	for_each(fault, diag->snap->system.faults, FAULT_MAX) {
+		const char *name = "a GPU";
+
+		if (!fault_costs_a_gpu(fault) ||
+		    (fault->device ? snapshot_find_gpu(diag->snap, fault->device) != NULL :
+				     ids.count > 0))
+			continue;
+		if (fault->device) {
+			name = pool_printf(pool, "the GPU at %s", fault->device);
+			strings_add(pool, &ids, fault->device);
+		}
+		strings_add(pool, &names, name);
+		strings_add(pool, &lines, pool_printf(pool, "%s: %s", name, logged_cause(fault)));
+	}
+	if (!names.count)
+		return;
+
+	finding = finding_add(diag, "gpu-missing", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			      "the driver has failed to provide %s.", name_list(pool, &names));
+	finding->devices = ids;
+	finding->in_scope = true; /* every GPU must be accounted for, whichever are to be tested */
+	for_each(line, lines.item, lines.count)
+		finding_evidence(diag, finding, "%s", *line);
+	finding->meaning = "A job that counts on every GPU will not start, or will lose one.";
+	finding->action =
+		"Read the driver's lines in the kernel log, check the card's power and seating, and power-cycle the machine.";
+	finding->command = "sudo dmesg | grep NVRM";
+	finding_touch(diag, finding, pairs_where(diag, has_missing_gpu));
+	finding_blame(diag, finding, pairs_where(diag, is_cut_off), VERDICT_BROKEN);
+}

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+/* Pairs that take NVLink, and links that are down or in error. */
+#include "diagnose/checks.h"
+#include "route/names.h"
+#include "route/nvlink.h"
+
+#define REPLAYS_ALLOWED 80 /* in one test, as for PCIe */
+
+static bool takes_nvlink(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->nvlink && pair->access != TRI_NO;
+}
+
+void check_nvlink(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, takes_nvlink);
+	struct finding *finding;
+	bool stated = true;
+
+	if (!set.count)
+		return;
+	for_each(pair, set.item, set.count)
+		stated &= gpu_peer((*pair)->from.gpu, (*pair)->to.gpu)->nvlink == TRI_YES;
+	finding = finding_add(diag, "nvlink", SEVERITY_NOTE,
+			      stated ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
+			      "%s take%s NVLink, where neither ACS nor the IOMMU has a say.",
+			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
+	finding_touch(diag, finding, set);
+}
+
+static bool has_links_down(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return diag->gpus[gpu->index].nvlinks_due;
+}
+
+/* With all its links down, a GPU's pairs take PCIe or are refused. */
+static bool misses_links(const struct diagnosis *diag, const struct pair *pair,
+			 const struct end *end)
+{
+	return end->nvlinks_due && (pair->nvlink || !nvlinks_up(diag, end).value);
+}
+
+static bool lacks_links(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) &&
+	       (misses_links(diag, pair, &pair->from) || misses_links(diag, pair, &pair->to));
+}
+
+void check_nvlink_down(struct diagnosis *diag)
+{
+	struct finding *finding = finding_of_gpus(diag, "nvlink-down", SEVERITY_PROBLEM,
+						  has_links_down, "NVLinks are down on");
+
+	if (!finding)
+		return;
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		if (end->nvlinks_due)
+			finding_evidence(diag, finding, "%s has %u of %u links up",
+					 name_of_end(&diag->pool, end), nvlinks_up(diag, end).value,
+					 end->nvlinks_due);
+	finding->meaning = "A collective runs at the pace of its slowest GPU.";
+	finding->action =
+		"Reset the GPUs, and restart fabric manager if the board has one. If the links stay down, reseat the module or the bridge.";
+	finding->command = "nvidia-smi nvlink --status";
+	finding_blame(diag, finding, pairs_where(diag, lacks_links), VERDICT_DEGRADED);
+}
+
+static bool has_errors(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return gpu->nvlink_replays || gpu->nvlink_recoveries;
+}
+
+static bool crosses_errors(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->nvlink && (has_errors(diag, pair->from.gpu) || has_errors(diag, pair->to.gpu));
+}
+
+/* A capture's counts run from when the driver was loaded, so its replays have no yardstick. */
+void check_nvlink_errors(struct diagnosis *diag)
+{
+	struct finding *finding = finding_of_gpus(diag, "nvlink-errors", SEVERITY_WARNING,
+						  has_errors, "NVLink errors were counted on");
+	bool live = diag->snap->system.live;
+
+	if (!finding)
+		return;
+	for_each(each, diag->snap->gpus, diag->snap->gpu_count) {
+		const struct gpu *gpu = *each;
+
+		if (!has_errors(diag, gpu))
+			continue;
+		finding_evidence(diag, finding, "%s, %s: %u replayed, %u recovered",
+				 name_of_gpu(&diag->pool, gpu),
+				 live ? "during the tests" : "since the driver was loaded",
+				 gpu->nvlink_replays, gpu->nvlink_recoveries);
+		if (gpu->nvlink_recoveries || (live && gpu->nvlink_replays > REPLAYS_ALLOWED))
+			finding->severity = SEVERITY_PROBLEM;
+	}
+	finding->meaning =
+		"A replay costs time. A recovery means that a link went down and was trained again.";
+	finding->action = "Find the link that counts them, and reseat its module or bridge.";
+	finding->command = "nvidia-smi nvlink --errorcounters";
+	finding_touch(diag, finding, pairs_where(diag, crosses_errors));
+}

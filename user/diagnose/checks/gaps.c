@@ -1,0 +1,183 @@
+// SPDX-License-Identifier: MIT
+/* What was not checked, and the one command that would supply it. */
+#include "diagnose/checks.h"
+#include "route/names.h"
+
+#define COMMAND_SAVE "gpupeer-diagnose --save report.json"
+
+static bool lacks_tree(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && !pair->from_port && pair->write.kind == ROUTE_UNKNOWN &&
+	       diag->snap->system.guest != TRI_YES;
+}
+
+static void gap_in_tree(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, lacks_tree);
+
+	if (set.count)
+		gap_add(diag, diag->snap->system.live ? NULL : COMMAND_LSPCI,
+			"the route of %s is unknown: no registers show a path of switches up to a "
+			"root port.",
+			pairs_phrase(diag, set));
+}
+
+static bool lacks_answer(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && !pair->hidden && pair->access == TRI_UNKNOWN;
+}
+
+static bool is_untested(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && !pair->hidden && pair->access != TRI_NO &&
+	       (pair->test.outcome == OUTCOME_UNTESTED || pair->test.outcome == OUTCOME_NO_SLOT);
+}
+
+static void gaps_in_capture(struct diagnosis *diag)
+{
+	bool unanswered = pairs_where(diag, lacks_answer).count;
+
+	if (pairs_where(diag, is_untested).count)
+		gap_add(diag, COMMAND_SAVE, "%s. Run this on the machine:",
+			unanswered ? "the driver's answers, and whether data arrives" :
+				     "whether data arrives intact");
+}
+
+static void gap_for_hidden_gpus(struct diagnosis *diag)
+{
+	struct strings names = {};
+
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		if (end->standing == STANDING_HIDDEN)
+			strings_add(&diag->pool, &names, name_of_end(&diag->pool, end));
+	if (names.count)
+		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.",
+			name_list(&diag->pool, &names));
+}
+
+/* One line for each reason, with all that it kept from being tested. */
+static void gap_for_reason(struct diagnosis *diag, struct pair_set untested, const char *reason)
+{
+	struct pool *pool = &diag->pool;
+	struct strings names = {}, parts = {};
+	struct pair_set set = {};
+
+	for_each(pair, untested.item, untested.count)
+		if (streq((*pair)->test.detail, reason))
+			*pool_push(pool, set.item, set.count) = *pair;
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if ((*gpu)->host_test.outcome == OUTCOME_UNTESTED &&
+		    streq((*gpu)->host_test.detail, reason))
+			strings_add(pool, &names, name_of_gpu(pool, *gpu));
+	if (set.count)
+		strings_add(pool, &parts, pairs_phrase(diag, set));
+	if (names.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "%s with the host", name_list(pool, &names)));
+	gap_add(diag, NULL, "%s: not tested, because %s.", strings_join(pool, &parts, ", and "),
+		reason);
+}
+
+static void gaps_in_tests(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct pair_set untested = pairs_where(diag, is_untested);
+	struct strings reasons = {};
+	bool ran = false, copies_only = false;
+
+	for_each(pair, untested.item, untested.count)
+		if ((*pair)->test.detail && reasons.count < GPU_MAX)
+			strings_add(&diag->pool, &reasons, (*pair)->test.detail);
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct test *test = &(*gpu)->host_test;
+
+		ran |= test->outcome != OUTCOME_UNTESTED;
+		if (test->outcome == OUTCOME_UNTESTED && test->detail)
+			strings_add(&diag->pool, &reasons, test->detail);
+	}
+	for_each(reason, reasons.item, reasons.count)
+		gap_for_reason(diag, untested, *reason);
+
+	for_each(pair, diag->pairs, diag->pair_count)
+		copies_only |= pair->test.outcome == OUTCOME_COPIES_ONLY;
+	if (copies_only)
+		gap_add(diag, NULL,
+			"whether copies were direct: the driver could not load the test's "
+			"kernels.");
+	if (snap->session.left_out)
+		gap_add(diag, NULL, "%s.", snap->session.left_out);
+	if (ran && snap->system.log_readable == TRI_NO)
+		gap_add(diag, NULL, "IOMMU faults and Xid errors: the kernel log is unreadable.");
+}
+
+/* Then it is no fault of CUDA's that it shows none, and each GPU has its own reason. */
+static bool all_mig_or_lost(const struct diagnosis *diag)
+{
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if ((*gpu)->mig != TRI_YES && (*gpu)->lost != TRI_YES)
+			return false;
+	return true;
+}
+
+void check_capture_cut(struct diagnosis *diag)
+{
+	static const char *const traces[] = {
+		[CUT_START] = "registers come before any function's address",
+		[CUT_FUNCTION] = "a function's lines stop half-way",
+		[CUT_SWITCH] = "a switch has no ports",
+		[CUT_LINK] = "a link is up, with nothing behind it",
+		[CUT_TREE] = "a branch of the tree is promised, and does not come",
+		[CUT_GPUS] = "nvidia-smi describes fewer GPUs than it announces",
+	};
+	const struct system *system = &diag->snap->system;
+	struct finding *finding;
+
+	if (!system->cut)
+		return;
+	finding = finding_add(diag, "capture-cut", SEVERITY_WARNING, CERTAINTY_LIKELY,
+			      "the capture is cut short: %s.", traces[system->cut]);
+	if (system->cut_at)
+		finding_evidence(diag, finding, "at %s", system->cut_at);
+	finding->meaning =
+		"GPUs and ports may be missing from this report, and from any fix in it.";
+	finding->action =
+		"Capture again, and attach the file: a pasted text often has a limit on its length.";
+	finding->command = system->cut == CUT_GPUS ? "nvidia-smi -q >smi.txt" : COMMAND_LSPCI;
+}
+
+static void gaps_in_incidents(struct diagnosis *diag)
+{
+	for_each(incident, diag->snap->system.incidents, INCIDENT_MAX)
+		if (incident->tool && !outcome_is_failure(incident->outcome))
+			gap_add(diag, NULL, "whatever %s had left to test: %s.", incident->tool,
+				incident->detail ? incident->detail : "it stopped");
+}
+
+void check_gaps(struct diagnosis *diag)
+{
+	const struct session *session = &diag->snap->session;
+
+	gaps_in_incidents(diag);
+	if (!diag->snap->gpu_count)
+		return;
+	gap_in_tree(diag);
+	gap_for_hidden_gpus(diag);
+	if (session->interrupted)
+		gap_add(diag, NULL, "whatever remained when the run was interrupted.");
+	if (session->unfinished)
+		gap_add(diag, NULL,
+			"all transfers: this was saved before the first, and the run never finished.");
+	else if (session->depth == DEPTH_NONE)
+		gaps_in_capture(diag);
+	else if (session->cuda == CUDA_WOULD_WAKE)
+		gap_add(diag, "gpupeer-diagnose",
+			"the driver's answers: asking would wake a GPU, which --passive never "
+			"does.");
+	else if (session->cuda != CUDA_READY && !all_mig_or_lost(diag))
+		gap_add(diag, NULL, "%sall transfers: CUDA is not available.",
+			pairs_where(diag, lacks_answer).count ? "the driver's answers and " : "");
+	else if (session->depth == DEPTH_PASSIVE)
+		gap_add(diag, "gpupeer-diagnose", "whether data arrives: --passive moves none.");
+	else
+		gaps_in_tests(diag);
+}

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: MIT
+/* What ACS does to each pair. */
+#include "diagnose/checks.h"
+#include "route/names.h"
+#include "route/ports.h"
+#include "route/route.h"
+
+/* Names the ports as the finding's devices, with one line for all that have the same @bits set. */
+static void show_ports(struct diagnosis *diag, struct finding *finding, const struct ports *ports,
+		       uint16_t bits)
+{
+	struct pool *pool = &diag->pool;
+
+	finding->devices = ports_ids(pool, ports);
+	for (uint16_t value = 1; value <= bits; value++) {
+		struct strings ids = {};
+
+		for_each(port, ports->item, ports->count)
+			if (((*port)->acs.control & bits) == value)
+				strings_add(pool, &ids, (*port)->id);
+		if (ids.count)
+			finding_evidence(diag, finding, "%s at %s", name_of_acs_bits(pool, value),
+					 strings_join(pool, &ids, " "));
+	}
+}
+
+static bool is_blocked(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair_has_route(pair, ROUTE_BLOCKED);
+}
+
+void check_egress_block(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_blocked);
+	struct ports ports = ports_deciding(&diag->pool, set, ROUTE_BLOCKED);
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(diag, "acs-egress-block", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			      "egress control at %s blocks %s.", ports_phrase(&diag->pool, &ports),
+			      pairs_phrase(diag, set));
+	show_ports(diag, finding, &ports, ACS_DETOURS);
+	finding->meaning = "Writes are dropped without an error, and reads fail. Linux does not "
+			   "set this by default: firmware or an administrator did.";
+	finding->action = "Clear it on these ports, unless the devices are meant to be kept apart.";
+	finding_blame(diag, finding, set, VERDICT_BROKEN);
+}
+
+static bool is_redirected(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair_has_route(pair, ROUTE_REDIRECTED);
+}
+
+static const char *who_set(const struct snapshot *snap, const struct function *port)
+{
+	switch (port_acs_is_linuxs(snap, port)) {
+	case TRI_YES:
+		return port->iommu == IOMMU_OFF ?
+			       " Linux sets these bits even with amd_iommu=off." :
+			       " Linux sets these bits whenever the IOMMU is on, in any mode.";
+	case TRI_NO:
+		return " The IOMMU is off, so the firmware set these bits, not Linux.";
+	default:
+		return "";
+	}
+}
+
+void check_redirect(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_redirected);
+	struct ports ports = ports_deciding(&diag->pool, set, ROUTE_REDIRECTED);
+	struct finding *finding;
+	bool writes = false;
+
+	if (!set.count)
+		return;
+	for_each(pair, set.item, set.count)
+		writes |= (*pair)->write.kind == ROUTE_REDIRECTED;
+	finding = finding_add(diag, "acs-redirect", SEVERITY_PROBLEM,
+			      writes ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
+			      "%s redirect%s %s%s through the root complex.",
+			      ports_phrase(&diag->pool, &ports), ports.count == 1 ? "s" : "",
+			      writes ? "" : "the read data of ", pairs_phrase(diag, set));
+	show_ports(diag, finding, &ports, ACS_DETOURS);
+	finding->meaning = pool_printf(
+		&diag->pool, "%s%s",
+		writes ?
+			"Their traffic shares the switch's uplink instead of turning round in it." :
+			"Reads detour unless they allow relaxed ordering; writes go direct.",
+		who_set(diag->snap, ports.item[0]));
+	finding->action = "Clear the redirect on these ports, and no others.";
+	finding_blame(diag, finding, set, VERDICT_DEGRADED);
+}
+
+static bool is_unforwarded(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair->read.unforwarded;
+}
+
+void check_upstream_forwarding(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_unforwarded);
+	struct finding *finding;
+	struct ports ports = {};
+
+	if (!set.count)
+		return;
+	for_each(pair, set.item, set.count)
+		ports_add(&diag->pool, &ports, (*pair)->read.unforwarded);
+	finding = finding_add(diag, "acs-no-upstream-forwarding", severity_of_risk(set),
+			      CERTAINTY_SEEN,
+			      "the redirect of %s meets a port that does not forward it.",
+			      pairs_phrase(diag, set));
+	finding->devices = ports_ids(&diag->pool, &ports);
+	finding_evidence(diag, finding, "no UpstreamFwd at %s",
+			 strings_join(&diag->pool, &finding->devices, " "));
+	finding->meaning = "PCIe leaves undefined what that port does with the packet: it may be "
+			   "dropped, or the transfer may hang.";
+	finding->action = "Clear the redirect below it, so that nothing needs forwarding.";
+	finding_blame(diag, finding, set, VERDICT_AT_RISK);
+}
+
+static bool is_unreadable(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair->from_port && pair_has_route(pair, ROUTE_UNKNOWN);
+}
+
+static void advise_on_registers(const struct system *system, struct finding *finding)
+{
+	if (!system->live) {
+		finding->action = "Capture again, as root and with the hex.";
+		finding->command = COMMAND_LSPCI;
+	} else if (system->registers != REGISTERS_NONE) {
+		finding->action = "These ports do not answer. Look for a reset or a removal in the "
+				  "kernel log.";
+	} else if (system->module == MODULE_INSTALLED) {
+		finding->action = "Run as root, or load the gpupeer module, which is installed.";
+		finding->command = "sudo modprobe gpupeer";
+	} else if (system->module == MODULE_NOT_BUILT) {
+		finding->action = "Run as root, or build the gpupeer module for this kernel.";
+		finding->command = "sudo dkms autoinstall && sudo modprobe gpupeer";
+	} else {
+		finding->action = "Run as root outside any container, or install the gpupeer "
+				  "module (package gpupeer-dkms), which lets any user read them.";
+	}
+}
+
+void check_acs_unreadable(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_unreadable);
+	struct ports ports = ports_deciding(&diag->pool, set, ROUTE_UNKNOWN);
+	bool asleep = true, vector = true;
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	for_each(port, ports.item, ports.count) {
+		asleep &= (*port)->asleep;
+		vector &= (*port)->acs.presence == PRESENT;
+	}
+	finding = finding_add(
+		diag, "acs-unreadable", SEVERITY_WARNING, CERTAINTY_SEEN,
+		"the route of %s is unknown, because %s %s %s.", pairs_phrase(diag, set),
+		vector ? "the egress vector of" : "the ACS of", ports_phrase(&diag->pool, &ports),
+		asleep ? "cannot be read while asleep" : "is unreadable");
+	finding->devices = ports_ids(&diag->pool, &ports);
+	finding_evidence(diag, finding, "%s", name_list(&diag->pool, &finding->devices));
+	if (asleep) {
+		finding->meaning =
+			"Reading a suspended port wakes it, and Linux then sets its ACS again.";
+		finding->action = "Run this again while the GPUs are awake, as with "
+				  "nvidia-persistenced running.";
+	} else {
+		advise_on_registers(&diag->snap->system, finding);
+	}
+	finding_touch(diag, finding, set);
+}
+
+static bool root_port_has(const struct pair *pair, uint16_t bits)
+{
+	return pair_uses_pcie(pair) && pair->write.kind == ROUTE_ROOT &&
+	       acs_has(function_top(pair->from.fn), bits);
+}
+
+static bool has_root_redirect(const struct diagnosis *diag, const struct pair *pair)
+{
+	return root_port_has(pair, ACS_RR | ACS_CR);
+}
+
+static bool is_root_suspect(const struct diagnosis *diag, const struct pair *pair)
+{
+	return root_port_has(pair, pair_failed(pair) ? ACS_DETOURS : ACS_EC) &&
+	       pair->test.outcome != OUTCOME_PASSED && pair->test.outcome != OUTCOME_MAP_FAILED;
+}
+
+/* Traffic between root ports crosses the root whatever their ACS says. */
+void check_root_port_acs(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_root_suspect);
+	struct finding *finding;
+	struct ports ports = {};
+
+	if (!set.count) {
+		if (diag->acs_obstructs == TRI_NO && pairs_where(diag, has_root_redirect).count)
+			finding_add(diag, "root-port-acs", SEVERITY_NOTE, CERTAINTY_SEEN,
+				    "redirect is on at root ports, which makes no detour: traffic "
+				    "between root ports crosses the root complex anyway.");
+		return;
+	}
+	for_each(pair, set.item, set.count)
+		ports_add(&diag->pool, &ports, function_top((*pair)->from.fn));
+	finding = finding_add(diag, "root-port-acs", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
+			      "ACS on root ports lets the root complex refuse %s.",
+			      pairs_phrase(diag, set));
+	show_ports(diag, finding, &ports, ACS_DETOURS);
+	finding->meaning =
+		"It makes no detour, but hands each packet to the root's own checks and its IOMMU.";
+	finding->action =
+		"Rule out a translating IOMMU first. If transfers still fail, and nothing under "
+		"these ports belongs to a guest, try them with these bits clear.";
+	finding_touch(diag, finding, set);
+}

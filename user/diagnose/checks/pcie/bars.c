@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+/* A peer reaches a GPU's memory through its BARs. */
+#include "diagnose/checks.h"
+#include "route/hardware.h"
+#include "route/names.h"
+
+#define DEFAULT_DMA_BITS 32 /* what Linux shows until a driver says otherwise */
+
+static bool has_unassigned_bar(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	return gpu && function_lacks_a_bar(gpu->fn);
+}
+
+static bool lacks_a_bar(const struct diagnosis *diag, const struct pair *pair)
+{
+	return has_unassigned_bar(diag, pair->from.gpu) || has_unassigned_bar(diag, pair->to.gpu);
+}
+
+void check_bar_unassigned(struct diagnosis *diag)
+{
+	struct finding *finding =
+		finding_of_gpus(diag, "bar-unassigned", SEVERITY_PROBLEM, has_unassigned_bar,
+				"a BAR was given no address on");
+
+	if (!finding)
+		return;
+	/* Every GPU must be accounted for, whichever are to be tested. */
+	finding->in_scope = true;
+	finding->meaning =
+		"There was no room for it, and neither the driver nor a peer can use it.";
+	finding->action = "Turn on Above 4G Decoding in the firmware, or boot with pci=realloc.";
+	finding_blame(diag, finding, pairs_where(diag, lacks_a_bar), VERDICT_AT_RISK);
+}
+
+/* An IOMMU or a hypervisor gives the requester another address, which it can reach. */
+static bool is_out_of_reach(const struct diagnosis *diag, const struct pair *pair)
+{
+	unsigned int bits = pair->from.fn ? pair->from.fn->dma_mask_bits : 0;
+
+	if (!pair_uses_pcie(pair) || !pair->to.gpu || !pair->to.fn || bits <= DEFAULT_DMA_BITS ||
+	    bits >= 64 || diag->snap->system.guest == TRI_YES ||
+	    (pair_iommu(pair) != IOMMU_OFF && pair_iommu(pair) != IOMMU_IDENTITY))
+		return false;
+	for_each(bar, pair->to.fn->bars, BAR_COUNT)
+		if (bar->base + bar->size > UINT64_C(1) << bits)
+			return true;
+	return false;
+}
+
+void check_bar_reach(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_out_of_reach);
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(diag, "bar-unreachable", severity_of_risk(set), CERTAINTY_LIKELY,
+			      "the target's BAR lies above what the requester can address, for %s.",
+			      pairs_phrase(diag, set));
+	for_each(pair, set.item, set.count) {
+		finding_gpu(diag, finding, (*pair)->to.gpu);
+		finding_evidence(diag, finding, "%s addresses %u bits",
+				 name_of_end(&diag->pool, &(*pair)->from),
+				 (*pair)->from.fn->dma_mask_bits);
+	}
+	finding->meaning = "The address is cut short, so the data goes elsewhere or nowhere.";
+	finding->action =
+		"Lower the MMIO High Base in the firmware, so that every BAR is in reach.";
+	finding_blame(diag, finding, set, VERDICT_AT_RISK);
+}
+
+/* The usual mailbox transport needs no large BAR1, so a small one counts only with other signs. */
+static bool wants_larger_bar1(const struct diagnosis *diag, const struct pair *pair)
+{
+	bool asked = registry_value(diag->snap->system.registry, "RMPcieP2PType").value;
+
+	return pair_uses_pcie(pair) && pair_is_of_gpus(pair) &&
+	       (asked || pair->test.outcome == OUTCOME_MAP_FAILED) &&
+	       (gpu_bar1_is_small(pair->from.gpu) || gpu_bar1_is_small(pair->to.gpu));
+}
+
+static bool fails_for_bar1(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->test.outcome == OUTCOME_MAP_FAILED && wants_larger_bar1(diag, pair);
+}
+
+void check_bar1(struct diagnosis *diag)
+{
+	struct pair_set failed = pairs_where(diag, fails_for_bar1);
+	struct pair_set set = failed.count ? failed : pairs_where(diag, wants_larger_bar1);
+	struct pool *pool = &diag->pool;
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(
+		diag, "bar1-small", failed.count ? SEVERITY_PROBLEM : SEVERITY_WARNING,
+		CERTAINTY_LIKELY, "BAR1 is smaller than the GPU's memory, so %s %s.",
+		pairs_phrase(diag, set),
+		failed.count ? "could not be mapped" : "cannot use the BAR1 P2P asked for");
+	for_each(pair, set.item, set.count) {
+		const struct gpu *ends[] = { (*pair)->from.gpu, (*pair)->to.gpu };
+
+		for_each(gpu, ends, ARRAY_SIZE(ends)) {
+			if (!gpu_bar1_is_small(*gpu) || strings_has(&finding->devices, (*gpu)->id))
+				continue;
+			finding_gpu(diag, finding, *gpu);
+			finding_evidence(diag, finding, "%s: BAR1 %s, memory %s",
+					 name_of_gpu(pool, *gpu),
+					 name_of_size(pool, gpu_bar1_size(*gpu)),
+					 name_of_size(pool, (*gpu)->memory_bytes));
+		}
+	}
+	finding->meaning = "P2P through BAR1 maps all of a GPU's memory at once.";
+	finding->action = "Turn on Resizable BAR and Above 4G Decoding in the firmware.";
+	finding_blame(diag, finding, set, VERDICT_BROKEN);
+}

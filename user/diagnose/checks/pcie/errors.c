@@ -1,0 +1,214 @@
+// SPDX-License-Identifier: MIT
+/* Errors that the hardware or the kernel has recorded. */
+#include "diagnose/checks.h"
+#include "route/cmdline.h"
+#include "route/names.h"
+#include "route/ports.h"
+
+/* A healthy link corrects an error now and then. DCGM allows this many in a test. */
+#define REPLAYS_ALLOWED 80
+#define CORRECTED_ALLOWED 480
+
+/* The GPUs and adapters with a pair, and every bridge above them. */
+static struct ports hops_in_use(struct diagnosis *diag)
+{
+	struct ports hops = {};
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		for_each_hop(hop, (*gpu)->fn)
+			ports_add(&diag->pool, &hops, hop);
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+		for_each_hop(hop, pair->from.fn)
+			ports_add(&diag->pool, &hops, hop);
+	return hops;
+}
+
+/* The kernel lifts containment when it has recovered, so the log may be its only trace. */
+static bool has_triggered(const struct diagnosis *diag, const struct function *port)
+{
+	for_each(fault, diag->snap->system.faults, FAULT_MAX) {
+		if (fault->kind == FAULT_NONE)
+			break;
+		if (fault->kind == FAULT_DPC && streq(fault->device, port->id))
+			return true;
+	}
+	return port->dpc_triggered == TRI_YES;
+}
+
+static bool is_contained(const struct diagnosis *diag, const struct function *fn)
+{
+	for_each_hop(hop, fn)
+		if (has_triggered(diag, hop))
+			return true;
+	return false;
+}
+
+static bool has_contained_end(const struct diagnosis *diag, const struct pair *pair)
+{
+	return is_contained(diag, pair->from.fn) || is_contained(diag, pair->to.fn);
+}
+
+void check_dpc(struct diagnosis *diag)
+{
+	struct ports hops = hops_in_use(diag);
+	struct finding *finding;
+	struct strings ids = {};
+
+	for_each(hop, hops.item, hops.count)
+		if (has_triggered(diag, *hop))
+			strings_add(&diag->pool, &ids, (*hop)->id);
+	if (!ids.count)
+		return;
+	finding = finding_add(diag, "dpc-triggered", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			      "error containment (DPC) has shut the link below %s.",
+			      name_list(&diag->pool, &ids));
+	finding->devices = ids;
+	finding->meaning = "The port saw an uncorrectable error and cut off everything under it.";
+	finding->action = "Find the error in the kernel log, then reboot.";
+	finding_blame(diag, finding, pairs_where(diag, has_contained_end), VERDICT_AT_RISK);
+}
+
+static bool gpu_failed_a_test(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	for_each(pair, diag->pairs, diag->pair_count)
+		if (pair_failed(pair) && (pair->from.gpu == gpu || pair->to.gpu == gpu))
+			return true;
+	return outcome_is_failure(gpu->host_test.outcome);
+}
+
+/* The Xids that a program's own bad access raises, and not a fault of the GPU. */
+static bool is_programs_xid(const struct fault *fault)
+{
+	return fault->xid == 13 || fault->xid == 31 || fault->xid == 43 || fault->xid == 45;
+}
+
+/* A kernel of gpupeer's own that faulted is told by its test, and is no second problem. */
+static bool is_told_elsewhere(const struct diagnosis *diag, const struct fault *fault,
+			      const struct gpu *gpu)
+{
+	return fault_costs_a_gpu(fault) ||
+	       (diag->snap->system.live && is_programs_xid(fault) && gpu_failed_a_test(diag, gpu));
+}
+
+/* Another program may be the cause, unless a test failed too, or had the GPU to itself. */
+static bool is_grave(const struct diagnosis *diag, const struct fault *fault, const struct gpu *gpu)
+{
+	return gpu_failed_a_test(diag, gpu) ||
+	       (diag->snap->system.live && gpu->busy == TRI_NO && !is_programs_xid(fault));
+}
+
+static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kind, const char *code,
+				     const char *what)
+{
+	const struct system *system = &diag->snap->system;
+	struct finding *finding = NULL;
+
+	for_each(fault, system->faults, FAULT_MAX) {
+		const struct gpu *gpu = snapshot_find_gpu(diag->snap, fault->device ?: "");
+
+		if (fault->kind != kind || !gpu || is_told_elsewhere(diag, fault, gpu))
+			continue;
+		finding = finding ?:
+				    finding_add(diag, code, SEVERITY_WARNING, CERTAINTY_SEEN,
+						"the kernel logged %s%s.", what,
+						system->live ? " during the tests" : "");
+		if (is_grave(diag, fault, gpu))
+			finding->severity = SEVERITY_PROBLEM;
+		finding_gpu(diag, finding, gpu);
+		finding_evidence(diag, finding, "%s: %s, %u time%s", name_of_gpu(&diag->pool, gpu),
+				 kind == FAULT_XID ?
+					 pool_printf(&diag->pool, "Xid %u", fault->xid) :
+					 "DMA refused",
+				 fault->count, plural(fault->count));
+	}
+	return finding;
+}
+
+void check_iommu_faults(struct diagnosis *diag)
+{
+	struct finding *finding = report_faults(diag, FAULT_IOMMU, "iommu-fault", "IOMMU faults");
+	const char *option = cmdline_passthrough_option(&diag->snap->system);
+
+	if (!finding)
+		return;
+	finding->meaning = "The IOMMU refused a GPU's DMA, so that data never arrived.";
+	finding->action = "Report it to NVIDIA, with the output of nvidia-bug-report.sh.";
+	if (option && diag->snap->system.guest != TRI_YES)
+		finding->action = pool_printf(
+			&diag->pool,
+			"Boot with %s. If the faults remain, turn the IOMMU off in the firmware.",
+			option);
+}
+
+void check_xids(struct diagnosis *diag)
+{
+	struct finding *finding = report_faults(diag, FAULT_XID, "xid", "Xid errors");
+
+	if (!finding)
+		return;
+	finding->meaning = "An Xid is the driver's report of a fault in a GPU or in its use.";
+	finding->action = "Look the number up in NVIDIA's Xid catalogue.";
+}
+
+static struct finding *link_errors(struct diagnosis *diag, struct finding *finding, const char *id)
+{
+	if (!finding) {
+		finding = finding_add(diag, "link-errors", SEVERITY_WARNING, CERTAINTY_SEEN,
+				      "PCIe errors were recorded on the GPUs' paths.");
+		finding->meaning =
+			"Corrected errors and replays cost time; the others lose packets.";
+		finding->action = "Reseat the card, riser or cable there, and read the AER lines "
+				  "in the kernel log.";
+	}
+	finding_device(diag, finding, id);
+	return finding;
+}
+
+/* Unsupported Request is left out: enumeration alone sets it on healthy machines. */
+static const struct {
+	unsigned int bit;
+	const char *name;
+} latched_errors[] = {
+	{ 14, "a completion timeout" },
+	{ 18, "a malformed packet" },
+	{ 21, "an ACS violation" },
+};
+
+static struct finding *check_aer(struct diagnosis *diag, struct finding *finding,
+				 const struct function *fn)
+{
+	const struct aer_counts *counts = &fn->aer_in_test;
+
+	if (counts->correctable || counts->nonfatal || counts->fatal) {
+		finding = link_errors(diag, finding, fn->id);
+		finding_evidence(diag, finding,
+				 "%s, during the tests: %u corrected, %u non-fatal, %u fatal",
+				 fn->id, counts->correctable, counts->nonfatal, counts->fatal);
+		if (counts->nonfatal || counts->fatal || counts->correctable > CORRECTED_ALLOWED)
+			finding->severity = SEVERITY_PROBLEM;
+	}
+	for_each(error, latched_errors, ARRAY_SIZE(latched_errors)) {
+		if (!(fn->aer_uncorrectable.value >> error->bit & 1))
+			continue;
+		finding = link_errors(diag, finding, fn->id);
+		finding_evidence(diag, finding, "%s has latched %s", fn->id, error->name);
+	}
+	return finding;
+}
+
+void check_link_errors(struct diagnosis *diag)
+{
+	struct ports hops = hops_in_use(diag);
+	struct finding *finding = NULL;
+
+	for_each(hop, hops.item, hops.count)
+		finding = check_aer(diag, finding, *hop);
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count) {
+		if ((*gpu)->replays_in_test <= REPLAYS_ALLOWED)
+			continue;
+		finding = link_errors(diag, finding, (*gpu)->id);
+		finding->severity = SEVERITY_PROBLEM;
+		finding_evidence(diag, finding, "%s replayed %u packets during the tests",
+				 name_of_gpu(&diag->pool, *gpu), (*gpu)->replays_in_test);
+	}
+}

@@ -1,0 +1,158 @@
+// SPDX-License-Identifier: MIT
+/* The IOMMU changes a packet's address, and with it the route. */
+#include "diagnose/checks.h"
+#include "route/cmdline.h"
+#include "route/route.h"
+
+static bool gpus_are_translated(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair->translated && pair_is_of_gpus(pair);
+}
+
+/* Nearly all of GPUDirect RDMA is the adapter's own DMA. */
+static bool adapter_is_translated(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->translated && !pair->from.gpu;
+}
+
+static void note_translation_on_grace(struct diagnosis *diag, struct pair_set set)
+{
+	struct finding *finding =
+		finding_add(diag, "iommu-translating", SEVERITY_NOTE, CERTAINTY_SEEN,
+			    "the IOMMU translates for %s, as Grace requires: leave it so.",
+			    pairs_phrase(diag, set));
+
+	finding_touch(diag, finding, set);
+}
+
+void check_iommu_translating(struct diagnosis *diag)
+{
+	const char *option = cmdline_passthrough_option(&diag->snap->system);
+	struct pair_set gpus = pairs_where(diag, gpus_are_translated);
+	struct pair_set adapters = pairs_where(diag, adapter_is_translated);
+	struct pair_set set = gpus.count ? gpus : adapters;
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	if (!option) {
+		note_translation_on_grace(diag, set);
+		return;
+	}
+	finding = finding_add(diag, "iommu-translating", severity_of_risk(gpus), CERTAINTY_SEEN,
+			      "the IOMMU translates the addresses of %s.", pairs_phrase(diag, set));
+	for_each(pair, set.item, set.count)
+		finding_device(diag, finding, (*pair)->from.id);
+	if (gpus.count) {
+		finding->meaning =
+			"That traffic goes by the root whatever ACS says. CUDA does not support it "
+			"on bare metal: copies can crawl, hang or arrive as zeros.";
+		finding->action = pool_printf(&diag->pool,
+					      "Boot with %s. If transfers fail even then, turn the "
+					      "IOMMU off in the firmware.",
+					      option);
+	} else {
+		finding->meaning = "GPUDirect RDMA goes by the root whatever ACS says, and shares "
+				   "the switch's uplink.";
+		finding->action = pool_printf(&diag->pool,
+					      "For full RDMA bandwidth boot with %s, or use ATS on "
+					      "the adapters with DirectTrans on their ports.",
+					      option);
+	}
+	finding_blame(diag, finding, gpus, VERDICT_AT_RISK);
+	finding_touch(diag, finding, adapters);
+}
+
+static bool mode_matters(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair_is_of_gpus(pair) && diag->snap->system.guest != TRI_YES;
+}
+
+static bool mode_is_hidden(const struct diagnosis *diag, const struct pair *pair)
+{
+	return mode_matters(diag, pair) && pair_iommu(pair) == IOMMU_ACTIVE;
+}
+
+static bool is_not_shown(const struct diagnosis *diag, const struct pair *pair)
+{
+	return mode_matters(diag, pair) && pair_iommu(pair) == IOMMU_UNKNOWN;
+}
+
+void check_iommu_unknown(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, mode_is_hidden);
+	struct finding *finding;
+
+	if (set.count) {
+		finding = finding_add(diag, "iommu-unknown", SEVERITY_WARNING, CERTAINTY_SEEN,
+				      "the IOMMU is on, and nothing shows whether it translates, "
+				      "which can lose data.");
+		finding->action =
+			"Add this command's output with another --from. If it shows two types, add that of grep . /sys/bus/pci/devices/*/iommu_group/type instead.";
+		finding->command = "sort /sys/kernel/iommu_groups/*/type | uniq -c";
+		finding_touch(diag, finding, set);
+		return;
+	}
+	set = pairs_where(diag, is_not_shown);
+	if (!set.count)
+		return;
+	finding = finding_add(
+		diag, "iommu-unknown", SEVERITY_NOTE, CERTAINTY_SEEN,
+		"nothing here shows the IOMMU; one that translates would put PCIe pairs at risk.");
+	finding_touch(diag, finding, set);
+}
+
+static const struct function *port_blocking_ats(const struct pair *pair)
+{
+	if (!pair->from_port || pair->from.fn->ats_enabled != TRI_YES)
+		return NULL;
+	for_each_hop(hop, pair->from.fn->parent)
+		if (hop->type != PORT_UPSTREAM && acs_has(hop, ACS_TB))
+			return hop;
+	return NULL;
+}
+
+static bool ats_is_blocked(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && port_blocking_ats(pair);
+}
+
+void check_ats_blocked(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, ats_is_blocked);
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(diag, "ats-blocked", severity_of_risk(set), CERTAINTY_LIKELY,
+			      "%s use%s ATS under a port that refuses translated requests.",
+			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
+	for_each(pair, set.item, set.count) {
+		finding_device(diag, finding, port_blocking_ats(*pair)->id);
+		finding_evidence(diag, finding, "TransBlk+ at %s", port_blocking_ats(*pair)->id);
+	}
+	finding->meaning = "Each such request is an ACS violation: writes are dropped, reads fail.";
+	finding->action =
+		"Find what sets TransBlk there, or turn ATS off by booting with pci=noats.";
+	finding_blame(diag, finding, set, VERDICT_AT_RISK);
+}
+
+static bool goes_direct_by_ats(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && route_is_direct_translated(pair);
+}
+
+void check_ats_direct(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, goes_direct_by_ats);
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(diag, "ats-direct", SEVERITY_NOTE, CERTAINTY_LIKELY,
+			      "ATS with DirectTrans lets the requests of %s go direct.",
+			      pairs_phrase(diag, set));
+	finding->meaning = "This holds whatever ReqRedir and the IOMMU say, for requests that the "
+			   "device has translated.";
+	finding_touch(diag, finding, set);
+}

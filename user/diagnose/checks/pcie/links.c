@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: MIT
+/* Links that carry less than the GPUs could. */
+#include "diagnose/checks.h"
+#include "route/links.h"
+#include "route/names.h"
+#include "route/ports.h"
+
+/* A guest's bridges are made up, and a GPU on C2C keeps one lane of PCIe only for control. */
+static bool path_is_judged(const struct snapshot *snap, const struct gpu *gpu)
+{
+	return gpu->fn && snap->system.guest != TRI_YES && gpu->c2c != TRI_YES &&
+	       !(snap->system.cpu == CPU_GRACE && gpu->c2c == TRI_UNKNOWN);
+}
+
+static const char *link_place(struct diagnosis *diag, const struct function *lower)
+{
+	const struct gpu *gpu = snapshot_find_gpu(diag->snap, lower->id);
+
+	if (gpu)
+		return pool_printf(&diag->pool, "%s's link", name_of_gpu(&diag->pool, gpu));
+	return pool_printf(&diag->pool, "the %s of %s",
+			   lower->type == PORT_UPSTREAM ? "uplink" : "link", lower->id);
+}
+
+static bool crosses_degraded_link(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && pair_has_degraded_link(diag->snap, pair);
+}
+
+static void add_degraded(struct diagnosis *diag, struct ports *links, const struct function *fn)
+{
+	for_each_hop(hop, fn)
+		if (link_ends_at(hop) && link_is_degraded(diag->snap, hop))
+			ports_add(&diag->pool, links, hop);
+}
+
+void check_link_degraded(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct pool *pool = &diag->pool;
+	struct finding *finding;
+	struct ports links = {};
+
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (path_is_judged(snap, *gpu))
+			add_degraded(diag, &links, (*gpu)->fn);
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+		if (!pair->from.gpu && path_is_judged(snap, pair->to.gpu))
+			add_degraded(diag, &links, pair->from.fn);
+	if (!links.count)
+		return;
+
+	finding = finding_add(diag, "link-narrow", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			      "%s trained below what both ends can do.",
+			      links.count == 1 ? link_place(diag, links.item[0]) :
+						 pool_printf(pool, "%zu links", links.count));
+	finding->devices = ports_ids(pool, &links);
+	for_each(link, links.item, links.count) {
+		finding_evidence(diag, finding, "%s runs at %s, and could at %s",
+				 link_place(diag, *link),
+				 name_of_link(pool, link_working(snap, *link)),
+				 name_of_link(pool, link_best(*link)));
+		for_each(gpu, snap->gpus, snap->gpu_count)
+			if (function_is_under((*gpu)->fn, *link))
+				finding_concerns(diag, finding, *gpu);
+	}
+	finding->meaning = "Everything that crosses it is held to that rate.";
+	finding->action = "Reseat the card, riser or cable, and check the slot's lane sharing and "
+			  "speed in the firmware.";
+	finding_blame(diag, finding, pairs_where(diag, crosses_degraded_link), VERDICT_DEGRADED);
+}
+
+void check_link_resting(struct diagnosis *diag)
+{
+	struct finding *finding;
+	struct ports links = {};
+	struct strings ids;
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		for_each_hop(hop, path_is_judged(diag->snap, *gpu) ? (*gpu)->fn : NULL)
+			if (link_ends_at(hop) && link_may_be_resting(hop))
+				ports_add(&diag->pool, &links, hop);
+	if (!links.count)
+		return;
+	ids = ports_ids(&diag->pool, &links);
+	finding = finding_add(diag, "uplink-at-rest", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
+			      "the uplink of %s was at 2.5 GT/s: resting, or badly trained.",
+			      name_list(&diag->pool, &ids));
+	finding->devices = ids;
+	finding->action = "Test its GPUs with the host: if that is slow, reseat the card or cable.";
+}
+
+/* Of the links from @gpu to the root, the one whose design carries least. */
+static const struct function *narrowest_link(const struct gpu *gpu)
+{
+	const struct function *narrowest = NULL;
+
+	for_each_hop(hop, gpu->fn)
+		if (link_ends_at(hop) && link_rate(link_best(hop)) &&
+		    (!narrowest || link_rate(link_best(hop)) < link_rate(link_best(narrowest))))
+			narrowest = hop;
+	return narrowest;
+}
+
+static const struct function *limit_by_design(const struct snapshot *snap, const struct gpu *gpu)
+{
+	const struct function *link = path_is_judged(snap, gpu) ? narrowest_link(gpu) : NULL;
+
+	return link && link_rate(link_best(link)) < link_rate(gpu->fn->best_link) ? link : NULL;
+}
+
+static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
+{
+	struct pool *pool = &diag->pool;
+	struct strings names = {};
+	struct finding *finding;
+	struct ports links = {};
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count) {
+		const struct function *link = limit_by_design(diag->snap, *gpu);
+
+		if (!link || (link_best(link).width < (*gpu)->fn->best_link.width) != fewer_lanes)
+			continue;
+		strings_add(pool, &names, name_of_gpu(pool, *gpu));
+		ports_add(pool, &links, link);
+	}
+	if (!links.count)
+		return NULL;
+	if (fewer_lanes)
+		finding = finding_add(diag, "link-narrow", SEVERITY_WARNING, CERTAINTY_SEEN,
+				      "the path of %s has fewer lanes than the GPU, by design.",
+				      name_list(pool, &names));
+	else
+		finding = finding_add(diag, "link-generation", SEVERITY_NOTE, CERTAINTY_SEEN,
+				      "the path of %s is %s, an older generation than the GPU's.",
+				      name_list(pool, &names),
+				      name_of_link(pool, link_best(links.item[0])));
+	finding->devices = ports_ids(pool, &links);
+	for_each(link, links.item, fewer_lanes ? links.count : 0)
+		finding_evidence(diag, finding, "%s is at most %s", link_place(diag, *link),
+				 name_of_link(pool, link_best(*link)));
+	return finding;
+}
+
+void check_link_by_design(struct diagnosis *diag)
+{
+	struct finding *finding = report_design(diag, true);
+
+	if (finding) {
+		finding->meaning =
+			"A shared slot, a chipset's uplink or a dock limits it; nothing is faulty.";
+		finding->action = "For more, move the GPU to a full-width slot on the CPU.";
+	}
+	report_design(diag, false);
+}
+
+/* How many GPUs hang under the link, if together they could carry more than it does. */
+static size_t gpus_overfilling(const struct snapshot *snap, const struct function *link)
+{
+	double rate = link_rate(link_best(link)), demand = 0;
+	size_t count = 0;
+
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		if (!function_is_under((*gpu)->fn, link) || !link_ends_at((*gpu)->fn))
+			continue;
+		count++;
+		demand += link_rate(link_best((*gpu)->fn));
+	}
+	return count > 1 && (!rate || demand > rate) ? count : 0;
+}
+
+void check_shared_uplink(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct finding *finding;
+	struct ports uplinks = {};
+	size_t sharing = 0;
+
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct function *top = NULL;
+
+		for_each_hop(hop, path_is_judged(snap, *gpu) ? (*gpu)->fn : NULL)
+			if (link_ends_at(hop) && gpus_overfilling(snap, hop))
+				top = hop;
+		sharing += top != NULL;
+		ports_add(&diag->pool, &uplinks, top);
+	}
+	if (!sharing)
+		return;
+	finding = finding_add(diag, "shared-uplink", SEVERITY_NOTE, CERTAINTY_SEEN,
+			      "%zu GPUs share %zu switch uplink%s to the CPU.", sharing,
+			      uplinks.count, plural(uplinks.count));
+	finding->devices = ports_ids(&diag->pool, &uplinks);
+}

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+/* What surrounds the PCIe tree: a hypervisor, confidential computing, RDMA adapters and NCCL. */
+#include <stdlib.h>
+
+#include "diagnose/checks.h"
+#include "route/names.h"
+#include "route/refusal.h"
+
+static bool uses_pcie(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair);
+}
+
+static struct opt clique_of(const struct gpu *gpu)
+{
+	return gpu->fn ? gpu->fn->clique : (struct opt){};
+}
+
+static void show_cliques(struct diagnosis *diag, struct finding *finding)
+{
+	struct strings cliques = {};
+
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if (clique_of(*gpu).known)
+			strings_add(&diag->pool, &cliques,
+				    pool_printf(&diag->pool, "%s in %u",
+						name_of_gpu(&diag->pool, *gpu),
+						clique_of(*gpu).value));
+	if (cliques.count)
+		finding_evidence(diag, finding, "clique IDs: %s",
+				 strings_join(&diag->pool, &cliques, ", "));
+}
+
+static struct finding *report_refusal_in_guest(struct diagnosis *diag, struct pair_set refused)
+{
+	struct finding *finding;
+	bool meant = true;
+
+	for_each(pair, refused.item, refused.count)
+		meant &= opt_differ(clique_of((*pair)->from.gpu), clique_of((*pair)->to.gpu));
+	finding = finding_add(diag, "virtual-machine", meant ? SEVERITY_WARNING : SEVERITY_PROBLEM,
+			      meant ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
+			      "the driver refuses %s: %s.", pairs_phrase(diag, refused),
+			      meant ? "the hypervisor put them in different cliques" :
+				      "in a virtual machine it cannot see the real topology");
+	finding->meaning = "A guest's driver joins GPUs that the hypervisor gives one clique ID.";
+	finding->action = "On the host, check their real path with gpupeer-diagnose --passive, "
+			  "then give them one ID (QEMU's x-nv-gpudirect-clique).";
+	finding_touch(diag, finding, refused);
+	return finding;
+}
+
+void check_guest(struct diagnosis *diag)
+{
+	struct pair_set refused = pairs_refused_for(diag, REFUSAL_GUEST);
+	struct pair_set hidden = pairs_where(diag, uses_pcie);
+	struct finding *finding;
+
+	if (diag->snap->system.guest != TRI_YES || !diag->snap->gpu_count)
+		return;
+	if (refused.count)
+		finding = report_refusal_in_guest(diag, refused);
+	else
+		finding =
+			finding_add(diag, "virtual-machine",
+				    hidden.count ? SEVERITY_WARNING : SEVERITY_NOTE, CERTAINTY_SEEN,
+				    "this is a virtual machine, so the real PCIe path is hidden.");
+	if (!refused.count && hidden.count) {
+		finding->meaning = "The ACS of a guest's ports says nothing of the real ones.";
+		finding->action = "Run gpupeer-diagnose --passive on the host, for its switches, "
+				  "ACS and IOMMU. The host needs ACS to keep guests apart.";
+	}
+	show_cliques(diag, finding);
+	finding_touch(diag, finding, hidden);
+}
+
+void check_confidential(struct diagnosis *diag)
+{
+	struct pair_set refused = pairs_refused_for(diag, REFUSAL_CONFIDENTIAL);
+	struct finding *finding;
+
+	if (diag->snap->system.confidential != TRI_YES)
+		return;
+	finding = finding_add(
+		diag, "confidential-computing", SEVERITY_WARNING, CERTAINTY_SEEN,
+		"the GPUs are in confidential-computing mode, which allows no P2P over PCIe.");
+	finding->meaning =
+		"Every copy with the host is encrypted and goes through a bounce buffer, so it is slower too.";
+	finding->action =
+		"For P2P, turn the mode off, or use a multi-GPU mode over NVLink where the board has one.";
+	finding_touch(diag, finding, refused);
+}
+
+void check_adapters(struct diagnosis *diag)
+{
+	enum tri peermem = diag->snap->system.peermem;
+	struct strings nearest = {};
+	struct finding *finding;
+
+	if (!diag->nearest_adapter_count)
+		return;
+	finding = finding_add(diag, "rdma-adapters", SEVERITY_NOTE, CERTAINTY_SEEN,
+			      "there are RDMA adapters, and %s.",
+			      peermem == TRI_UNKNOWN ?
+				      "nothing shows whether nvidia-peermem is loaded" :
+			      peermem == TRI_YES ? "nvidia-peermem is loaded" :
+						   "nvidia-peermem is not loaded");
+	for_each(pair, diag->nearest_adapters, diag->nearest_adapter_count) {
+		finding_device(diag, finding, pair->to.id);
+		strings_add(&diag->pool, &nearest,
+			    pool_printf(&diag->pool, "%s %s (%s)",
+					name_of_end(&diag->pool, &pair->from), pair->to.id,
+					word_of(&path_words, pair->path)));
+	}
+	finding_evidence(diag, finding, "nearest: %s", strings_join(&diag->pool, &nearest, ", "));
+	if (peermem == TRI_NO)
+		finding->action =
+			"GPUDirect RDMA needs that module, unless it goes through dma-buf.";
+}
+
+/* The farthest path on which NCCL_P2P_LEVEL allows P2P: PATH_UNKNOWN for none, -1 if not set. */
+static int nccl_level(const char *level)
+{
+	/* By name, and by the older numbers: NVL has none, and 4 is SYS, which takes in NODE. */
+	static const struct {
+		const char *name, *number;
+		enum path reach;
+	} levels[] = {
+		{ "LOC", "0", PATH_UNKNOWN }, { "NVL", "", PATH_UNKNOWN },
+		{ "NVB", "", PATH_UNKNOWN },  { "PIX", "1", PATH_PIX },
+		{ "PXB", "2", PATH_PXB },     { "PHB", "3", PATH_NODE },
+		{ "SYS", "4", PATH_SYS },     { "SYS", "5", PATH_SYS },
+	};
+
+	for_each(each, levels, level && *level ? ARRAY_SIZE(levels) : 0)
+		if (streq(level, each->name) || streq(level, each->number))
+			return each->reach;
+	return -1;
+}
+
+static bool nccl_is_off(const struct system *system)
+{
+	const char *level = system->nccl_p2p_level;
+
+	return (system->nccl_p2p_disable && strtol(system->nccl_p2p_disable, NULL, 0) == 1) ||
+	       streq(level, "0") || streq(level, "LOC");
+}
+
+static bool could_serve_nccl(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && pair->refusal == REFUSAL_NONE;
+}
+
+void check_nccl_off(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, could_serve_nccl);
+	const struct system *system = &diag->snap->system;
+	struct finding *finding;
+
+	if (!set.count || !nccl_is_off(system))
+		return;
+	finding = finding_add(
+		diag, "nccl-p2p-off", SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s turns NCCL's P2P off.",
+		nccl_level(system->nccl_p2p_level) == PATH_UNKNOWN ? "NCCL_P2P_LEVEL" :
+								     "NCCL_P2P_DISABLE");
+	finding->meaning = "NCCL copies through host memory, even over NVLink. As a way round a "
+			   "fault it leaves every copy outside NCCL exposed.";
+	finding->action =
+		"Once the pairs verify, remove it from the environment and from nccl.conf.";
+	finding_touch(diag, finding, set);
+}
+
+static size_t gpus_of_job(const struct diagnosis *diag)
+{
+	size_t count = 0;
+
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		count += end->standing == STANDING_IN_USE;
+	return count;
+}
+
+/* Since 2.23 NCCL stops at PXB, but for a job of two GPUs on an AMD CPU. */
+static bool is_beyond_nccl(const struct diagnosis *diag, const struct pair *pair)
+{
+	const struct snapshot *snap = diag->snap;
+	int reach = nccl_level(snap->system.nccl_p2p_level);
+	bool maybe_amd = snap->system.cpu == CPU_AMD || snap->system.cpu == CPU_UNKNOWN;
+
+	if (reach < 0)
+		reach = maybe_amd && gpus_of_job(diag) <= 2 ? PATH_SYS : PATH_PXB;
+	return could_serve_nccl(diag, pair) && pair->in_scope && !pair->nvlink &&
+	       (int)pair->path > reach;
+}
+
+void check_nccl_paths(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, is_beyond_nccl);
+	const struct system *system = &diag->snap->system;
+	struct finding *finding;
+
+	if (!set.count || nccl_is_off(system))
+		return;
+	finding = finding_add(diag, "nccl-path", SEVERITY_NOTE, CERTAINTY_LIKELY,
+			      "NCCL skips P2P on %s %s.", pairs_phrase(diag, set),
+			      nccl_level(system->nccl_p2p_level) < 0 ?
+				      "unless NCCL_P2P_LEVEL is raised" :
+				      "at the NCCL_P2P_LEVEL that is set");
+	finding_touch(diag, finding, set);
+}

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+/* --require: a device that is gone leaves no trace, so the user says how many there should be. */
+#include "diagnose/checks.h"
+#include "route/names.h"
+#include "route/nvlink.h"
+
+/* The first shortfall is the summary. */
+static struct finding *fall_short(struct diagnosis *diag, struct finding *finding, const char *text)
+{
+	if (finding) {
+		finding_evidence(diag, finding, "%s", text);
+		return finding;
+	}
+	finding = finding_add(diag, "requirement", SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s.", text);
+	finding->action =
+		"Compare this report with one from a good node, to see which is gone; then check its slot, power and seating.";
+	return finding;
+}
+
+static void leave_open(struct diagnosis *diag, const char *key)
+{
+	diag->doubts[DOUBT_REQUIREMENT] = true;
+	gap_add(diag, NULL, "whether --require %s is met: the input does not show it.", key);
+}
+
+static size_t count_functions(const struct snapshot *snap, bool (*is)(const struct function *fn))
+{
+	size_t count = 0;
+
+	for_each(fn, snap->functions, snap->function_count)
+		count += is(*fn);
+	return count;
+}
+
+static bool is_bridge(const struct function *fn)
+{
+	return fn->secondary.known;
+}
+
+static struct finding *check_counts(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct requirements *required = &snap->session.required;
+	bool shows_devices =
+		count_functions(snap, is_bridge) || (snap->system.live && snap->function_count);
+	struct {
+		const char *key;
+		size_t required, found;
+		bool shown;
+	} counts[] = {
+		{ "gpus", required->gpus, 0, true },
+		{ "adapters", required->adapters, count_functions(snap, function_is_adapter),
+		  shows_devices },
+		{ "nvswitches", required->nvswitches, count_functions(snap, function_is_nvswitch),
+		  shows_devices },
+	};
+	struct finding *finding = NULL;
+
+	for_each(end, diag->gpus, snap->gpu_count)
+		counts[0].found += end->standing != STANDING_MISSING;
+	for_each(count, counts, ARRAY_SIZE(counts)) {
+		if (count->found >= count->required)
+			continue;
+		if (count->shown && !snap->system.cut)
+			finding = fall_short(
+				diag, finding,
+				pool_printf(&diag->pool,
+					    "the machine has %zu where %s=%zu is required",
+					    count->found, count->key, count->required));
+		else
+			leave_open(diag, count->key);
+	}
+	return finding;
+}
+
+static struct finding *check_nvlinks(struct diagnosis *diag, struct finding *finding)
+{
+	uint32_t required = diag->snap->session.required.nvlinks;
+	bool known = true;
+
+	for_each(end, diag->gpus, diag->snap->gpu_count) {
+		struct opt up = nvlinks_up(diag, end);
+
+		if (!required || !end_is_in_scope(end) || up.value >= required)
+			continue;
+		/* One pair's links are all of a GPU's only through a switch. */
+		if (!up.known ||
+		    (!end->gpu->nvlinks.known && up.value && !end->switched && !end->nvlinks_due)) {
+			known = false;
+			continue;
+		}
+		finding = fall_short(
+			diag, finding,
+			pool_printf(&diag->pool, "%s has %u links up where nvlinks=%u is required",
+				    name_of_end(&diag->pool, end), up.value, required));
+		finding_device(diag, finding, end->id);
+	}
+	if (!known)
+		leave_open(diag, "nvlinks");
+	return finding;
+}
+
+static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->in_scope && pair->access == TRI_NO;
+}
+
+static bool is_unanswered(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair->in_scope && pair_is_of_gpus(pair) && pair->access == TRI_UNKNOWN;
+}
+
+void check_requirements(struct diagnosis *diag)
+{
+	struct finding *finding = check_nvlinks(diag, check_counts(diag));
+	struct pair_set refused = pairs_where(diag, is_refused);
+
+	if (!diag->snap->session.required.p2p)
+		return;
+	if (refused.count) {
+		bool alone = !finding;
+
+		finding = fall_short(diag, finding,
+				     pool_printf(&diag->pool,
+						 "the driver refuses %s where p2p is required",
+						 pairs_phrase(diag, refused)));
+		if (alone)
+			finding->action = "The finding on the refusal says what stands in the way.";
+		finding_touch(diag, finding, refused);
+	}
+	if (pairs_where(diag, is_unanswered).count)
+		leave_open(diag, "p2p");
+}

@@ -1,0 +1,303 @@
+// SPDX-License-Identifier: MIT
+/* Measurements that fall short of the link model or of other copies, or that outrun their link. */
+#include <sys/param.h>
+
+#include "diagnose/checks.h"
+#include "route/links.h"
+#include "route/names.h"
+#include "route/nvlink.h"
+#include "diagnose/suspects.h"
+#include "decode/product.h"
+
+#define EXAMPLE_MAX 3
+
+/* For a flow with no expected range. */
+#define FLOOR_GBPS 1.0		 /* under what four lanes of PCIe 2 carry */
+#define WRITE_OF_HOST_COPY 0.33	 /* healthy writes reach 0.6 of it, */
+#define READ_OF_HOST_COPY 0.1	 /* and reads through a CPU 0.15 */
+#define LATENCY_CEILING_US 500.0 /* a staged copy takes 10 to 20 */
+
+/* A pair's, or a GPU's with the host. */
+struct speeds {
+	double staged; /* its best figure one way with peer access off */
+	double best;   /* and with it on */
+	/* Of the slow ones that the machine's load does not excuse. */
+	const struct measurement *worst;
+	bool grave;			   /* that one is a problem */
+	const struct measurement *crowded; /* a slow one among many flows through the root */
+};
+
+static struct speeds *speeds_of(const struct diagnosis *diag, struct speeds *all,
+				const struct flow *flow)
+{
+	return &all[flow_ends(diag->snap, flow)];
+}
+
+static struct expectation *expectation_of(struct diagnosis *diag,
+					  const struct measurement *measurement)
+{
+	return &diag->expectations[measurement - diag->snap->measurements];
+}
+
+static struct pair *pair_of(struct diagnosis *diag, const struct flow *flow)
+{
+	return flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
+}
+
+/* Writes only: a healthy read through a CPU can be slower than staging. */
+static bool loses_to_staging(const struct measurement *measurement, const struct speeds *speeds)
+{
+	return measurement->gbps && measurement->mode == MODE_ALONE &&
+	       measurement->flow.op == OP_WRITE && measurement->gbps < speeds->staged / 2;
+}
+
+/* What both GPUs of a flow reach with the host over PCIe; 0 if that is not known. */
+static double host_copies(const struct diagnosis *diag, struct speeds *all, const struct flow *flow)
+{
+	if (!flow->to || flow->from->c2c == TRI_YES)
+		return 0;
+	return MIN(speeds_of(diag, all, &(struct flow){ flow->from })->best,
+		   speeds_of(diag, all, &(struct flow){ flow->to })->best);
+}
+
+static bool is_late(const struct measurement *measurement)
+{
+	return measurement->mode != MODE_TOGETHER && measurement->latency_us > LATENCY_CEILING_US;
+}
+
+/* Too slow for any path, so that it takes no expected range to say so. */
+static bool crawls(struct diagnosis *diag, const struct measurement *measurement, double host)
+{
+	double share = measurement->flow.op == OP_WRITE ? WRITE_OF_HOST_COPY : READ_OF_HOST_COPY;
+
+	if (measurement->stalled || is_late(measurement))
+		return true;
+	if (!measurement->gbps || expectation_of(diag, measurement)->limit)
+		return false;
+	if (measurement->mode == MODE_BOTH_WAYS)
+		return measurement->gbps < share * host / 2;
+	return measurement->mode == MODE_ALONE && measurement->gbps < MAX(FLOOR_GBPS, share * host);
+}
+
+/* No register says how much a root complex can carry in all, so the model cannot allow for it. */
+static bool is_in_a_crowd(struct diagnosis *diag, const struct measurement *measurement)
+{
+	const struct pair *pair = pair_of(diag, &measurement->flow);
+
+	return measurement->mode == MODE_TOGETHER && !measurement->stalled &&
+	       (!pair || (!pair->nvlink && pair->write.kind == ROUTE_ROOT));
+}
+
+static void judge(struct diagnosis *diag, const struct measurement *measurement, struct speeds *all)
+{
+	struct expectation *expected = expectation_of(diag, measurement);
+	struct speeds *speeds = speeds_of(diag, all, &measurement->flow);
+	const struct pair *pair = pair_of(diag, &measurement->flow);
+	bool grave = crawls(diag, measurement, host_copies(diag, all, &measurement->flow));
+
+	if (measurement->intact == TRI_NO)
+		return;
+	if (!pair || pair->access != TRI_NO)
+		grave |= loses_to_staging(measurement, speeds);
+	expected->slow |= grave;
+	if (!expected->slow)
+		return;
+	if (is_in_a_crowd(diag, measurement)) {
+		if (!speeds->crowded || measurement->gbps < speeds->crowded->gbps)
+			speeds->crowded = measurement;
+		return;
+	}
+	grave |= measurement->gbps < expected->low / 2 ||
+		 (pair && suspects_explain_slowness(diag, pair));
+	if (!speeds->worst || grave > speeds->grave ||
+	    (grave == speeds->grave && measurement->gbps < speeds->worst->gbps)) {
+		speeds->worst = measurement;
+		speeds->grave = grave;
+	}
+}
+
+static struct speeds *judge_all(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct speeds *all =
+		pool_alloc(&diag->pool, snap->gpu_count * snap->gpu_count, sizeof(*all));
+
+	for_each(measurement, snap->measurements, snap->measurement_count) {
+		struct speeds *speeds = speeds_of(diag, all, &measurement->flow);
+
+		if (measurement->mode == MODE_STAGED && measurement->gbps > speeds->staged)
+			speeds->staged = measurement->gbps;
+		if (measurement->mode == MODE_ALONE &&
+		    !expectation_of(diag, measurement)->implausible)
+			speeds->best = MAX(speeds->best, measurement->gbps);
+	}
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		judge(diag, measurement, all);
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		expectation_of(diag, measurement)->too_slow =
+			speeds_of(diag, all, &measurement->flow)->grave;
+	return all;
+}
+
+static void show(struct diagnosis *diag, struct finding *finding,
+		 const struct measurement *measurement, double staged, double host)
+{
+	const struct expectation *expected = expectation_of(diag, measurement);
+	const struct flow *flow = &measurement->flow;
+	struct pool *pool = &diag->pool;
+	struct strings parts = {};
+
+	finding_gpu(diag, finding, flow->from);
+	if (flow->to)
+		finding_gpu(diag, finding, flow->to);
+	if (finding->evidence.count >= EXAMPLE_MAX)
+		return;
+	strings_add(pool, &parts, name_of_figure(pool, measurement));
+	if (is_late(measurement) && measurement->gbps)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "%.0f microseconds for one copy",
+					measurement->latency_us));
+	if (expected->high)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "expected %.1f-%.1f", expected->low, expected->high));
+	else if (host)
+		strings_add(pool, &parts, pool_printf(pool, "with the host %.1f", host));
+	if (staged)
+		strings_add(pool, &parts, pool_printf(pool, "staged %.1f", staged));
+	finding_evidence(diag, finding, "%s", strings_join(pool, &parts, ", "));
+}
+
+static void report_slow(struct diagnosis *diag, struct speeds *all, bool grave)
+{
+	size_t count = diag->snap->gpu_count * diag->snap->gpu_count, hosts = 0;
+	struct pair_set set = {};
+	struct strings parts = {};
+	struct finding *finding;
+
+	for_each(speeds, all, count) {
+		if (!speeds->worst || speeds->grave != grave)
+			continue;
+		if (speeds->worst->flow.to)
+			*pool_push(&diag->pool, set.item, set.count) =
+				pair_of(diag, &speeds->worst->flow);
+		else
+			hosts++;
+	}
+	if (set.count)
+		strings_add(&diag->pool, &parts, pairs_phrase(diag, set));
+	if (hosts)
+		strings_add(
+			&diag->pool, &parts,
+			pool_printf(&diag->pool, "%zu GPU%s with the host", hosts, plural(hosts)));
+	if (!parts.count)
+		return;
+
+	finding = finding_add(diag, "slow", grave ? SEVERITY_PROBLEM : SEVERITY_WARNING,
+			      CERTAINTY_SEEN, "transfers are %s for %s.",
+			      grave ? "too slow" : "somewhat slow", name_list(&diag->pool, &parts));
+	for_each(speeds, all, count)
+		if (speeds->worst && speeds->grave == grave)
+			show(diag, finding, speeds->worst, speeds->staged,
+			     host_copies(diag, all, &speeds->worst->flow));
+	finding->action = "Test again on an idle machine, then check the memory of the GPU's NUMA "
+			  "node and the link's error counts.";
+	suspects_rank(diag, finding, set, SYMPTOM_SLOWNESS);
+	finding_blame(diag, finding, set, VERDICT_DEGRADED);
+}
+
+static void report_contention(struct diagnosis *diag, struct speeds *all)
+{
+	struct finding *finding = NULL;
+	struct pair_set set = {};
+
+	for_each(speeds, all, diag->snap->gpu_count * diag->snap->gpu_count) {
+		if (!speeds->crowded || speeds->worst)
+			continue;
+		finding = finding ?:
+				    finding_add(diag, "root-contention", SEVERITY_WARNING,
+						CERTAINTY_LIKELY,
+						"flows that are healthy alone slow down when many "
+						  "cross the CPU at once.");
+		show(diag, finding, speeds->crowded, 0, 0);
+		if (speeds->crowded->flow.to)
+			*pool_push(&diag->pool, set.item, set.count) =
+				pair_of(diag, &speeds->crowded->flow);
+	}
+	if (!finding)
+		return;
+	finding->meaning = "Their links have room, so the limit is the root complex or the link "
+			   "between sockets. Collectives will feel it.";
+	finding->action = "Keep each job's GPUs on one switch or socket, and compare its speed "
+			  "with NCCL_P2P_LEVEL=PXB.";
+	finding_touch(diag, finding, set);
+}
+
+void check_speed(struct diagnosis *diag)
+{
+	struct speeds *all = judge_all(diag);
+
+	report_slow(diag, all, true);
+	report_slow(diag, all, false);
+	report_contention(diag, all);
+}
+
+/* The most that can pass between the flow's ends; 0 if nothing shows a limit. */
+static double ceiling_of(struct diagnosis *diag, const struct measurement *measurement)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct pair *pair = pair_of(diag, &measurement->flow);
+	const struct end *from = &diag->gpus[measurement->flow.from->index];
+
+	/* Grace and POWER9 join their GPUs by NVLink. */
+	if (!pair)
+		return from->gpu->c2c == TRI_NO && snap->system.cpu != CPU_OTHER ?
+			       link_ceiling(snap, from) :
+			       0;
+	if (pair->nvlink)
+		return MIN(nvlink_ceiling(from), nvlink_ceiling(&pair->to));
+	if (measurement->mode == MODE_STAGED && (!from->product || from->product->nvlinks))
+		return 0;
+	return MIN(link_ceiling(snap, from), link_ceiling(snap, &pair->to));
+}
+
+/* Data that was lost has its own finding, and its speed means nothing. */
+static bool lost_data(struct diagnosis *diag, const struct flow *flow)
+{
+	return flow->to ? pair_failed(pair_of(diag, flow)) :
+			  outcome_is_failure(flow->from->host_test.outcome);
+}
+
+void check_implausible(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct strings examples = {};
+	struct flow_set set = {};
+	struct finding *finding;
+
+	for_each(measurement, snap->measurements, snap->measurement_count) {
+		double ceiling = ceiling_of(diag, measurement);
+
+		if (!ceiling || !link_is_outrun(measurement->gbps, ceiling) ||
+		    lost_data(diag, &measurement->flow))
+			continue;
+		expectation_of(diag, measurement)->implausible = true;
+		flow_set_add(diag, &set, &measurement->flow);
+		if (examples.count < EXAMPLE_MAX)
+			strings_add(&diag->pool, &examples,
+				    pool_printf(&diag->pool,
+						"%s, where the link carries at most %.1f",
+						name_of_figure(&diag->pool, measurement), ceiling));
+	}
+	if (!examples.count)
+		return;
+	finding = finding_add(diag, "implausible", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			      "copies are faster than the link allows %s.",
+			      flow_set_phrase(diag, &set));
+	finding->evidence = examples;
+	finding_flows(diag, finding, &set);
+	finding->meaning =
+		"Such a copy did not cross the link: it was dropped, or the mapping leads back to the GPU's own memory. Run no job on these paths.";
+	finding->action = "Try another driver branch: some releases have lost peer copies.";
+	suspects_rank(diag, finding, set.pairs, SYMPTOM_FAILURE);
+	finding_blame(diag, finding, set.pairs, VERDICT_BROKEN);
+}

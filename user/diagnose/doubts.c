@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: MIT
+/* An all-clear must be earned. This finds each reason why it has not been. */
+#include "diagnose/answer.h"
+#include "route/pairs.h"
+#include "decode/cuda_error.h"
+
+static bool is_occupied(const struct gpu *gpu)
+{
+	return gpu->busy == TRI_YES || gpu->compute_mode == COMPUTE_EXCLUSIVE ||
+	       cuda_error_is_occupied(gpu->open_error);
+}
+
+/* Work on one GPU also keeps tests off the links that it shares. */
+static bool other_work_is_in_the_way(const struct diagnosis *diag)
+{
+	for_each(pair, diag->pairs, diag->pair_count)
+		if (pair->test.outcome == OUTCOME_NO_SLOT)
+			return true;
+	for_each(end, diag->gpus, diag->snap->gpu_count)
+		if (is_occupied(end->gpu))
+			return true;
+	return false;
+}
+
+static bool tests_are_missing(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	bool ran = diag->basis.tested;
+
+	for_each(incident, snap->system.incidents, INCIDENT_MAX)
+		if (incident->tool && !outcome_is_failure(incident->outcome))
+			return true;
+	if (snap->session.depth < DEPTH_DEFAULT)
+		return false;
+	for_each(end, diag->gpus, snap->gpu_count) {
+		if (end->standing == STANDING_IN_USE && end->gpu->open_error)
+			return true;
+		ran |= end->gpu->host_test.outcome != OUTCOME_UNTESTED;
+	}
+	return !ran || snap->session.missed_step || pairs_where(diag, pair_lacks_its_test).count;
+}
+
+static struct basis basis_of(const struct diagnosis *diag)
+{
+	struct basis basis = {};
+
+	for_each(pair, diag->pairs, diag->pair_count) {
+		if (!pair->in_scope)
+			continue;
+		basis.pairs++;
+		basis.routed += pair->nvlink || !pair_has_route(pair, ROUTE_UNKNOWN);
+		basis.answered += pair->access != TRI_UNKNOWN;
+		basis.tested += pair_was_tested(pair);
+	}
+	return basis;
+}
+
+void doubts_find(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	bool *doubts = diag->doubts;
+
+	diag->basis = basis_of(diag);
+	doubts[DOUBT_UNFINISHED] = snap->session.interrupted || snap->session.unfinished;
+	doubts[DOUBT_CUT] = snap->system.cut;
+	doubts[DOUBT_NO_GPU] = true;
+	doubts[DOUBT_PAIRS] = pairs_where(diag, pair_is_undecided).count;
+	for_each(end, diag->gpus, snap->gpu_count) {
+		if (!end_is_in_scope(end))
+			continue;
+		doubts[DOUBT_NO_GPU] = false;
+		doubts[DOUBT_GPU] |= end->standing == STANDING_UNEXPLAINED;
+		/* CUDA has nothing to show of a GPU in MIG mode. */
+		doubts[DOUBT_CUDA] |= snap->session.cuda > CUDA_READY && end->gpu->mig != TRI_YES;
+	}
+	if (tests_are_missing(diag))
+		doubts[other_work_is_in_the_way(diag) ? DOUBT_BUSY : DOUBT_UNTESTED] = true;
+}

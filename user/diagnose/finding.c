@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/finding.h"
+#include "route/names.h"
+
+#define EVIDENCE_MAX 16
+
+struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
+			    enum certainty certainty, const char *summary, ...)
+{
+	struct finding *finding = pool_alloc(&diag->pool, 1, sizeof(*finding));
+	va_list args;
+
+	*finding = (struct finding){ .code = code, .severity = severity, .certainty = certainty };
+	va_start(args, summary);
+	finding->summary = capitalised(&diag->pool, pool_vprintf(&diag->pool, summary, args));
+	va_end(args);
+	*pool_push(&diag->pool, diag->findings, diag->finding_count) = finding;
+	return finding;
+}
+
+void finding_evidence(struct diagnosis *diag, struct finding *finding, const char *format, ...)
+{
+	const char *line;
+	va_list args;
+
+	if (finding->evidence.count > EVIDENCE_MAX)
+		return;
+	va_start(args, format);
+	line = pool_vprintf(&diag->pool, format, args);
+	va_end(args);
+	if (finding->evidence.count == EVIDENCE_MAX && !strings_has(&finding->evidence, line))
+		line = "and more";
+	strings_add(&diag->pool, &finding->evidence, line);
+}
+
+void finding_device(struct diagnosis *diag, struct finding *finding, const char *id)
+{
+	strings_add(&diag->pool, &finding->devices, id);
+}
+
+void finding_concerns(const struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
+{
+	bool in_scope = end_is_in_scope(&diag->gpus[gpu->index]);
+
+	finding->in_scope |= in_scope;
+	finding->out_of_scope |= !in_scope;
+}
+
+void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
+{
+	finding_device(diag, finding, gpu->id);
+	finding_concerns(diag, finding, gpu);
+}
+
+/* A pair that is out of scope may have GPUs that are in it, so the pair alone is asked. */
+void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set)
+{
+	for_each(pair, set->pairs.item, set->pairs.count) {
+		finding_device(diag, finding, (*pair)->from.id);
+		finding_device(diag, finding, (*pair)->to.id);
+	}
+	for_each(gpu, set->hosts, set->host_count)
+		finding_gpu(diag, finding, *gpu);
+}
+
+struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
+				gpu_test *test, const char *opening)
+{
+	const struct snapshot *snap = diag->snap;
+	struct finding *finding;
+	struct strings names = {};
+
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (test(diag, *gpu))
+			strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
+	if (!names.count)
+		return NULL;
+	finding = finding_add(diag, code, severity, CERTAINTY_SEEN, "%s %s.", opening,
+			      name_list(&diag->pool, &names));
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if (test(diag, *gpu))
+			finding_gpu(diag, finding, *gpu);
+	return finding;
+}
+
+void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set)
+{
+	for_each(pair, set.item, set.count) {
+		if (!pair_has_finding(*pair, finding))
+			*pool_push(&diag->pool, (*pair)->findings, (*pair)->finding_count) =
+				finding;
+		finding->in_scope |= (*pair)->in_scope;
+		finding->out_of_scope |= !(*pair)->in_scope;
+	}
+}
+
+void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_set set,
+		   enum verdict verdict)
+{
+	finding_touch(diag, finding, set);
+	if (finding->severity != SEVERITY_PROBLEM)
+		return;
+	for_each(each, set.item, set.count) {
+		struct pair *pair = *each;
+		bool lifted = verdict == VERDICT_AT_RISK && pair->test.outcome == OUTCOME_PASSED;
+
+		if (!lifted && verdict < pair->verdict)
+			pair->verdict = verdict;
+	}
+}
+
+enum severity severity_of_risk(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if ((*pair)->test.outcome != OUTCOME_PASSED)
+			return SEVERITY_PROBLEM;
+	return SEVERITY_WARNING;
+}
+
+const struct finding *finding_with(const struct diagnosis *diag, const char *code)
+{
+	const struct finding *worst = NULL;
+
+	for_each(finding, diag->findings, diag->finding_count)
+		if (streq((*finding)->code, code) &&
+		    (!worst || (*finding)->severity < worst->severity))
+			worst = *finding;
+	return worst;
+}
+
+void gap_add(struct diagnosis *diag, const char *command, const char *format, ...)
+{
+	struct gap *gap = pool_push(&diag->pool, diag->gaps, diag->gap_count);
+	va_list args;
+
+	va_start(args, format);
+	gap->text = capitalised(&diag->pool, pool_vprintf(&diag->pool, format, args));
+	va_end(args);
+	gap->command = command;
+}

@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: MIT */
+/* Making findings, and tying them to the pairs whose verdicts they change. */
+#pragma once
+
+#include "route/pairs.h"
+#include "base/text.h"
+
+/* The summary is one sentence; its first letter is made a capital. */
+struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
+			    enum certainty certainty, const char *summary, ...) _printf_(5, 6);
+
+typedef bool gpu_test(const struct diagnosis *diag, const struct gpu *gpu);
+
+/* A finding whose summary is @opening and then the GPUs that pass @test; NULL if none does. */
+struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
+				gpu_test *test, const char *opening);
+
+/* Adds a line of evidence, unless it is there already. Past a screenful, the rest are left out. */
+void finding_evidence(struct diagnosis *diag, struct finding *finding, const char *format, ...)
+	_printf_(3, 4);
+
+void finding_device(struct diagnosis *diag, struct finding *finding, const char *id);
+
+/* Records that the finding concerns a GPU. One that concerns nothing in scope is no problem. */
+void finding_concerns(const struct diagnosis *diag, struct finding *finding, const struct gpu *gpu);
+
+/* The same, and names it among the finding's devices. */
+void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu);
+
+/* Names the GPUs of @set among the finding's devices. */
+void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set);
+
+/* Lists the finding with each pair. */
+void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set);
+
+/*
+ * The same, and if the finding is a problem, makes each pair's verdict @verdict or worse. Nothing
+ * else lowers a verdict, so every bad one has a problem that says why. A passed test lifts at-risk.
+ */
+void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_set set,
+		   enum verdict verdict);
+
+/* For a setting known to lose data: a problem, unless every pair in @set has passed its test. */
+enum severity severity_of_risk(struct pair_set set);
+
+static inline bool finding_is_about_acs(const struct finding *finding)
+{
+	return strncmp(finding->code, "acs-", strlen("acs-")) == 0;
+}
+
+/* The worst finding so far with @code, or NULL. */
+const struct finding *finding_with(const struct diagnosis *diag, const char *code);
+
+/* Records what was not checked and why; @command would supply it, and may be NULL. */
+void gap_add(struct diagnosis *diag, const char *command, const char *format, ...) _printf_(3, 4);

@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: MIT
+fix_sources = files(
+  'fix.c',
+  'parameter.c',
+)

@@ -1,0 +1,168 @@
+// SPDX-License-Identifier: MIT
+/* deviceQuery and simpleP2P, which print the driver's answers in the same words. */
+#include <errno.h>
+
+#include "import/join/roster.h"
+
+/* simpleP2P divides by powers of 1024 and calls the result GB/s. */
+#define GB_PER_GIB 1.073741824
+
+struct samples {
+	bool in_device; /* deviceQuery is describing @device */
+	uint32_t device;
+	bool in_test; /* simpleP2P is testing @first and @second */
+	uint32_t first, second;
+};
+
+/* "NAME (GPU3)" */
+static const char *scan_gpu(const char *text, size_t *name_length, uint32_t *number)
+{
+	const char *digits = scan_until(text, " (GPU");
+
+	*name_length = digits ? digits - strlen(" (GPU") - text : 0;
+	return scan_text(scan_uint(digits, number), ") ");
+}
+
+/* "NAME (GPU0) -> NAME (GPU1) : Yes", whatever has become of the arrow. */
+static int read_access(struct import *import, const struct line *line, const char *from_name)
+{
+	size_t from_length, to_length;
+	uint32_t from = 0, to = 0;
+	const char *to_name = scan_word(scan_gpu(from_name, &from_length, &from));
+	const char *answer = scan_text(scan_gpu(to_name, &to_length, &to), ": ");
+	struct peer peer = { .access = tri_of(scan_text(answer, "Yes")) };
+	struct roster *roster;
+	int status;
+
+	if (!scan_text(answer, "Yes") && !scan_text(answer, "No"))
+		return 0;
+	roster = roster_cuda(import, line->place, false);
+	status = roster_identify(import, roster, from, from_name, from_length, NULL, line->place);
+	status = status ?:
+			  roster_identify(import, roster, to, to_name, to_length, NULL, line->place);
+	return taken(status ?: roster_answer(import, roster, from, to, peer, line->place));
+}
+
+static int read_count(struct import *import, const struct line *line, uint32_t count)
+{
+	struct roster *roster = roster_cuda(import, line->place, true);
+
+	if (!roster || (count && !roster_member(import, roster, count - 1, line->place)))
+		return -E2BIG;
+	return TAKEN;
+}
+
+/* In decimal: "0 / 175 / 0". Old versions leave out the domain. */
+static int read_location(struct import *import, const struct samples *state,
+			 const struct line *line, const char *text)
+{
+	uint32_t domain = 0, bus = 0, device = 0;
+
+	if (strstr(line->text, "Domain"))
+		text = scan_text(scan_uint(text, &domain), " / ");
+	if (!scan_uint(scan_text(scan_uint(text, &bus), " / "), &device) || bus > 0xff ||
+	    device > 0x1f)
+		return 0;
+	return taken(roster_identify(import, import->cuda, state->device, NULL, 0,
+				     &(struct address){ domain, bus, device }, line->place));
+}
+
+static int read_device(struct import *import, struct samples *state, const struct line *line)
+{
+	const char *text = line->text, *rest;
+	struct member *member;
+	uint32_t major = 0, minor = 0, mib = 0;
+
+	rest = scan_text(scan_uint(scan_text(text, "Device "), &major), ": \"");
+	if (rest && strchr(rest, '"')) {
+		state->in_device = true;
+		state->device = major;
+		return taken(roster_identify(import, roster_cuda(import, line->place, false), major,
+					     rest, strcspn(rest, "\""), NULL, line->place));
+	}
+	if (!state->in_device)
+		return 0;
+	member = &import->cuda->members[state->device];
+	rest = scan_text(text, "CUDA Capability Major/Minor version number: ");
+	if (scan_uint(scan_text(scan_uint(rest, &major), "."), &minor))
+		member->compute_capability = major * 10 + minor;
+	if (scan_text(scan_uint(scan_text(text, "Total amount of global memory: "), &mib),
+		      " MBytes"))
+		member->memory_bytes = (uint64_t)mib << 20;
+	rest = scan_until(scan_text(text, "Device PCI "), "location ID: ");
+	return rest ? read_location(import, state, line, rest) : 0;
+}
+
+static int end_test(struct import *import, struct samples *state, const struct line *line,
+		    enum outcome outcome, const char *detail)
+{
+	state->in_test = false;
+	return taken(roster_test(import, import->cuda, state->first, state->second,
+				 (struct test){ outcome, detail }, line->place));
+}
+
+/* The timed copies go back and forth, and nobody checks them. */
+static int read_bandwidth(struct import *import, const struct samples *state,
+			  const struct line *line, double gibps)
+{
+	struct measurement figure = { .gbps = gibps * GB_PER_GIB, .tool = "simpleP2P" };
+	int status;
+
+	status = roster_figure(import, import->cuda, state->first, state->second, &figure,
+			       line->place);
+	return status ?:
+			roster_figure(import, import->cuda, state->second, state->first, &figure,
+				      line->place);
+}
+
+static int read_test(struct import *import, struct samples *state, const struct line *line)
+{
+	const char *text = line->text;
+	const char *pair = scan_text(text, "Enabling peer access between GPU") ?:
+				   scan_text(text, "cudaMemcpyPeer / cudaMemcpy between GPU");
+	double gibps;
+
+	pair = scan_uint(scan_text(scan_uint(pair, &state->first), " and GPU"), &state->second);
+	if (pair) {
+		state->in_test = true;
+		if (!roster_cuda(import, line->place, false))
+			return -E2BIG;
+		if (scan_figure(scan_text(pair, ": "), &gibps))
+			return taken(read_bandwidth(import, state, line, gibps));
+		return TAKEN;
+	}
+	if (!state->in_test)
+		return 0;
+	if (scan_text(text, "Verification error") || scan_text(text, "Test failed"))
+		return end_test(import, state, line, OUTCOME_LOST,
+				"simpleP2P's kernels read wrong values from the peer's memory");
+	if (scan_text(text, "CUDA error") && strstr(text, "EnablePeerAccess"))
+		return end_test(import, state, line, OUTCOME_MAP_FAILED,
+				"simpleP2P could not enable peer access");
+	if (scan_text(text, "CUDA error"))
+		return end_test(import, state, line, OUTCOME_FAILED,
+				"simpleP2P stopped with a CUDA error");
+	return scan_text(text, "Test passed") ?
+		       end_test(import, state, line, OUTCOME_PASSED, NULL) :
+		       0;
+}
+
+static int samples_line(struct import *import, void *data, const struct line *line)
+{
+	struct samples *state = data;
+	const char *text = line->text, *rest;
+	uint32_t count = 0;
+
+	if (scan_uint(scan_text(text, "CUDA-capable device count: "), &count) ||
+	    scan_text(scan_uint(scan_text(text, "Detected "), &count), " CUDA Capable")) {
+		*state = (struct samples){};
+		return read_count(import, line, count);
+	}
+	rest = scan_text(text, "Peer access from ") ?:
+		       scan_text(text, "Peer-to-Peer (P2P) access from ");
+	if (rest)
+		return read_access(import, line, rest);
+	return read_device(import, state, line) ?: read_test(import, state, line);
+}
+
+const struct reader samples_reader = { sizeof(struct samples), samples_line };

@@ -1,0 +1,201 @@
+// SPDX-License-Identifier: MIT
+/* lspci's list: a heading for each function, then any verbose text, then any hex dump. */
+#include "import/join/functions.h"
+#include "import/formats/listing.h"
+#include "import/names.h"
+#include "decode/config.h"
+
+#define ROW_BYTES 16
+#define FOREIGN_RUN_MAX 256 /* far more than lspci prints between two lines that are read */
+
+struct lspci {
+	bool open;	     /* there is a current function */
+	bool has_class;	     /* its heading is lspci's, not prose that begins with an address */
+	bool lost;	     /* it reads as all ones */
+	bool indented;	     /* its lines have kept their indents */
+	unsigned int indent; /* of its heading */
+	unsigned int foreign_run;
+	bool names_drivers; /* an earlier port ended with its driver, as every whole one then does
+			     */
+	struct listing listing;
+
+	struct place dump_place;
+	size_t dump_length;
+	uint8_t dump[CONFIG_SIZE];
+};
+
+static int join_dump(struct import *import, const struct lspci *state)
+{
+	const struct function *listed = &state->listing.fn;
+	struct function fn = { .address = listed->address };
+
+	config_decode(&fn, state->dump, state->dump_length);
+	/* The heading gives the kernel's view, with any quirk applied. */
+	fn.vendor = listed->vendor ?: fn.vendor;
+	fn.device = listed->device ?: fn.device;
+	fn.class = listed->class ?: fn.class;
+	return functions_join(import, &fn, state->dump_place);
+}
+
+static int close_function(struct import *import, struct lspci *state, bool whole)
+{
+	struct listing *listing = &state->listing;
+	struct origin *origin;
+	int status;
+
+	if (!state->open)
+		return 0;
+	state->open = false;
+	if (!state->has_class && !listing->details_seen && !state->dump_length)
+		return 0;
+	state->names_drivers |= streq(listing->fn.driver, "pcieport");
+	listing_settle(listing, whole && !(state->names_drivers && listing->fn.secondary.known));
+	status = functions_join(import, &listing->fn, listing->place);
+	if (status == 0 && state->dump_length)
+		status = join_dump(import, state);
+
+	origin = functions_origin(import, listing->fn.address);
+	origin->verbose |= listing->unfiltered || listing->capabilities_seen;
+	origin->grouped |= listing->grouped;
+	if (state->lost && function_is_gpu(&listing->fn)) {
+		struct gpu *gpu = snapshot_gpu(import->snap, listing->fn.address);
+
+		if (gpu)
+			gpu->lost = TRI_YES;
+	}
+	return status;
+}
+
+/* lspci -PP puts the bridges above a function before it; its own address comes last. */
+static const char *scan_path(const char *text, struct address *address)
+{
+	const char *end = scan_address(text, address), *further;
+	struct address below;
+
+	while ((further = scan_address(scan_text(end, "/"), &below))) {
+		below.domain = address->domain;
+		*address = below;
+		end = further;
+	}
+	return end;
+}
+
+static int read_heading(struct import *import, struct lspci *state, const struct line *line,
+			struct address address, const char *text)
+{
+	struct function *fn = &state->listing.fn;
+	struct listing next = { .fn.address = address, .place = line->place };
+	const char *device = names_read_class(&next.fn, text);
+	/* lspci sorts its list, so a lower address begins another paste. */
+	bool follows = device && address_key(address) > address_key(fn->address);
+	int status = close_function(import, state, follows);
+
+	state->listing = next;
+	state->open = true;
+	state->has_class = device;
+	state->lost = strstr(text, "(rev ff)");
+	state->indented = false;
+	state->indent = line->indent;
+	state->foreign_run = state->dump_length = 0;
+	if (!device)
+		return status;
+	names_read_device(fn, line->text + (device - line->text));
+	return taken(status);
+}
+
+static int refuse_headless(struct import *import, const struct line *line)
+{
+	return import_refuse(
+		import, line->place,
+		"another PCI function begins here, but the line with its address is missing or "
+		"damaged; give the whole output of: sudo lspci -nnDvvvxxxx");
+}
+
+/* A dump ends at the first row that is missing or damaged. */
+static int read_row(struct import *import, struct lspci *state, const struct line *line,
+		    uint32_t offset, const char *text)
+{
+	uint32_t byte;
+
+	if (offset == 0 && state->dump_length)
+		return refuse_headless(import, line);
+	if (offset != state->dump_length || offset % ROW_BYTES)
+		return TAKEN;
+	if (offset == 0)
+		state->dump_place = line->place;
+	for (size_t i = 0; i < ROW_BYTES; i++) {
+		text = scan_hex(scan_text(text, " "), 2, 2, &byte);
+		if (!text)
+			return TAKEN;
+		state->dump[offset + i] = byte;
+	}
+	state->dump_length += ROW_BYTES;
+	state->listing.closed = true;
+	return TAKEN;
+}
+
+/* A code fence, grep's mark between matches, a bug report's rule, or the next command. */
+static bool ends_output(const struct line *line)
+{
+	return scan_text(line->text, "```") || scan_text(line->text, "~~~") ||
+	       scan_text(line->text, "____") || streq(line->text, "--") || line_is_command(line);
+}
+
+static bool marks_omission(const struct line *line)
+{
+	return strstr(line->text, "...") || strcasestr(line->text, "snip");
+}
+
+static int read_text(struct import *import, struct lspci *state, const struct line *line)
+{
+	switch (listing_add(&state->listing, line)) {
+	case LISTED_OWN:
+		state->foreign_run = 0;
+		state->indented |= line->indent > state->indent;
+		return TAKEN;
+	case LISTED_HEADLESS:
+		return refuse_headless(import, line);
+	case LISTED_FOREIGN:
+		break;
+	}
+	if (++state->foreign_run > FOREIGN_RUN_MAX)
+		return close_function(import, state, false);
+	/* Its complaints go to standard error, and land anywhere in a paste. */
+	if (scan_text(line->text, "pcilib:") || scan_text(line->text, "lspci:"))
+		return TAKEN;
+	if (state->indented && line->indent > state->indent && !marks_omission(line))
+		return 0;
+	if (ends_output(line) || state->listing.closed)
+		return close_function(import, state, false);
+	state->listing.broken |= state->indented || marks_omission(line);
+	return 0;
+}
+
+static int lspci_line(struct import *import, void *data, const struct line *line)
+{
+	struct lspci *state = data;
+	struct address address;
+	struct function unused;
+	uint32_t offset = 0;
+	const char *rest = scan_text(scan_hex(line->text, 2, 3, &offset), ":");
+
+	if (state->open && scan_text(rest, " "))
+		return read_row(import, state, line, offset, rest);
+	rest = scan_path(line->text, &address);
+	if (at_word_end(rest))
+		return read_heading(import, state, line, address, rest + (*rest == ' '));
+	if (scan_text(rest, "/") && names_read_class(&unused, scan_word(rest)))
+		return import_refuse(import, line->place,
+				     "lspci -P leaves out bus numbers; give the output of: sudo "
+				     "lspci -nnDvvvxxxx");
+	if (!import->stray_acs.line && scan_text(line->text, "ACSCtl:"))
+		import->stray_acs = line->place;
+	return state->open ? read_text(import, state, line) : 0;
+}
+
+static int lspci_end(struct import *import, void *state)
+{
+	return close_function(import, state, false);
+}
+
+const struct reader lspci_reader = { sizeof(struct lspci), lspci_line, lspci_end };

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+plan_sources = files(
+  'patterns.c',
+  'plan.c',
+  'request.c',
+  'safety.c',
+)

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: MIT
+/* The tests of each GPU with the host, and of each pair by itself. */
+#include <sys/param.h>
+
+#include "plan/planner.h"
+
+/* Enough to prove a path, and little to lose if it leads to the wrong memory. */
+#define FIRST_BYTES (16 * KIB)
+
+/* Large enough that the gap between two copies costs about 1%. */
+#define PCIE_BYTES (16 * MIB)
+#define NVLINK_BYTES (64 * MIB)
+#define WINDOW_MS 2.0
+
+/*
+ * A read cannot damage memory, so it goes first. So does the copy engine: if its copies arrive and
+ * a kernel then faults, the copies were staged.
+ */
+static const struct {
+	enum op op;
+	enum engine engine;
+} kinds[] = {
+	{ OP_READ, ENGINE_CE },
+	{ OP_WRITE, ENGINE_CE },
+	{ OP_READ, ENGINE_SM },
+	{ OP_WRITE, ENGINE_SM },
+};
+
+static bool takes_nvlink(const struct planner *planner, const struct flow *flow)
+{
+	return flow->to ? diagnosis_pair(planner->diag, flow->from, flow->to)->nvlink :
+			  flow->from->c2c == TRI_YES;
+}
+
+struct step *planner_add_step(struct planner *planner, struct method method,
+			      const struct flow *flows, size_t count)
+{
+	struct plan *plan = planner->plan;
+	struct step *step = pool_push(&plan->pool, plan->steps, plan->step_count);
+
+	if (!method.bytes)
+		method.bytes = method.mode != MODE_STAGED && takes_nvlink(planner, flows) ?
+				       NVLINK_BYTES :
+				       PCIE_BYTES;
+	step->method = method;
+	step->flows = memcpy(pool_alloc(&plan->pool, count, sizeof(*flows)), flows,
+			     count * sizeof(*flows));
+	step->flow_count = count;
+	return step;
+}
+
+static bool is_full(const struct planner *planner)
+{
+	return planner->snap->session.depth == DEPTH_FULL;
+}
+
+static void omit(struct planner *planner, struct gpu *from, struct gpu *to, const char *reason)
+{
+	struct plan *plan = planner->plan;
+
+	*pool_push(&plan->pool, plan->omissions, plan->omission_count) =
+		(struct omission){ from, to, reason, planner_exclusion(planner, from, to) };
+}
+
+/* A passive run tests nothing, but --gpus still says which pairs count. */
+static void omit_unasked(struct planner *planner)
+{
+	const struct snapshot *snap = planner->snap;
+
+	for_each(from, snap->gpus, snap->gpu_count)
+		for_each(to, snap->gpus, snap->gpu_count) {
+			struct gpu *far = from == to ? NULL : *to;
+			const char *reason = planner_exclusion(planner, *from, far);
+
+			if (reason)
+				omit(planner, *from, far, reason);
+		}
+}
+
+/* Returns false, having noted why, if @from may not act on @to. */
+static bool add_alone(struct planner *planner, struct gpu *from, struct gpu *to)
+{
+	const char *reason = planner_obstacle(planner, from, to, false);
+	struct plan *plan = planner->plan;
+
+	if (reason) {
+		omit(planner, from, to, reason);
+		return false;
+	}
+	for_each(kind, kinds, ARRAY_SIZE(kinds))
+		planner_add_step(planner, (struct method){ .bytes = FIRST_BYTES },
+				 &(struct flow){ from, to, kind->op, kind->engine }, 1);
+	for_each(kind, kinds, ARRAY_SIZE(kinds)) {
+		bool latency = kind->op == (kind->engine == ENGINE_SM ? OP_READ : OP_WRITE);
+		struct method method = { .window_ms = WINDOW_MS,
+					 .latency = latency && is_full(planner) };
+
+		planner_add_step(planner, method,
+				 &(struct flow){ from, to, kind->op, kind->engine }, 1);
+	}
+	plan->steps[plan->step_count - 1].concludes = true;
+	return true;
+}
+
+static void add_both_ways(struct planner *planner, enum mode mode,
+			  const struct flow flows[static 2])
+{
+	planner_add_step(planner, (struct method){ .mode = mode, .window_ms = WINDOW_MS }, flows,
+			 2);
+}
+
+/* One copy engine would take the two directions in turn. */
+static void add_host(struct planner *planner, struct gpu *gpu)
+{
+	enum engine engine = gpu->copy_engines == 1 ? ENGINE_SM : ENGINE_CE;
+
+	if (!add_alone(planner, gpu, NULL))
+		return;
+	add_both_ways(
+		planner, MODE_BOTH_WAYS,
+		(struct flow[]){ { gpu, NULL, OP_WRITE, engine }, { gpu, NULL, OP_READ, engine } });
+	if (is_full(planner) && engine != ENGINE_SM)
+		add_both_ways(planner, MODE_BOTH_WAYS,
+			      (struct flow[]){ { gpu, NULL, OP_WRITE, ENGINE_SM },
+					       { gpu, NULL, OP_READ, ENGINE_SM } });
+}
+
+/* A refused pair gets a staged figure too, since that is how its data will travel. */
+static bool add_staged(struct planner *planner, const struct flow *flow, bool tested)
+{
+	struct method method = { .mode = MODE_STAGED, .window_ms = WINDOW_MS, .latency = true };
+
+	if (!is_full(planner) || planner_obstacle(planner, flow->from, flow->to, true) ||
+	    (!tested && gpu_peer(flow->from, flow->to)->access != TRI_NO))
+		return false;
+	planner_add_step(planner, method, flow, 1);
+	return true;
+}
+
+/* Each kind of copy can fail in company and pass alone. The default run tries the commonest. */
+static void add_pair_both_ways(struct planner *planner, struct gpu *a, struct gpu *b)
+{
+	for_each(kind, kinds, ARRAY_SIZE(kinds))
+		if (is_full(planner) || (kind->op == OP_WRITE && kind->engine == ENGINE_CE))
+			add_both_ways(planner, MODE_BOTH_WAYS,
+				      (struct flow[]){ { a, b, kind->op, kind->engine },
+						       { b, a, kind->op, kind->engine } });
+}
+
+/* All that needs the pair's mapping runs in a row, so that it is made once. */
+static void add_pair(struct planner *planner, struct gpu *a, struct gpu *b)
+{
+	const struct flow writes[] = { { a, b }, { b, a } };
+	bool there = add_alone(planner, a, b);
+	bool back = add_alone(planner, b, a);
+
+	if (there && back)
+		add_pair_both_ways(planner, a, b);
+	there = add_staged(planner, &writes[0], there);
+	back = add_staged(planner, &writes[1], back);
+	if (there && back)
+		add_both_ways(planner, MODE_STAGED, writes);
+}
+
+static void add_pairs(struct planner *planner, unsigned int risk)
+{
+	const struct snapshot *snap = planner->snap;
+
+	for_each(a, snap->gpus, snap->gpu_count)
+		for (struct gpu **b = a + 1; b < snap->gpus + snap->gpu_count; b++) {
+			unsigned int there = pair_risk(diagnosis_pair(planner->diag, *a, *b));
+			unsigned int back = pair_risk(diagnosis_pair(planner->diag, *b, *a));
+
+			if (MAX(there, back) == risk)
+				add_pair(planner, there <= back ? *a : *b, there <= back ? *b : *a);
+		}
+}
+
+int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan_request *request,
+	      struct error *error)
+{
+	struct planner planner = { .plan = plan, .diag = diag, .snap = diag->snap };
+	int status;
+
+	*plan = (struct plan){};
+	status = planner_read_request(&planner, request, error);
+	if (status < 0) {
+		plan_release(plan);
+		return status;
+	}
+	if (diag->snap->session.depth < DEPTH_DEFAULT) {
+		omit_unasked(&planner);
+		return 0;
+	}
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		add_host(&planner, *gpu);
+	for (unsigned int risk = 0; risk < RISK_LEVELS; risk++)
+		add_pairs(&planner, risk);
+	planner_add_patterns(&planner);
+	return 0;
+}
+
+void plan_release(struct plan *plan)
+{
+	pool_release(&plan->pool);
+	*plan = (struct plan){};
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of plan_make() share. */
+#pragma once
+
+#include "plan/plan.h"
+
+struct flows {
+	struct flow *item;
+	size_t count;
+};
+
+struct planner {
+	struct plan *plan;
+	const struct diagnosis *diag;
+	const struct snapshot *snap;
+	bool force;
+	bool unlisted[GPU_MAX]; /* by --gpus; by index */
+	struct flows asked;	/* by --flows */
+};
+
+/* plan_request.c */
+int planner_read_request(struct planner *planner, const struct plan_request *request,
+			 struct error *error);
+
+/*
+ * plan_safety.c. Why @from may not act on the memory of @to, or of the host if that is NULL, in
+ * words that follow "not tested, because"; NULL if it may. A @staged copy needs no peer access.
+ */
+const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
+			     const struct gpu *to, bool staged);
+
+/* Why --gpus or --flows leaves out @from acting on @to, in the same words; NULL if neither does. */
+const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
+			      const struct gpu *to);
+
+#define RISK_LEVELS 3
+
+/* 0 for a pair with nothing known against it. */
+unsigned int pair_risk(const struct pair *pair);
+
+/* plan_patterns.c */
+void planner_add_patterns(struct planner *planner);
+
+/* plan.c. Copies @flows, and picks the size of their buffers unless @method has one. */
+struct step *planner_add_step(struct planner *planner, struct method method,
+			      const struct flow *flows, size_t count);

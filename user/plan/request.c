@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: MIT
+/* Reads --gpus and --flows. */
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <strings.h>
+
+#include "plan/planner.h"
+
+struct reader {
+	const struct snapshot *snap;
+	const char *option, *example, *text, *at;
+	struct error *error;
+};
+
+/* Steps over @word, and any spaces round it, if it comes next. */
+static bool skip(struct reader *reader, const char *word)
+{
+	reader->at += strspn(reader->at, " ");
+	if (strncasecmp(reader->at, word, strlen(word)) != 0)
+		return false;
+	reader->at += strlen(word);
+	reader->at += strspn(reader->at, " ");
+	return true;
+}
+
+static int malformed(const struct reader *reader)
+{
+	return error_set(reader->error, EINVAL, "%s \"%.200s\": %s%.40s%s; write it like %s %s",
+			 reader->option, reader->text,
+			 *reader->at ? "cannot read \"" : "it ends too soon", reader->at,
+			 *reader->at ? "\"" : "", reader->option, reader->example);
+}
+
+/* NULL, with an error, if what comes next is not one of this machine's GPUs. */
+static struct gpu *read_gpu(struct reader *reader)
+{
+	const struct snapshot *snap = reader->snap;
+	struct gpu *gpu = NULL;
+	struct address address;
+	char id[ADDRESS_SIZE];
+	size_t length;
+
+	skip(reader, "GPU");
+	length = address_parse(reader->at, &address);
+	if (length) {
+		gpu = snapshot_find_gpu(snap, address_format(address, id));
+	} else if (isdigit((unsigned char)*reader->at)) {
+		unsigned long number = strtoul(reader->at, NULL, 10);
+
+		length = strspn(reader->at, "0123456789");
+		gpu = number < snap->gpu_count ? snap->gpus[number] : NULL;
+	} else {
+		malformed(reader);
+		return NULL;
+	}
+	if (!gpu)
+		error_set(reader->error, EINVAL,
+			  "%s: there is no GPU %.*s; this machine has %zu, numbered from 0 in PCI "
+			  "order, and --passive lists them",
+			  reader->option, length < 40 ? (int)length : 40, reader->at,
+			  snap->gpu_count);
+	reader->at += length;
+	return gpu;
+}
+
+static int read_range(struct planner *planner, struct reader *reader)
+{
+	const struct gpu *first = read_gpu(reader), *last = first;
+
+	if (first && skip(reader, "-"))
+		last = read_gpu(reader);
+	if (!last)
+		return -EINVAL;
+	if (last->index < first->index)
+		return error_set(reader->error, EINVAL, "--gpus: the range %u-%u runs backwards",
+				 first->index, last->index);
+	for (unsigned int index = first->index; index <= last->index; index++)
+		planner->unlisted[index] = false;
+	return 0;
+}
+
+static int read_end(const struct planner *planner, struct reader *reader, struct gpu **end)
+{
+	*end = NULL;
+	if (skip(reader, "host"))
+		return 0;
+	*end = read_gpu(reader);
+	if (!*end)
+		return -EINVAL;
+	if (planner->unlisted[(*end)->index])
+		return error_set(reader->error, EINVAL,
+				 "--flows uses GPU %u, which --gpus leaves out", (*end)->index);
+	return 0;
+}
+
+/* The host moves nothing itself: its data comes to a GPU when that GPU reads it. */
+static int read_flow(struct planner *planner, struct reader *reader)
+{
+	struct gpu *source, *destination;
+	struct flow flow;
+
+	if (read_end(planner, reader, &source) < 0)
+		return -EINVAL;
+	if (!skip(reader, ":"))
+		return malformed(reader);
+	if (read_end(planner, reader, &destination) < 0)
+		return -EINVAL;
+	if (source == destination)
+		return error_set(reader->error, EINVAL,
+				 "--flows: a flow needs two different ends, but one has %s at both",
+				 endpoint_id(source));
+	flow = source ? (struct flow){ source, destination, OP_WRITE } :
+			(struct flow){ destination, NULL, OP_READ };
+	for_each(before, planner->asked.item, planner->asked.count)
+		if (before->from == flow.from && before->to == flow.to && before->op == flow.op)
+			return error_set(reader->error, EINVAL,
+					 "--flows has the flow from %s to %s twice",
+					 endpoint_id(source), endpoint_id(destination));
+	*pool_push(&planner->plan->pool, planner->asked.item, planner->asked.count) = flow;
+	return 0;
+}
+
+static int read_list(struct planner *planner, struct reader reader,
+		     int (*read_item)(struct planner *, struct reader *))
+{
+	reader.at = reader.text;
+	if (!reader.text)
+		return 0;
+	do {
+		if (read_item(planner, &reader) < 0)
+			return -EINVAL;
+	} while (skip(&reader, ","));
+	return *reader.at ? malformed(&reader) : 0;
+}
+
+int planner_read_request(struct planner *planner, const struct plan_request *request,
+			 struct error *error)
+{
+	struct reader gpus = { planner->snap, "--gpus", "0,2-3", request->gpus, .error = error };
+	struct reader flows = { planner->snap, "--flows", "0:1,2:3", request->flows,
+				.error = error };
+
+	planner->force = request->force;
+	for (size_t index = 0; index < GPU_MAX; index++)
+		planner->unlisted[index] = request->gpus;
+	return read_list(planner, gpus, read_range) ?: read_list(planner, flows, read_flow);
+}

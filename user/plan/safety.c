@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: MIT
+/* What is not to be tested, and why. */
+#include "route/names.h"
+#include "plan/planner.h"
+
+#define FORCE_HINT "; --force tests it anyway"
+
+static const char *gpu_obstacle(const struct planner *planner, const struct gpu *gpu)
+{
+	const char *driver = gpu->fn ? gpu->fn->driver : NULL;
+	struct pool *pool = &planner->plan->pool;
+	const char *state = NULL;
+
+	if (gpu->lost == TRI_YES)
+		state = "is lost to the driver: it has fallen off the bus";
+	else if (gpu->mig == TRI_YES)
+		state = "is in MIG mode";
+	else if (gpu->visible != TRI_YES && driver && driver[0] && !streq(driver, "nvidia"))
+		state = pool_printf(pool, "is bound to %s", driver);
+	else if (planner->snap->session.cuda != CUDA_READY)
+		return "CUDA is not available";
+	else if (gpu->visible != TRI_YES && gpu->hidden_by == HIDING_VARIABLE)
+		state = "is hidden from CUDA by CUDA_VISIBLE_DEVICES";
+	else if (gpu->visible != TRI_YES && gpu->hidden_by == HIDING_DEVICE_NODE)
+		state = "is hidden from CUDA by a container or a cgroup";
+	else if (gpu->visible != TRI_YES)
+		state = "is missing from CUDA's list";
+	else if (gpu->compute_mode == COMPUTE_PROHIBITED)
+		state = "is in prohibited compute mode";
+	else if (gpu->busy == TRI_YES && !planner->force)
+		state = "is busy with other work" FORCE_HINT;
+	else if (gpu->busy == TRI_UNKNOWN && !planner->force)
+		state = "may be busy: NVML did not say" FORCE_HINT;
+	else if (gpu->compute_mode == COMPUTE_EXCLUSIVE && !planner->force)
+		state = "is in exclusive mode, where a test would lock jobs out" FORCE_HINT;
+	return state ? pool_printf(pool, "%s %s", name_of_gpu(pool, gpu), state) : NULL;
+}
+
+/* A job's traffic with the host crosses every link above its GPU. */
+static const char *busy_below(const struct planner *planner, const struct function *port)
+{
+	for_each(gpu, planner->snap->gpus, planner->snap->gpu_count)
+		if (port && (*gpu)->busy == TRI_YES && (*gpu)->fn &&
+		    function_is_under((*gpu)->fn, port))
+			return pool_printf(&planner->plan->pool,
+					   "it shares a link with %s, which is busy" FORCE_HINT,
+					   name_of_gpu(&planner->plan->pool, *gpu));
+	return NULL;
+}
+
+static const struct function *root_port(const struct gpu *gpu)
+{
+	return gpu && gpu->fn ? function_top(gpu->fn) : NULL;
+}
+
+/* A flow climbs as far as the joining switch if it turns there, and otherwise to the root. */
+static const char *link_obstacle(const struct planner *planner, const struct gpu *from,
+				 const struct gpu *to, const struct pair *mapped)
+{
+	if (planner->force || (mapped && mapped->nvlink))
+		return NULL;
+	if (mapped && mapped->write.kind == ROUTE_DIRECT && mapped->read.kind == ROUTE_DIRECT &&
+	    !mapped->translated)
+		return busy_below(planner, mapped->from_port) ?:
+								busy_below(planner, mapped->to_port);
+	return busy_below(planner, root_port(from)) ?: busy_below(planner, root_port(to));
+}
+
+static const char *pair_obstacle(const struct planner *planner, const struct pair *pair)
+{
+	if (pair->access == TRI_NO)
+		return "the driver refuses peer access";
+	if (pair->access != TRI_YES)
+		return "the driver did not say whether it allows peer access";
+	if (pair->verdict == VERDICT_BROKEN && !planner->force)
+		return "its route is blocked, so a transfer could hang the machine" FORCE_HINT;
+	if (pair->verdict == VERDICT_AT_RISK && !planner->force)
+		return "it is at risk, and a transfer could corrupt memory or hang" FORCE_HINT;
+	return NULL;
+}
+
+static bool is_asked(const struct planner *planner, const struct gpu *from, const struct gpu *to)
+{
+	for_each(flow, planner->asked.item, planner->asked.count)
+		if (flow->from == from && flow->to == to)
+			return true;
+	return !planner->asked.count;
+}
+
+const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
+			      const struct gpu *to)
+{
+	const struct gpu *ends[] = { from, to };
+
+	if (!is_asked(planner, from, to))
+		return "it is not among --flows";
+	for_each(end, ends, ARRAY_SIZE(ends))
+		if (*end && planner->unlisted[(*end)->index])
+			return pool_printf(&planner->plan->pool, "%s is not among --gpus",
+					   name_of_gpu(&planner->plan->pool, *end));
+	return NULL;
+}
+
+const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
+			     const struct gpu *to, bool staged)
+{
+	const struct pair *mapped = to && !staged ? diagnosis_pair(planner->diag, from, to) : NULL;
+	const char *reason = planner_exclusion(planner, from, to);
+
+	if (reason)
+		return reason;
+	if (planner->snap->session.interrupted)
+		return "the run was interrupted";
+	reason = gpu_obstacle(planner, from);
+	if (!reason && to)
+		reason = gpu_obstacle(planner, to);
+	if (!reason && mapped)
+		reason = pair_obstacle(planner, mapped);
+	return reason ?: link_obstacle(planner, from, to, mapped);
+}
+
+unsigned int pair_risk(const struct pair *pair)
+{
+	if (pair->verdict == VERDICT_BROKEN || pair->verdict == VERDICT_AT_RISK)
+		return 2;
+	return pair->verdict == VERDICT_DEGRADED || pair->verdict == VERDICT_UNKNOWN;
+}

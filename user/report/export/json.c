@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <math.h>
+
+#include "report/export/json.h"
+#include "report/export/json_snapshot.h"
+
+/* Enough that a replay rounds and judges every figure as the run did. */
+#define DIGITS 10
+
+static void put(json_t *object, const char *key, json_t *value)
+{
+	json_object_set_new(object, key, value ?: json_null());
+}
+
+static void put_text(json_t *object, const char *key, const char *text)
+{
+	put(object, key, json_string(text));
+}
+
+static void put_word(json_t *object, const char *key, const struct words *words, unsigned int value)
+{
+	put_text(object, key, word_of(words, value));
+}
+
+static void put_tri(json_t *object, const char *key, enum tri value)
+{
+	put(object, key, value == TRI_UNKNOWN ? NULL : json_boolean(value == TRI_YES));
+}
+
+static void put_strings(json_t *object, const char *key, const struct strings *strings)
+{
+	json_t *array = json_array();
+
+	for_each(text, strings->item, strings->count)
+		json_array_append_new(array, json_string(*text));
+	put(object, key, array);
+}
+
+static json_t *new_array(json_t *object, const char *key)
+{
+	json_t *array = json_array();
+
+	put(object, key, array);
+	return array;
+}
+
+static json_t *new_object(json_t *array)
+{
+	json_t *object = json_object();
+
+	json_array_append_new(array, object);
+	return object;
+}
+
+static void put_path(json_t *object, enum path path)
+{
+	put_text(object, "path", path == PATH_UNKNOWN ? NULL : word_of(&path_words, path));
+}
+
+static void put_expected(json_t *object, const struct expectation *expected)
+{
+	json_t *range = NULL;
+
+	if (expected->high)
+		range = json_pack("{sf sf ss}", "low", round(expected->low * 10) / 10, "high",
+				  round(expected->high * 10) / 10, "limit",
+				  expected->limit ? expected->limit->id : "nvlink");
+	put(object, "expected", range);
+}
+
+static void write_pair(json_t *object, const struct pair *pair)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	struct strings codes = pair_codes(&pool, pair);
+	put_text(object, "from", pair->from.id);
+	put_text(object, "to", pair->to.id);
+	put_path(object, pair->path);
+	put_word(object, "write", &route_words, pair->write.kind);
+	put_word(object, "read", &route_words, pair->read.kind);
+	put_tri(object, "access", pair->access);
+	put(object, "nvlink", json_boolean(pair->nvlink));
+	put(object, "hidden", json_boolean(pair->hidden));
+	put(object, "in_scope", json_boolean(pair->in_scope));
+	put_word(object, "verdict", &verdict_words, pair->verdict);
+	put_strings(object, "findings", &codes);
+	put_expected(object, &pair->expected);
+}
+
+static void write_measurement(json_t *object, const struct measurement *measurement)
+{
+	put_text(object, "from", endpoint_id(measurement->flow.from));
+	put_text(object, "to", endpoint_id(measurement->flow.to));
+	put_word(object, "op", &op_words, measurement->flow.op);
+	put_word(object, "engine", &engine_words, measurement->flow.engine);
+	put_word(object, "mode", &mode_words, measurement->mode);
+	put(object, "gbps", NULL);
+	put(object, "intact", NULL);
+	json_add_fields(object, measurement_fields, measurement);
+}
+
+static void write_judged(json_t *object, const struct measurement *measurement,
+			 const struct expectation *expected)
+{
+	write_measurement(object, measurement);
+	put_expected(object, expected);
+	put(object, "slow", json_boolean(expected->slow));
+}
+
+static void write_finding(json_t *object, const struct finding *finding)
+{
+	put_text(object, "code", finding->code);
+	put_word(object, "severity", &severity_words, finding->severity);
+	put_word(object, "certainty", &certainty_words, finding->certainty);
+	put_strings(object, "devices", &finding->devices);
+	put_text(object, "summary", finding->summary);
+	put_strings(object, "evidence", &finding->evidence);
+	put_text(object, "meaning", finding->meaning);
+	put_text(object, "action", finding->action);
+	put_text(object, "command", finding->command);
+}
+
+static void write_island(json_t *object, const struct island *island)
+{
+	json_t *gpus = new_array(object, "gpus");
+
+	for_each(gpu, island->gpus, island->count)
+		json_array_append_new(gpus, json_string((*gpu)->id));
+	put_text(object, "select", island->select);
+}
+
+static void write_nearest(json_t *object, const struct pair *pair)
+{
+	put_text(object, "gpu", pair->from.id);
+	put_text(object, "adapter", pair->to.id);
+	put_path(object, pair->path);
+}
+
+static void write_gap(json_t *object, const struct gap *gap)
+{
+	put_text(object, "text", gap->text);
+	put_text(object, "command", gap->command);
+}
+
+static json_t *json_of_fix(const struct fix *fix)
+{
+	json_t *object = json_object();
+
+	put_strings(object, "ports", &fix->ports);
+	put_text(object, "change", fix->change);
+	put_text(object, "cost", fix->cost);
+	put_text(object, "iommu_step", fix->iommu_step);
+	put_strings(object, "commands", &fix->commands);
+	put_strings(object, "undo", &fix->undo);
+	put_text(object, "commands_caveat", fix->commands_caveat);
+	put_text(object, "kernel_parameter", fix->kernel_parameter);
+	put_strings(object, "parameter_ports", &fix->parameter_ports);
+	put_text(object, "parameter_caveat", fix->parameter_caveat);
+	put_text(object, "grub", fix->grub);
+	put_text(object, "grubby", fix->grubby);
+	put_text(object, "firmware", fix->firmware);
+	put_text(object, "afterwards", fix->afterwards);
+	return object;
+}
+
+static json_t *json_of_baseline(const struct snapshot *baseline)
+{
+	json_t *object = json_object(), *list = new_array(object, "measurements");
+
+	for_each(measurement, baseline->measurements, baseline->measurement_count)
+		write_measurement(new_object(list), measurement);
+	put(object, "snapshot", json_of_snapshot(baseline));
+	return object;
+}
+
+static void put_basis(json_t *report, const struct diagnosis *diag)
+{
+	const struct basis *basis = &diag->basis;
+	json_t *list = new_array(report, "doubts");
+
+	for (enum doubt doubt = 0; doubt < DOUBT_COUNT; doubt++)
+		if (diag->doubts[doubt])
+			json_array_append_new(list, json_string(word_of(&doubt_words, doubt)));
+	put(report, "basis",
+	    json_pack("{si si si si}", "pairs", (int)basis->pairs, "routed", (int)basis->routed,
+		      "answered", (int)basis->answered, "tested", (int)basis->tested));
+}
+
+int report_json(FILE *out, const struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	json_auto_t *report = json_object();
+	json_t *list;
+
+	put(report, "schema", json_integer(SCHEMA_VERSION));
+	put_text(report, "answer", diag->answer);
+	put(report, "status", json_integer(diag->status));
+	put_basis(report, diag);
+	put_tri(report, "acs_obstructs", diag->acs_obstructs);
+
+	list = new_array(report, "pairs");
+	for_each(pair, diag->pairs, diag->pair_count)
+		write_pair(new_object(list), pair);
+	list = new_array(report, "adapter_pairs");
+	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+		write_pair(new_object(list), pair);
+	list = new_array(report, "nearest_adapters");
+	for_each(pair, diag->nearest_adapters, diag->nearest_adapter_count)
+		write_nearest(new_object(list), pair);
+	list = new_array(report, "measurements");
+	for (size_t i = 0; i < snap->measurement_count; i++)
+		write_judged(new_object(list), &snap->measurements[i], &diag->expectations[i]);
+	list = new_array(report, "findings");
+	for_each(finding, diag->findings, diag->finding_count)
+		write_finding(new_object(list), *finding);
+	list = new_array(report, "islands");
+	for_each(island, diag->islands, diag->island_count)
+		write_island(new_object(list), island);
+	put(report, "fix", diag->fix ? json_of_fix(diag->fix) : NULL);
+	list = new_array(report, "not_checked");
+	for_each(gap, diag->gaps, diag->gap_count)
+		write_gap(new_object(list), gap);
+	put(report, "snapshot", json_of_snapshot(snap));
+	if (snap->baseline)
+		put(report, "baseline", json_of_baseline(snap->baseline));
+
+	if (json_dumpf(report, out, JSON_INDENT(1) | JSON_REAL_PRECISION(DIGITS)) < 0 ||
+	    fputc('\n', out) == EOF)
+		return -errno;
+	return 0;
+}

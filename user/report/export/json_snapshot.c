@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+#include <inttypes.h>
+
+#include "report/export/json_snapshot.h"
+
+static json_t *json_of_bytes(const uint8_t *bytes, size_t size)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	char *digits = pool_alloc(&pool, 2 * size + 1, 1);
+
+	for (size_t i = 0; i < size; i++)
+		snprintf(digits + 2 * i, 3, "%02x", bytes[i]);
+	return json_string(digits);
+}
+
+/* A record's place can matter, as a BAR's does, so only empty ones at the end are left out. */
+static json_t *json_of_records(const struct field *field, const char *records)
+{
+	json_t *array = json_array();
+
+	for (size_t at = 0; !is_zero(records + at, field->size - at); at += field->stride)
+		json_array_append_new(array,
+				      json_add_fields(json_object(), field->fields, records + at));
+	return array;
+}
+
+static json_t *json_of_field(const struct field *field, const void *record)
+{
+	const void *member = (const char *)record + field->offset;
+
+	switch (field->type) {
+	case FIELD_BOOL:
+		return json_true();
+	case FIELD_TRI:
+		return json_boolean(*(const enum tri *)member == TRI_YES);
+	case FIELD_UINT:
+		return json_integer(field_load(field, record));
+	case FIELD_HEX:
+		return json_sprintf("0x%04" PRIx64, field_load(field, record));
+	case FIELD_OPT:
+		return json_integer(((const struct opt *)member)->value);
+	case FIELD_REAL:
+		return json_real(*(const double *)member);
+	case FIELD_TEXT:
+		return json_string(*(const char *const *)member);
+	case FIELD_BYTES:
+		return json_of_bytes(member, field->size);
+	case FIELD_ENUM:
+		return json_string(word_of(field->words, field_load(field, record)));
+	case FIELD_RECORDS:
+		return json_of_records(field, member);
+	}
+	return NULL;
+}
+
+static bool is_known(const struct field *field, const void *record)
+{
+	const void *member = (const char *)record + field->offset;
+
+	if (field->type == FIELD_OPT)
+		return ((const struct opt *)member)->known;
+	return !is_zero(member, field->size);
+}
+
+json_t *json_add_fields(json_t *object, const struct field *fields, const void *record)
+{
+	for (const struct field *field = fields; field->name; field++)
+		if (is_known(field, record))
+			json_object_set_new(object, field->name, json_of_field(field, record));
+	return object;
+}
+
+static void add_peers(json_t *peers, const struct snapshot *snap, const struct gpu *from)
+{
+	for_each(to, snap->gpus, snap->gpu_count) {
+		const struct peer *peer = gpu_peer(from, *to);
+
+		if (*to == from || is_zero(peer, sizeof(*peer)))
+			continue;
+		json_array_append_new(peers, json_add_fields(json_pack("{ss ss}", "from", from->id,
+								       "to", (*to)->id),
+							     peer_fields, peer));
+	}
+}
+
+json_t *json_of_snapshot(const struct snapshot *snap)
+{
+	json_t *functions = json_array(), *gpus = json_array(), *peers = json_array();
+
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->relevant)
+			json_array_append_new(
+				functions, json_add_fields(json_pack("{ss}", "address", (*fn)->id),
+							   function_fields, *fn));
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		json_array_append_new(gpus, json_add_fields(json_pack("{ss}", "id", (*gpu)->id),
+							    gpu_fields, *gpu));
+		add_peers(peers, snap, *gpu);
+	}
+	return json_pack("{so so so so so}", "system",
+			 json_add_fields(json_object(), system_fields, &snap->system), "session",
+			 json_add_fields(json_object(), session_fields, &snap->session),
+			 "functions", functions, "gpus", gpus, "peers", peers);
+}

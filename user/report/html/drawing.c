@@ -1,0 +1,162 @@
+// SPDX-License-Identifier: MIT
+#include "report/html/drawing.h"
+#include "report/label.h"
+#include "report/html/markup.h"
+#include "report/html/trace.h"
+
+/* In pixels. page.css sets the drawing in a 12-pixel font of fixed width. */
+#define GLYPH 7.3
+#define PAD 8
+#define ROW 62
+#define GAP 12	 /* between two boxes */
+#define ABOVE 11 /* from a level line to the foot of the text over it */
+#define BELOW 18 /* and of the text under it */
+#define PORT 10
+
+static const char *upper_text(struct sheet *sheet, const struct node *node)
+{
+	if (!node->product)
+		return node->title;
+	return sheet_printf(sheet, "%s %s", node->title, node->product);
+}
+
+static struct cell lower_text(struct sheet *sheet, const struct node *node)
+{
+	if (node->id)
+		return topology_address(sheet, node);
+	return PLAIN(node->child && node->child->fn ? "root complex" : NULL);
+}
+
+static struct cell port_text(struct sheet *sheet, const struct node *node)
+{
+	return node->port ? label_marked(sheet, node->port->id) : PLAIN(NULL);
+}
+
+/* Makes *@width enough for @text with @extra beside it. */
+static void make_room(int *width, const char *text, int extra)
+{
+	int needed = (int)(GLYPH * (double)strlen(text ?: "")) + extra;
+
+	if (needed > *width)
+		*width = needed;
+}
+
+static void place_across(struct sheet *sheet, struct drawing *drawing)
+{
+	const struct topology *topology = &drawing->topology;
+	int *bridge = pool_alloc(&sheet->pool, topology->count, sizeof(*bridge)); /* by depth */
+	int leaf = 0, link = 0;
+
+	for_each(each, topology->nodes, topology->count) {
+		const struct node *node = *each;
+		int *width = node->child ? &bridge[node->depth] : &leaf;
+		int extra = PAD + (node->child ? LANES : PAD);
+
+		make_room(width, upper_text(sheet, node), extra);
+		make_room(width, lower_text(sheet, node).text, extra);
+		make_room(&link, port_text(sheet, node).text, 2 * PAD + PORT / 2);
+		make_room(&link, node->link, 2 * PAD + PORT / 2);
+	}
+	for_each(each, topology->nodes, topology->count) {
+		const struct node *node = *each;
+		struct box *box = &drawing->boxes[node->index];
+
+		box->left =
+			node->parent ? box_right(&drawing->boxes[node->parent->index]) + link : 1;
+		box->width = node->child ? bridge[node->depth] : leaf;
+		if (box_right(box) + LANES > drawing->width)
+			drawing->width = box_right(box) + LANES;
+	}
+}
+
+/* Gives each leaf a row. */
+static void place_down(struct drawing *drawing, const struct node *first)
+{
+	for (const struct node *node = first; node; node = node->next) {
+		struct box *box = &drawing->boxes[node->index];
+
+		box->top = drawing->height + GAP / 2;
+		if (node->child)
+			place_down(drawing, node->child);
+		else
+			drawing->height += ROW;
+		box->height = drawing->height - GAP / 2 - box->top;
+	}
+}
+
+struct drawing drawing_lay_out(struct sheet *sheet)
+{
+	struct drawing drawing = { .topology = topology_build(sheet) };
+
+	if (!drawing.topology.count)
+		return drawing;
+	drawing.boxes = pool_alloc(&sheet->pool, drawing.topology.count, sizeof(*drawing.boxes));
+	place_across(sheet, &drawing);
+	place_down(&drawing, drawing.topology.nodes[0]);
+	return drawing;
+}
+
+static void put_text(struct sheet *sheet, int x, int y, struct cell cell)
+{
+	if (cell.text)
+		fprintf(sheet->out, "<text x=\"%d\" y=\"%d\" class=\"%s\">%s</text>", x, y,
+			markup_tone(cell.tone), markup_escape(sheet, cell.text));
+}
+
+static void put_rectangle(struct sheet *sheet, const char *class, enum tone tone, struct box box)
+{
+	fprintf(sheet->out,
+		"<rect class=\"%s %s\" x=\"%d\" y=\"%d\" width=\"%d\" height=\"%d\" rx=\"3\"/>",
+		class, markup_tone(tone), box.left, box.top, box.width, box.height);
+}
+
+static void put_link(struct sheet *sheet, const struct node *node, const struct box *box, int start)
+{
+	struct cell port = port_text(sheet, node);
+	int y = box_middle(box), x = start + PORT / 2 + PAD / 2;
+
+	fprintf(sheet->out, "<path class=\"link\" d=\"M%d %dH%d\"/>", start, y, box->left);
+	if (port.text)
+		put_rectangle(sheet, "port", port.tone,
+			      (struct box){ start - PORT / 2, y - PORT, PORT, 2 * PORT });
+	put_text(sheet, x, y - ABOVE, port);
+	put_text(sheet, x, y + BELOW, CELL(node->link, TONE_QUIET));
+}
+
+static void put_node(struct sheet *sheet, const struct drawing *drawing, const struct node *node)
+{
+	const struct box *box = &drawing->boxes[node->index];
+	struct cell address = lower_text(sheet, node);
+	int x = box->left + PAD, y = box_middle(box);
+	/* Routes pass through a bridge between its two lines of text, but never through a leaf. */
+	int close = node->child ? 0 : 6;
+
+	fprintf(sheet->out, "<g data-id=\"%s\">", markup_escape(sheet, node->id ?: ""));
+	if (node->best)
+		fprintf(sheet->out, "<title>Link: %s; the device can do %s</title>", node->link,
+			node->best);
+	put_rectangle(sheet, node->gpu ? "gpu" : node->id ? "device" : "host", address.tone, *box);
+	put_text(sheet, x, y - ABOVE + close,
+		 CELL(upper_text(sheet, node), node->gpu ? TONE_STRONG : TONE_PLAIN));
+	put_text(sheet, x, y + BELOW - close, CELL(address.text, address.tone ?: TONE_QUIET));
+	if (node->parent)
+		put_link(sheet, node, box, box_right(&drawing->boxes[node->parent->index]));
+	fputs("</g>\n", sheet->out);
+}
+
+void drawing_put(struct sheet *sheet, const struct drawing *drawing, const struct pair *chosen)
+{
+	fprintf(sheet->out,
+		"<div class=\"scroll\"><svg viewBox=\"0 0 %d %d\" width=\"%d\" role=\"group\" "
+		"aria-label=\"The PCIe tree, from the host to the GPUs\">\n"
+		"<marker id=\"arrow\" viewBox=\"0 0 4 4\" refX=\"3\" refY=\"2\" markerWidth=\"4\" "
+		"markerHeight=\"4\" orient=\"auto\"><path d=\"M0 0L4 2L0 4z\"/></marker>\n"
+		"<marker id=\"start\" viewBox=\"0 0 4 4\" refX=\"2\" refY=\"2\" "
+		"markerWidth=\"3.5\" "
+		"markerHeight=\"3.5\"><circle cx=\"2\" cy=\"2\" r=\"2\"/></marker>\n",
+		drawing->width, drawing->height, drawing->width);
+	for_each(node, drawing->topology.nodes, drawing->topology.count)
+		put_node(sheet, drawing, *node);
+	fprintf(sheet->out, "<path id=\"route\" d=\"%s\"/>\n</svg></div>\n",
+		chosen ? trace_walk(sheet, drawing, chosen, false) : "");
+}

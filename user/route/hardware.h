@@ -1,0 +1,17 @@
+/* SPDX-License-Identifier: MIT */
+/* What is known of root complexes and BARs. */
+#pragma once
+
+#include "route/pairs.h"
+#include "decode/product.h"
+#include "decode/registry.h"
+
+/* Whether the ends are on different CPU packages. One package may hold several NUMA nodes. */
+enum tri pair_crosses_sockets(const struct pair *pair);
+
+/* Whether the ends hang on different root buses of a CPU that the driver never joins. */
+bool pair_crosses_old_intel_roots(const struct pair *pair);
+
+/* The GPU's window for peers and its memory, where that window is known to be the smaller. */
+bool gpu_bar1_is_small(const struct gpu *gpu);
+uint64_t gpu_bar1_size(const struct gpu *gpu);

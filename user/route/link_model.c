@@ -1,0 +1,290 @@
+// SPDX-License-Identifier: MIT
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "route/link_model.h"
+#include "route/links.h"
+#include "route/nvlink.h"
+#include "route/pairs.h"
+#include "decode/product.h"
+
+/* A figure is slow only this far under its range, which rests on few machines. */
+#define MARGIN 0.9
+
+/*
+ * The fraction of a link's rate that healthy machines reach: the published figures that
+ * docs/acs.md lists, widened. Headers and flow control take about a sixth; a CPU may take more.
+ */
+struct efficiency {
+	double alone, shared; /* the low ends: with the path to itself, and with other flows */
+};
+
+#define HIGH_ALONE 0.90
+#define HIGH_SHARED 0.87
+
+static const struct efficiency by_switch = { 0.76, 0.74 };
+static const struct efficiency by_amd_cpu = { 0.76, 0.74 };
+static const struct efficiency by_other_cpu = { 0.58, 0.55 };
+static const struct efficiency across_sockets = { 0.52, 0.46 };
+static const struct efficiency with_host = { 0.58, 0.42 };
+
+static const struct efficiency by_nvlink = { 0.74, 0.72 };
+
+#define HIGH_NVLINK 0.95
+#define OLD_LINK 0.80	    /* Gen3 and before: often 128-byte payloads, and always 8-bit tags */
+#define BY_KERNEL 0.85	    /* a kernel's stores make smaller packets than a copy engine's */
+#define READ_BY_SWITCH 0.80 /* a read waits for its data, */
+#define READ_BY_CPU 0.22    /* and through a healthy CPU can be four times slower than a write */
+
+/* The flows on each link, in each direction. */
+struct load {
+	struct crossing crossing;
+	unsigned int flows;
+};
+
+struct loads {
+	struct pool pool;
+	struct load *item;
+	size_t count;
+	unsigned int sending[GPU_MAX], receiving[GPU_MAX]; /* on each GPU's NVLinks */
+};
+
+static struct load *load_on(struct loads *loads, struct crossing crossing)
+{
+	struct load *added;
+
+	for_each(load, loads->item, loads->count)
+		if (load->crossing.link == crossing.link &&
+		    load->crossing.upwards == crossing.upwards)
+			return load;
+	added = pool_push(&loads->pool, loads->item, loads->count);
+	added->crossing = crossing;
+	return added;
+}
+
+static const struct efficiency *efficiency_of(const struct diagnosis *diag, const struct flow *flow,
+					      bool by_root)
+{
+	enum path path;
+
+	if (!flow->to)
+		return &with_host;
+	if (!by_root)
+		return &by_switch;
+	path = diagnosis_pair(diag, flow->from, flow->to)->path;
+	if (path == PATH_SYS || path == PATH_UNKNOWN)
+		return &across_sockets;
+	return function_top(flow->from->fn)->vendor == VENDOR_AMD ? &by_amd_cpu : &by_other_cpu;
+}
+
+static double lowest_fraction(const struct diagnosis *diag, const struct flow *flow, bool by_root,
+			      struct link link, bool alone)
+{
+	const struct efficiency *efficiency = efficiency_of(diag, flow, by_root);
+	double fraction = alone ? efficiency->alone : efficiency->shared;
+
+	if (link.generation <= 3)
+		fraction *= OLD_LINK;
+	if (flow->engine == ENGINE_SM)
+		fraction *= BY_KERNEL;
+	if (flow->op == OP_READ && flow->to)
+		fraction *= by_root ? READ_BY_CPU : READ_BY_SWITCH;
+	return fraction;
+}
+
+/* Under an IOMMU of unknown mode, a flow that ACS leaves alone may still go by the root. */
+static bool links_are_certain(const struct diagnosis *diag, const struct flow *flow,
+			      struct crossings *crossings)
+{
+	return flow_links(diag, flow, crossings) && crossings->count &&
+	       (crossings->by_root || diag->gpus[flow->from->index].iommu != IOMMU_ACTIVE);
+}
+
+static const struct pair *nvlink_pair_of(const struct diagnosis *diag, const struct flow *flow)
+{
+	const struct pair *pair = flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
+
+	return pair && pair->nvlink ? pair : NULL;
+}
+
+static unsigned int source_of(const struct flow *flow)
+{
+	return (flow->op == OP_WRITE ? flow->from : flow->to)->index;
+}
+
+static unsigned int sink_of(const struct flow *flow)
+{
+	return (flow->op == OP_WRITE ? flow->to : flow->from)->index;
+}
+
+/*
+ * Where the pair's links cannot be counted, the range runs from one link to all. Flows of one GPU
+ * share its links through a switch, and its multiprocessors in any case.
+ */
+static struct expectation expect_nvlink(const struct diagnosis *diag, const struct pair *pair,
+					const struct flow *flow, const struct loads *loads,
+					bool alone)
+{
+	const struct product *product = pair->from.product;
+	struct expectation expected = {
+		.nvlinks = nvlinks_of_pair(diag, pair),
+		.sharers = MAX(loads->sending[source_of(flow)], loads->receiving[sink_of(flow)]),
+	};
+	double fraction = alone ? by_nvlink.alone : by_nvlink.shared;
+
+	if (!product || !product->nvlinks)
+		return expected;
+	if (flow->engine == ENGINE_SM)
+		fraction *= BY_KERNEL;
+	if (flow->op == OP_READ)
+		fraction *= READ_BY_SWITCH;
+	expected.low =
+		fraction * product->nvlink_gbps * MAX(expected.nvlinks, 1) / expected.sharers;
+	expected.high = HIGH_NVLINK * product->nvlink_gbps *
+			(expected.nvlinks ? expected.nvlinks : product->nvlinks);
+	if (pair->from.switched)
+		expected.high /= expected.sharers;
+	return expected;
+}
+
+static struct expectation expect_flow(const struct diagnosis *diag, const struct flow *flow,
+				      struct loads *loads, bool alone)
+{
+	struct expectation expected = {};
+	struct crossings crossings;
+	double least = 0;
+
+	if (nvlink_pair_of(diag, flow))
+		return expect_nvlink(diag, nvlink_pair_of(diag, flow), flow, loads, alone);
+	if (!links_are_certain(diag, flow, &crossings))
+		return expected;
+	for_each(crossing, crossings.item, crossings.count) {
+		struct link link = link_working(diag->snap, crossing->link);
+		unsigned int sharers = load_on(loads, *crossing)->flows;
+		double share = link_rate(link) / sharers;
+
+		if (!share)
+			return (struct expectation){};
+		if (!least || share < least) {
+			least = share;
+			expected = (struct expectation){ .limit = crossing->link,
+							 .link = link,
+							 .sharers = sharers };
+		}
+	}
+	expected.low = least * lowest_fraction(diag, flow, crossings.by_root, expected.link, alone);
+	expected.high = least * (alone ? HIGH_ALONE : HIGH_SHARED);
+	return expected;
+}
+
+/* Fills @expected[i] for each of @count flows that run at the same time. */
+static void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
+			 struct expectation *expected)
+{
+	struct loads loads = {};
+
+	for_each(flow, flows, count) {
+		struct crossings crossings;
+
+		if (nvlink_pair_of(diag, flow)) {
+			loads.sending[source_of(flow)]++;
+			loads.receiving[sink_of(flow)]++;
+		}
+		if (flow_links(diag, flow, &crossings))
+			for (size_t i = 0; i < crossings.count; i++)
+				load_on(&loads, crossings.item[i])->flows++;
+	}
+	for (size_t i = 0; i < count; i++)
+		expected[i] = expect_flow(diag, &flows[i], &loads, count == 1);
+	pool_release(&loads.pool);
+}
+
+static struct flow write_of(const struct diagnosis *diag, const struct end *from,
+			    const struct end *to)
+{
+	struct gpu **gpus = diag->snap->gpus;
+
+	return (struct flow){ gpus[from->gpu->index], gpus[to->gpu->index] };
+}
+
+struct expectation expect_both_ways(const struct diagnosis *diag, const struct pair *pair)
+{
+	struct flow flows[] = { write_of(diag, &pair->from, &pair->to),
+				write_of(diag, &pair->to, &pair->from) };
+	struct expectation expected[ARRAY_SIZE(flows)];
+
+	expect_flows(diag, flows, ARRAY_SIZE(flows), expected);
+	return expected[0];
+}
+
+/* A refused pair's copies are staged whatever they were called, and follow no peer route. */
+static bool has_range(const struct diagnosis *diag, const struct measurement *measurement)
+{
+	const struct flow *flow = &measurement->flow;
+
+	return measurement->gbps && measurement->mode != MODE_STAGED &&
+	       (!flow->to || diagnosis_pair(diag, flow->from, flow->to)->access != TRI_NO);
+}
+
+static int compare_groups(const void *a, const void *b)
+{
+	uint32_t left = (*(const struct measurement *const *)a)->group;
+	uint32_t right = (*(const struct measurement *const *)b)->group;
+
+	return (left > right) - (left < right);
+}
+
+static void expect_group(struct diagnosis *diag, const struct measurement **group, size_t count)
+{
+	_cleanup_(pool_release) struct pool scratch = {};
+	struct flow *flows = pool_alloc(&scratch, count + 1, sizeof(*flows));
+	struct expectation *expected = pool_alloc(&scratch, count + 1, sizeof(*expected));
+	size_t running = count;
+
+	for (size_t i = 0; i < count; i++)
+		flows[i] = group[i]->flow;
+	/* Where only one of two directions was recorded, the other still took its share. */
+	if (count == 1 && group[0]->mode == MODE_BOTH_WAYS) {
+		flows[running] = flows[0];
+		flows[running++].op = flows[0].op == OP_WRITE ? OP_READ : OP_WRITE;
+	}
+	expect_flows(diag, flows, running, expected);
+	for (size_t i = 0; i < count; i++) {
+		expected[i].slow = group[i]->gbps < MARGIN * expected[i].low;
+		diag->expectations[group[i] - diag->snap->measurements] = expected[i];
+	}
+}
+
+static void expect_measurements(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct measurement **sorted =
+		pool_alloc(&diag->pool, snap->measurement_count, sizeof(*sorted));
+	size_t count = 0;
+
+	diag->expectations =
+		pool_alloc(&diag->pool, snap->measurement_count, sizeof(*diag->expectations));
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		if (has_range(diag, measurement))
+			sorted[count++] = measurement;
+	qsort(sorted, count, sizeof(*sorted), compare_groups);
+
+	for (size_t first = 0, end; first < count; first = end) {
+		uint32_t group = sorted[first]->group;
+
+		for (end = first + 1; group && end < count && sorted[end]->group == group;)
+			end++;
+		expect_group(diag, sorted + first, end - first);
+	}
+}
+
+void expect_all(struct diagnosis *diag)
+{
+	for_each(pair, diag->pairs, diag->pair_count) {
+		struct flow flow = write_of(diag, &pair->from, &pair->to);
+
+		if (pair->access != TRI_NO)
+			expect_flows(diag, &flow, 1, &pair->expected);
+	}
+	expect_measurements(diag);
+}

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+route_sources = files(
+  'cmdline.c',
+  'hardware.c',
+  'link_model.c',
+  'links.c',
+  'names.c',
+  'nvlink.c',
+  'pairs.c',
+  'ports.c',
+  'refusal.c',
+  'route.c',
+  'standing.c',
+  'walk.c',
+)

@@ -1,0 +1,134 @@
+// SPDX-License-Identifier: MIT
+#include "route/route.h"
+
+/* Moves @a and @b up until they are siblings. False if no bridge is above both. */
+static bool climb_to_siblings(const struct function **a, const struct function **b)
+{
+	unsigned int a_depth = function_depth(*a), b_depth = function_depth(*b);
+
+	for (; a_depth > b_depth; a_depth--)
+		*a = (*a)->parent;
+	for (; b_depth > a_depth; b_depth--)
+		*b = (*b)->parent;
+	while ((*a)->parent != (*b)->parent) {
+		*a = (*a)->parent;
+		*b = (*b)->parent;
+	}
+	return (*a)->parent;
+}
+
+static struct opt numa_node_of(const struct end *end)
+{
+	for_each_hop(hop, end->fn)
+		if (hop->numa_node.known)
+			return hop->numa_node;
+	return end->gpu ? end->gpu->numa_node : (struct opt){};
+}
+
+static bool top_is_on_root_bus(const struct snapshot *snap, const struct function *top)
+{
+	return top->type == PORT_ROOT || top->on_root_bus || snap->system.guest == TRI_YES;
+}
+
+static enum path path_across_root(const struct snapshot *snap, const struct pair *pair)
+{
+	const struct function *a = function_top(pair->from.fn), *b = function_top(pair->to.fn);
+	struct opt a_node = numa_node_of(&pair->from), b_node = numa_node_of(&pair->to);
+
+	if (!top_is_on_root_bus(snap, a) || !top_is_on_root_bus(snap, b))
+		return PATH_UNKNOWN;
+	if (address_same_bus(a->address, b->address))
+		return PATH_PHB;
+	if (!a_node.known || !b_node.known)
+		return PATH_UNKNOWN;
+	return a_node.value == b_node.value ? PATH_NODE : PATH_SYS;
+}
+
+/* PCIe 6.3, 6.12.3: with egress control on, the vector says whether redirect applies at all. */
+struct route route_request(const struct function *port, const struct function *target)
+{
+	uint32_t number = target->port_number.value;
+
+	if (port->acs.presence == UNREADABLE)
+		return (struct route){ ROUTE_UNKNOWN, port };
+	if (acs_has(port, ACS_EC)) {
+		if (!port->acs.vector_known || !target->port_number.known || number > UINT8_MAX)
+			return (struct route){ ROUTE_UNKNOWN, port, ACS_EC };
+		if (!(port->acs.vector[number / 8] >> number % 8 & 1))
+			return (struct route){ ROUTE_DIRECT };
+		if (!acs_has(port, ACS_RR))
+			return (struct route){ ROUTE_BLOCKED, port, ACS_EC };
+	}
+	if (acs_has(port, ACS_RR))
+		return (struct route){ ROUTE_REDIRECTED, port, ACS_RR };
+	return (struct route){ ROUTE_DIRECT };
+}
+
+struct route route_completion(const struct function *port)
+{
+	if (port->acs.presence == UNREADABLE)
+		return (struct route){ ROUTE_UNKNOWN, port };
+	if (acs_has(port, ACS_CR))
+		return (struct route){ ROUTE_REDIRECTED, port, ACS_CR };
+	return (struct route){ ROUTE_DIRECT };
+}
+
+bool route_is_direct_translated(const struct pair *pair)
+{
+	return pair->from_port && pair->from.fn->ats_enabled == TRI_YES &&
+	       acs_has(pair->from_port, ACS_DT) && !acs_has(pair->from_port, ACS_TB);
+}
+
+/* PCIe 6.3, 6.12.2: what a port does with a redirected packet is undefined without UpstreamFwd. */
+static const struct function *first_not_forwarding(const struct function *port)
+{
+	for_each_hop(hop, port->parent)
+		if ((hop->type == PORT_DOWNSTREAM || hop->type == PORT_ROOT) &&
+		    hop->acs.presence != UNREADABLE && !acs_has(hop, ACS_UF))
+			return hop;
+	return NULL;
+}
+
+static void route_through_switch(struct pair *pair)
+{
+	pair->write = route_is_direct_translated(pair) ?
+			      (struct route){ ROUTE_DIRECT } :
+			      route_request(pair->from_port, pair->to_port);
+	pair->read =
+		pair->write.kind == ROUTE_DIRECT ? route_completion(pair->to_port) : pair->write;
+
+	if (pair->write.kind == ROUTE_REDIRECTED)
+		pair->write.unforwarded = first_not_forwarding(pair->write.port);
+	if (pair->read.kind == ROUTE_REDIRECTED)
+		pair->read.unforwarded = first_not_forwarding(pair->read.port);
+}
+
+static void route_in_tree(const struct snapshot *snap, struct pair *pair)
+{
+	const struct function *from = pair->from.fn, *to = pair->to.fn, *a = from, *b = to;
+	bool real = snap->system.guest != TRI_YES && function_top(from)->type == PORT_ROOT &&
+		    function_top(to)->type == PORT_ROOT;
+
+	if (!climb_to_siblings(&a, &b)) {
+		pair->path = path_across_root(snap, pair);
+		if (real)
+			pair->write.kind = pair->read.kind = ROUTE_ROOT;
+		return;
+	}
+	pair->path = (a == from || a == from->parent) && (b == to || b == to->parent) ? PATH_PIX :
+											PATH_PXB;
+	/* Paths that join anywhere but in a switch follow rules that no register here shows. */
+	if (!real || a == b || a->type != PORT_DOWNSTREAM || b->type != PORT_DOWNSTREAM)
+		return;
+	pair->from_port = a;
+	pair->to_port = b;
+	route_through_switch(pair);
+}
+
+void route_pair(const struct snapshot *snap, struct pair *pair)
+{
+	if (pair->from.fn && pair->to.fn)
+		route_in_tree(snap, pair);
+	if (pair->path == PATH_UNKNOWN && pair->from.gpu && pair->to.gpu)
+		pair->path = gpu_peer(pair->from.gpu, pair->to.gpu)->stated_path;
+}
