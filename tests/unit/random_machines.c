@@ -9,6 +9,7 @@
 #include <stdlib.h>
 
 #include "analyze/analyze.h"
+#include "route/route.h"
 
 #include <cmocka.h>
 
@@ -175,7 +176,7 @@ static void routes_match_the_simulation(void **state)
 
 		build(&snap, seed, false);
 		analyze(&diag, &snap);
-		analyze_walks(&diag);
+		route_walks(&diag);
 		for_each(pair, diag.pairs, diag.pair_count) {
 			struct fate request = send(&snap, pair->from.fn, pair->to.fn, false);
 			struct fate data = send(&snap, pair->to.fn, pair->from.fn, true);

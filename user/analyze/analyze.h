@@ -1,11 +1,8 @@
 /* SPDX-License-Identifier: MIT */
-/* From facts to a diagnosis. Everything in this folder is a pure function of the snapshot. */
+/* From facts to a diagnosis. Every stage is a pure function of the snapshot. */
 #pragma once
 
 #include "model/diagnosis.h"
 
 /* Fills the zeroed @diag from the linked @snap. Regressions from its baseline are problems. */
 void analyze(struct diagnosis *diag, const struct snapshot *snap);
-
-/* Adds each pair's hop-by-hop walks, which only some reports need. */
-void analyze_walks(struct diagnosis *diag);

@@ -17,6 +17,7 @@
 #include "cli/output.h"
 #include "probe/probe.h"
 #include "report/terminal/compare.h"
+#include "route/route.h"
 
 /* A snapshot and what was made of it. */
 struct subject {
@@ -127,7 +128,7 @@ static int diagnose(const struct options *options, struct error *error)
 		now.snap.session.required = options->required;
 	analyze(&now.diag, &now.snap);
 	if (options->html || options->explain[0])
-		analyze_walks(&now.diag);
+		route_walks(&now.diag);
 	return output_all(options, &now.diag, error) ?: (int)now.diag.status;
 }
 

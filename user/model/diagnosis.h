@@ -171,7 +171,7 @@ struct pair {
 	enum verdict verdict;
 	const struct finding **findings;
 	size_t finding_count;
-	struct walk request, completion; /* filled by analyze_walks() */
+	struct walk request, completion; /* filled by route_walks() */
 };
 
 /* A largest set of GPUs that all reach each other. */

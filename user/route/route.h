@@ -19,6 +19,9 @@
 /* Sets the path class, the joining ports and both routes of a pair whose ends are set. */
 void route_pair(const struct snapshot *snap, struct pair *pair);
 
+/* Adds each pair's hop-by-hop walks, which only some reports need. */
+void route_walks(struct diagnosis *diag);
+
 /* The route of an untranslated request that arrives at @port, bound for its sibling @target. */
 struct route route_request(const struct function *port, const struct function *target);
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* A pair's route hop by hop, for --explain and the page's drawing. */
-#include "analyze/analyze.h"
 #include "route/route.h"
 
 struct walker {
@@ -128,7 +127,7 @@ static void walk_pair(struct pool *pool, struct pair *pair)
 		walk(&completion);
 }
 
-void analyze_walks(struct diagnosis *diag)
+void route_walks(struct diagnosis *diag)
 {
 	for_each(pair, diag->pairs, diag->pair_count)
 		walk_pair(&diag->pool, pair);
