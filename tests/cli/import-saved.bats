@@ -85,3 +85,38 @@ KEPT=$ROOT/tests/reports
 	run --separate-stderr "$DIAGNOSE" --from "$KEPT/format-1.json" --expect two.json
 	refused "a second report"
 }
+
+@test "a report made with --expect replays to the same answer, alone or joined" {
+	sed 's/ReqRedir+ CmpltRedir+\( UpstreamFwd+ EgressCtrl- DirectTrans-\)/ReqRedir- CmpltRedir-\1/' "$TEXT" >now
+	run -0 "$DIAGNOSE" --from now --save good.json
+	sed -i '/^00:03.0/,/^$/d; /^05:00.0/,$d' now
+	run -1 "$DIAGNOSE" --from now --expect good.json --save held.json
+	from held.json
+	[ "$status" = 1 ]
+	[ "$output" = "$(cat held.json)" ]
+	from held.json now
+	causes regression
+
+	run -0 "$DIAGNOSE" --from now --expect held.json --json
+	is '[.baseline.snapshot.gpus[].id]' '["0000:03:00.0","0000:04:00.0"]'
+	jq '.baseline.snapshot.gpus[0].id = 7' held.json >damaged.json
+	from damaged.json
+	refused '"baseline"' '"id" in gpus[0]'
+}
+
+@test "the faults and incidents of all inputs are kept, and none is counted twice" {
+	from "$TREE" "$SAMPLES/system.txt"
+	jq '.snapshot.system.incidents = [{tool: "a", outcome: "lost"}]' <<<"$output" >a.json
+	jq '.snapshot.system.incidents = [{tool: "b", outcome: "hung"}]' <<<"$output" >b.json
+	echo 'NVRM: Xid (PCI:0000:04:00): 13, Graphics Exception' >log
+	from log a.json b.json
+	is '[.snapshot.system.faults[] | [.xid, .count]]' '[[13,1],[31,1]]'
+	is '[.snapshot.system.incidents[].tool]' '["a","b"]'
+}
+
+@test "a log that shows no more than a lost GPU is an answer" {
+	echo 'NVRM: Xid (PCI:0000:04:00): 79, GPU has fallen off the bus.' >log
+	from log
+	[ "$status" = 1 ]
+	causes gpu-missing
+}

@@ -44,10 +44,13 @@ flows() {
 	    [.op, .engine, .mode, .gbps, .latency_us // empty] | join(" ")' "$3"
 }
 
-# alike A B: the two files give the same report, and not none.
+# alike A B: the two files give the same report and exit status, and not none.
 alike() {
-	"$DIAGNOSE" --json --from "$1" >a.json || [ $? != 2 ] || return
-	"$DIAGNOSE" --json --from "$2" >b.json || [ $? != 2 ] || return
+	local first=0 second=0
+
+	"$DIAGNOSE" --json --from "$1" >a.json || first=$?
+	"$DIAGNOSE" --json --from "$2" >b.json || second=$?
+	grep -q "^ *\"status\": $first," a.json || return
 	diff a.json b.json | head -20
-	cmp a.json b.json
+	cmp a.json b.json && [ "$first" = "$second" ]
 }

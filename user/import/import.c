@@ -18,12 +18,23 @@ void import_release(struct import *import)
 	pool_release(&import->pool);
 }
 
+static bool shows_failure(const struct system *system)
+{
+	for_each(fault, system->faults, FAULT_MAX)
+		if (fault_costs_a_gpu(fault))
+			return true;
+	for_each(incident, system->incidents, INCIDENT_MAX)
+		if (incident->tool)
+			return true;
+	return false;
+}
+
 /* An input with PCI functions and no GPU among them is an answer; these are not. */
 static int check_answerable(struct import *import, const char *names)
 {
 	const struct snapshot *snap = import->snap;
 
-	if (snap->gpu_count || import->report_count)
+	if (snap->gpu_count || import->report_count || shows_failure(&snap->system))
 		return 0;
 	for_each(fn, snap->functions, snap->function_count)
 		if ((*fn)->vendor || (*fn)->name)
@@ -135,5 +146,7 @@ int import_report(struct snapshot *snap, const char *path, struct error *error)
 				 "%s: this is not a saved report; make one with: gpupeer-diagnose "
 				 "--save FILE",
 				 source.name);
+	/* What that report was once held against has no bearing on this comparison. */
+	snapshot_drop_baseline(&import.reports[0]->snap);
 	return import_finish(&import, source.name);
 }

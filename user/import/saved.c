@@ -213,12 +213,39 @@ static int read_each(struct loader *loader, json_t *parent, const char *key,
 	return 0;
 }
 
+/* @object is a report, or the baseline within one. */
+static int read_snapshot(struct loader *loader, json_t *object)
+{
+	json_t *saved = json_object_get(object, "snapshot");
+	json_t *system = json_object_get(saved, "system");
+	json_t *session = json_object_get(saved, "session");
+	struct snapshot *snap = loader->snap;
+	int status = read_record(loader, system_fields, system, &snap->system);
+
+	status = status ?: read_record(loader, session_fields, session, &snap->session);
+	status = status ?: read_each(loader, saved, "functions", read_function);
+	status = status ?: read_each(loader, saved, "gpus", read_gpu);
+	status = status ?: read_each(loader, saved, "peers", read_peer);
+	status = status ?: read_each(loader, object, "measurements", read_measurement);
+	return status ?: snapshot_link(snap, loader->error);
+}
+
+static int read_baseline(struct loader *loader, json_t *baseline)
+{
+	struct error cause;
+	int status;
+
+	if (!baseline || json_is_null(baseline))
+		return 0;
+	status = read_snapshot(&(struct loader){ snapshot_new_baseline(loader->snap), &cause },
+			       baseline);
+	return status < 0 ? error_set(loader->error, -status, "in \"baseline\", %s", cause.text) :
+			    0;
+}
+
 static int read_report(struct loader *loader, json_t *report)
 {
-	json_t *saved = json_object_get(report, "snapshot");
 	json_int_t version = whole_number(json_object_get(report, "schema"));
-	struct snapshot *snap = loader->snap;
-	int status;
 
 	if (version > SCHEMA_VERSION)
 		return error_set(loader->error, EINVAL,
@@ -227,16 +254,8 @@ static int read_report(struct loader *loader, json_t *report)
 				 version, SCHEMA_VERSION);
 	if (version < 1)
 		return damaged(loader, "schema");
-	status =
-		read_record(loader, system_fields, json_object_get(saved, "system"), &snap->system);
-	status = status ?:
-			  read_record(loader, session_fields, json_object_get(saved, "session"),
-				      &snap->session);
-	status = status ?: read_each(loader, saved, "functions", read_function);
-	status = status ?: read_each(loader, saved, "gpus", read_gpu);
-	status = status ?: read_each(loader, saved, "peers", read_peer);
-	status = status ?: read_each(loader, report, "measurements", read_measurement);
-	return status ?: snapshot_link(snap, loader->error);
+	return read_snapshot(loader, report) ?:
+		       read_baseline(loader, json_object_get(report, "baseline"));
 }
 
 /*

@@ -127,6 +127,11 @@ static int gravity_of(const struct fault *fault)
 	return (fault->kind != FAULT_NONE) + (fault->kind > FAULT_IOMMU);
 }
 
+bool fault_same(const struct fault *a, const struct fault *b)
+{
+	return a->kind == b->kind && a->xid == b->xid && text_same(a->device, b->device);
+}
+
 void system_add_fault(struct system *system, struct pool *pool, struct fault fault)
 {
 	struct fault *least = system->faults;
@@ -134,8 +139,7 @@ void system_add_fault(struct system *system, struct pool *pool, struct fault fau
 	if (fault.kind == FAULT_NONE)
 		return;
 	for_each(known, system->faults, FAULT_MAX) {
-		if (known->kind == fault.kind && known->xid == fault.xid &&
-		    text_same(known->device, fault.device)) {
+		if (fault_same(known, &fault)) {
 			known->count += fault.count;
 			return;
 		}

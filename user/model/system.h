@@ -107,6 +107,9 @@ void system_add_fault(struct system *system, struct pool *pool, struct fault fau
 /* Keeps a copy of @incident, unless it is known. In a full table, it displaces a lesser one. */
 void system_add_incident(struct system *system, struct pool *pool, struct incident incident);
 
+/* Whether they are counted together. */
+bool fault_same(const struct fault *a, const struct fault *b);
+
 /* Whether the driver said that it lost the GPU, or never had it. */
 static inline bool fault_costs_a_gpu(const struct fault *fault)
 {

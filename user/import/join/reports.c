@@ -137,6 +137,27 @@ static int check_text(struct import *import, const struct saved *report, const c
 	return 0;
 }
 
+/* Two inputs may quote the same lines of the log, so the larger count stands, not the sum. */
+static void join_fault(struct snapshot *snap, struct fault fault)
+{
+	for_each(known, snap->system.faults, FAULT_MAX)
+		if (fault_same(known, &fault))
+			fault.count -= known->count < fault.count ? known->count : fault.count;
+	system_add_fault(&snap->system, &snap->pool, fault);
+}
+
+/* Moves the lists out of @saved: filled place by place, they would mix one entry with another. */
+static void join_lists(struct snapshot *snap, struct system *saved)
+{
+	for_each(fault, saved->faults, FAULT_MAX)
+		join_fault(snap, *fault);
+	for_each(incident, saved->incidents, INCIDENT_MAX)
+		if (incident->tool)
+			system_add_incident(&snap->system, &snap->pool, *incident);
+	memset(saved->faults, 0, sizeof(saved->faults));
+	memset(saved->incidents, 0, sizeof(saved->incidents));
+}
+
 static int join_system(struct import *import, const struct saved *report)
 {
 	struct system *system = &import->snap->system, saved = report->snap.system;
@@ -148,8 +169,7 @@ static int join_system(struct import *import, const struct saved *report)
 			  check_text(import, report, saved.driver_version, system->driver_version,
 				     &boot->driver_place, "versions of NVIDIA's driver");
 
-	if (system->faults[0].kind)
-		memset(saved.faults, 0, sizeof(saved.faults));
+	join_lists(import->snap, &saved);
 	/* Registers that a run could not read may come from a capture now. */
 	if (saved.registers == REGISTERS_NONE && import->snap->function_count)
 		saved.registers = REGISTERS_CAPTURE;
@@ -173,7 +193,7 @@ static int join_gpu(struct import *import, struct roster *roster, const struct s
 	return status;
 }
 
-static int join_report(struct import *import, const struct saved *report)
+static int join_report(struct import *import, struct saved *report)
 {
 	const struct snapshot *saved = &report->snap;
 	struct roster *roster = roster_new(import, NUMBERING_CUDA, report->place);
@@ -182,6 +202,8 @@ static int join_report(struct import *import, const struct saved *report)
 	if (!roster)
 		return -E2BIG;
 	roster->is_saved = true;
+	if (saved->baseline && !import->snap->baseline)
+		snapshot_take_baseline(import->snap, saved->baseline);
 	status = join_system(import, report);
 	for_each(fn, saved->functions, saved->function_count)
 		status = status ?: functions_join(import, *fn, report->place);
