@@ -88,6 +88,7 @@ static void lists_the_words_of_a_diagnosis(void **state)
 	check_words(property_of(pair, "verdict"), &verdict_words);
 	check_words(property_of(finding, "severity"), &severity_words);
 	check_words(property_of(finding, "certainty"), &certainty_words);
+	check_words(json_object_get(definitions, "doubt"), &doubt_words);
 }
 
 int main(void)
