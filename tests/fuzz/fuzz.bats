@@ -13,44 +13,15 @@ fuzz() {
 	[[ $output == *"Done "*" runs"* ]]
 }
 
-@test "lspci's text and hex" {
-	fuzz lspci
-}
+@test "each reader" {
+	local readers reader
 
-@test "lspci's tree" {
-	fuzz tree
-}
-
-@test "the kernel's log" {
-	fuzz system
-}
-
-@test "nvidia-smi -q" {
-	fuzz query
-}
-
-@test "nvidia-smi topo" {
-	fuzz topo
-}
-
-@test "nvidia-smi nvlink" {
-	fuzz nvlink
-}
-
-@test "deviceQuery and simpleP2P" {
-	fuzz samples
-}
-
-@test "p2pBandwidthLatencyTest" {
-	fuzz bandwidth
-}
-
-@test "nvbandwidth" {
-	fuzz nvbandwidth
-}
-
-@test "the saved report" {
-	fuzz report
+	readers=$("$BATS_TEST_DIRNAME/run" list)
+	[[ $readers == *lspci* ]]
+	for reader in $readers; do
+		echo "$reader"
+		fuzz "$reader"
+	done
 }
 
 @test "all readers, and the joining" {

@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
 /*
- * The libFuzzer targets. The name that the program is run by picks the reader. Besides what the
- * sanitizers catch, a run fails if a message names no place or holds a control character, or if a
- * report that the tool wrote cannot be read again.
+ * The libFuzzer targets. The name that the program is run by picks the reader, and "list" prints
+ * their names. Besides what the sanitizers catch, a run fails if a message names no place or holds
+ * a control character, or if a report that the tool wrote cannot be read again.
  */
 #include <err.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "analyze/analyze.h"
-#include "import/reader.h"
+#include "import/stream.h"
 #include "report/export/json.h"
 
 /* A replay costs more than the reading, so it is tried on small machines and one size in four. */
@@ -17,39 +18,31 @@
 int LLVMFuzzerInitialize(int *argc, char ***argv);
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static const struct {
-	const char *name;
-	const struct reader *readers[3];
-} targets[] = {
-	{ "bandwidth", { &bandwidth_reader } },
-	{ "lspci", { &lspci_reader } },
-	{ "nvbandwidth", { &nvbandwidth_reader } },
-	{ "nvlink", { &nvlink_reader } },
-	{ "query", { &query_reader } },
-	{ "report", { &report_reader } },
-	{ "samples", { &samples_reader } },
-	{ "system", { &system_reader, &tree_reader } }, /* it needs devices to speak of */
-	{ "topo", { &topo_reader } },
-	{ "tree", { &tree_reader } },
-};
-
-static const struct reader *const *readers;
+static const struct reader_row *readers = import_readers;
 
 int LLVMFuzzerInitialize(int *argc, char ***argv)
 {
+	static struct reader_row chosen[3];
 	const char *name = basename((*argv)[0]);
 
 	if (streq(name, "all"))
-		readers = import_readers;
-	for_each(target, targets, ARRAY_SIZE(targets))
-		if (streq(name, target->name))
-			readers = target->readers;
-	if (!readers)
+		return 0;
+	if (streq(name, "list")) {
+		for (const struct reader_row *row = import_readers; row->name; row++)
+			puts(row->name);
+		exit(0);
+	}
+	if (!readers_find(name))
 		errx(2, "%s is not the name of a reader", name);
+	chosen[0] = *readers_find(name);
+	/* Many readers need devices to speak of. */
+	if (!streq(name, "lspci_tree"))
+		chosen[1] = *readers_find("lspci_tree");
+	readers = chosen;
 	return 0;
 }
 
-static int read_text(struct snapshot *snap, const struct reader *const *with, const void *data,
+static int read_text(struct snapshot *snap, const struct reader_row *with, const void *data,
 		     size_t size, struct error *error)
 {
 	_cleanup_(import_release) struct import import = { .snap = snap, .error = error };

@@ -7,8 +7,8 @@
 #include <stdint.h>
 #include <cmocka.h>
 
-#include "import/reader.h"
 #include "import/source.h"
+#include "import/stream.h"
 
 static int read_start(struct snapshot *snap, const struct source *source, size_t length)
 {

@@ -7,6 +7,7 @@
 #include "import/join/roster.h"
 #include "import/saved.h"
 #include "import/source.h"
+#include "import/stream.h"
 
 #define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
 
@@ -129,7 +130,7 @@ int import_files(struct snapshot *snap, const char *const *paths, size_t count, 
 
 int import_report(struct snapshot *snap, const char *path, struct error *error)
 {
-	static const struct reader *const readers[] = { &report_reader, NULL };
+	const struct reader_row readers[] = { *readers_find("saved"), {} };
 	_cleanup_(import_release) struct import import = { .snap = snap, .error = error };
 	_cleanup_(source_release) struct source source = {};
 	size_t total = 0;

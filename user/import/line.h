@@ -2,6 +2,7 @@
 /* Cuts a file into lines, undoes what pasting did to them, and scans them. */
 #pragma once
 
+#include "base/fact.h"
 #include "model/address.h"
 
 struct place {
@@ -13,13 +14,28 @@ struct place {
 #define PLACE "%s, line %u"
 #define PLACE_OF(place) (place).file, (place).line
 
+/* Longer than any line of any program that is read, a kernel command line included. */
+#define LINE_SIZE 4096
+
+/*
+ * Who wrote a line, as far as a prefix or the line itself says. Each host has an import of its own,
+ * so a reader never sees the lines of two, and keeps no host's name.
+ */
+struct sender {
+	const char *host; /* NULL if none is named; not ended by a NUL */
+	size_t host_length;
+	struct opt rank, pid;
+	unsigned int run; /* changes with each file, and after each command that is pasted */
+};
+
 struct line {
-	char *text; /* words one space apart; valid until the whole file has been read */
+	char *text; /* words one space apart; the next line overwrites it, so copy what is kept */
 	size_t length;
 	unsigned int indent; /* the column where it began, not counting quoting */
 	unsigned int margin; /* the column of its first character that is not a space or a bar */
 	bool cut;	     /* the file ends in it, perhaps in the middle of a word */
 	struct place place;
+	struct sender sender;
 };
 
 /*

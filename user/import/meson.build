@@ -1,23 +1,31 @@
 # SPDX-License-Identifier: MIT
-import_sources = files(
+# One row for each reader, in the order in which they are offered a line. NAME.c defines
+# NAME_reader. The table in readers.c, and so the fuzz targets, are made from this list.
+readers = [
+  'saved.c',
+  'formats/lspci.c', # early, since any foreign line can end a function
+  'formats/lspci_tree.c',
+  'formats/smi_topo.c',
+  'formats/smi_nvlink.c',
+  'formats/smi_query.c',
+  'formats/cuda_samples.c',
+  'formats/cuda_bandwidth.c',
+  'formats/nvbandwidth.c',
+  'formats/system.c', # late, since it searches the whole of each line
+]
+
+import_sources = files(readers) + files(
+  'document.c',
   'import.c',
   'line.c',
   'names.c',
   'reader.c',
-  'saved.c',
+  'readers.c',
   'source.c',
-  'formats/cuda_bandwidth.c',
-  'formats/cuda_samples.c',
+  'stream.c',
   'formats/listing.c',
   'formats/listing_details.c',
-  'formats/lspci.c',
-  'formats/lspci_tree.c',
   'formats/matrix.c',
-  'formats/nvbandwidth.c',
-  'formats/smi_nvlink.c',
-  'formats/smi_query.c',
-  'formats/smi_topo.c',
-  'formats/system.c',
   'join/addressed.c',
   'join/functions.c',
   'join/numbering.c',
@@ -26,3 +34,9 @@ import_sources = files(
   'join/reports.c',
   'join/roster.c',
 )
+
+rows = []
+foreach file : readers
+  rows += 'row(@0@)'.format(import('fs').stem(file))
+endforeach
+configure_file(output: 'reader_rows.h', configuration: {'READER_ROWS(row)': ' '.join(rows)})

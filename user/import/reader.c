@@ -4,16 +4,6 @@
 
 #include "import/reader.h"
 
-/* Longer than any line of any program that is read, a kernel command line included. */
-#define LINE_MAX_LENGTH (2 * TEXT_MAX - 1)
-
-const struct reader *const import_readers[] = {
-	&report_reader, /* first, since its strings may quote any other format */
-	&lspci_reader,	/* next, since any foreign line can end a function */
-	&tree_reader,	   &topo_reader,	&nvlink_reader, &query_reader, &samples_reader,
-	&bandwidth_reader, &nvbandwidth_reader, &system_reader, NULL,
-};
-
 int import_refuse(struct import *import, struct place place, const char *format, ...)
 {
 	va_list args;
@@ -89,8 +79,12 @@ void import_fill(struct import *import, const struct field *fields, void *record
 	}
 }
 
-static bool names_program(const char *text)
+bool line_names_program(const struct line *line)
 {
+	const char *text = line->text;
+
+	if (line->length < strlen("nvidia-smi"))
+		return false;
 	return scan_until(text, "nvidia-smi") || scan_until(text, "BandwidthLatencyTest") ||
 	       scan_until(text, "CUDA_VISIBLE_DEVICES=") || scan_until(text, "/proc/cmdline");
 }
@@ -100,51 +94,5 @@ bool line_is_command(const struct line *line)
 	const char *text = line->text;
 
 	return strstr(text, "$ ") || scan_text(text, "# ") || scan_text(text, "sudo ") ||
-	       scan_text(text, "[sudo]") || strstr(text, "lspci ") || names_program(text);
-}
-
-static int offer(struct import *import, const struct reader *const *readers, void **states,
-		 const struct line *line)
-{
-	bool is_long = line->length > LINE_MAX_LENGTH;
-
-	if (++import->line_count > LINE_COUNT_MAX)
-		return import_refuse(import, line->place,
-				     "more than %d lines of input, which is the limit; give only "
-				     "the parts that hold lspci's and nvidia-smi's output",
-				     LINE_COUNT_MAX);
-	for (size_t i = 0; readers[i]; i++) {
-		int status = 0;
-
-		if (!is_long || readers[i]->long_lines)
-			status = readers[i]->line(import, states[i], line);
-		if (status)
-			return status;
-	}
-	if (!is_long && line->length >= strlen("nvidia-smi") && names_program(line->text))
-		import->command = line->text;
-	return 0;
-}
-
-int import_text(struct import *import, const struct reader *const *readers, const char *name,
-		char *text, size_t length)
-{
-	_cleanup_(pool_release) struct pool pool = {};
-	void *states[ARRAY_SIZE(import_readers)] = {};
-	struct line line = { .place.file = name };
-	char *end = text + length;
-	int status = 0;
-
-	import->understood = false;
-	import->stray_acs = (struct place){};
-	import->command = NULL;
-	import->cuda = NULL;
-	for (size_t i = 0; readers[i]; i++)
-		states[i] = pool_alloc(&pool, 1, readers[i]->state_size);
-	while (status >= 0 && line_next(&text, end, &line))
-		status = offer(import, readers, states, &line);
-	for (size_t i = 0; status >= 0 && readers[i]; i++)
-		if (readers[i]->end)
-			status = readers[i]->end(import, states[i]);
-	return status < 0 ? status : 0;
+	       scan_text(text, "[sudo]") || strstr(text, "lspci ") || line_names_program(line);
 }

@@ -36,6 +36,7 @@ struct import {
 	struct error *error;
 	struct pool pool;
 	size_t line_count, claim_count;
+	unsigned int run_count;
 
 	void *origins; /* a tsearch() tree; see functions.h */
 	struct roster **rosters;
@@ -52,23 +53,42 @@ struct import {
 	struct roster *cuda;	/* of the CUDA program that ran last */
 };
 
-struct reader {
-	size_t state_size; /* zeroed for each file */
-	/* Returns TAKEN, 0 to leave the line to other readers, or a negative errno. */
-	int (*line)(struct import *import, void *state, const struct line *line);
-	int (*end)(struct import *import, void *state); /* of the file; may be NULL */
-	bool long_lines;				/* it is offered lines of any length */
+/* A whole JSON object or XML element, as it stood among the other lines. */
+struct document {
+	const char *text; /* not ended by a NUL */
+	size_t length;
+	struct place place; /* of its first line */
+	bool cut;	    /* the input ends or turns to something else before its end */
 };
 
-extern const struct reader report_reader, lspci_reader, tree_reader, system_reader, query_reader,
-	topo_reader, nvlink_reader, samples_reader, bandwidth_reader, nvbandwidth_reader;
+enum syntax {
+	SYNTAX_JSON,
+	SYNTAX_XML,
+};
 
-/* All of them, in the order in which they see a line. NULL ends it. */
-extern const struct reader *const import_readers[];
+struct document_format {
+	enum syntax syntax;
+	/* The name of its root element, or of a member of its outermost object. NULL ends a list.
+	 */
+	const char *const *marks;
+	const char *const *unread; /* JSON members that are emptied to save parsing them, or NULL */
+	int (*read)(struct import *import, const struct document *document);
+};
 
-/* Reads one file's @text, which it overwrites, and which has a spare byte at its end. */
-int import_text(struct import *import, const struct reader *const *readers, const char *name,
-		char *text, size_t length);
+/* NAME.c defines one as NAME_reader, and has a row in meson.build. Any member may be zero. */
+struct reader {
+	size_t state_size; /* zeroed for each file, and for each host or task that has its own
+			      prefix */
+	/* Returns TAKEN, 0 to leave the line to other readers, or a negative errno. */
+	int (*line)(struct import *import, void *state, const struct line *line);
+	int (*end)(struct import *import, void *state); /* after the last line */
+	/*
+	 * For a format whose lines say who wrote them. It is asked before any reader is offered the
+	 * line; if @text is such a line, it sets what it can of @sender and returns true.
+	 */
+	bool (*sender)(const char *text, struct sender *sender);
+	const struct document_format *document;
+};
 
 /* Joins what was read into the snapshot, and links it. @names are the files', for messages. */
 int import_finish(struct import *import, const char *names);
@@ -88,6 +108,9 @@ int import_claim(struct import *import, struct place place);
 /* Gives @record each fact of @other that it lacks. Text is copied into the snapshot. */
 void import_fill(struct import *import, const struct field *fields, void *record,
 		 const void *other);
+
+/* Whether @line names a program whose output is read, as the command that runs it does. */
+bool line_names_program(const struct line *line);
 
 /* Whether @line is a shell's prompt or a command typed at one. */
 bool line_is_command(const struct line *line);

@@ -7,9 +7,7 @@
 #include "import/saved.h"
 #include "base/text.h"
 
-/* For the text and the values made of it. A value can take forty times the room of its text. */
-#define MEMORY_MAX ((size_t)320 << 20)
-#define ARENA_BLOCK ((size_t)64 << 10)
+#define REPORT_MAX 8
 
 struct loader {
 	struct snapshot *snap;
@@ -258,88 +256,42 @@ static int read_report(struct loader *loader, json_t *report)
 		       read_baseline(loader, json_object_get(report, "baseline"));
 }
 
-/*
- * jansson makes a great many small values that all die together. Its allocator takes no argument.
- */
-static struct arena {
-	struct pool pool;
-	char *next;
-	size_t left, total;
-} arena;
-
-static void *arena_alloc(size_t size)
+static int read_document(struct import *import, const struct document *document)
 {
-	size = (size + sizeof(double) - 1) & ~(sizeof(double) - 1);
-	if (size > arena.left) {
-		arena.left = size > ARENA_BLOCK ? size : ARENA_BLOCK;
-		arena.next = pool_alloc(&arena.pool, arena.left, 1);
-		arena.total += arena.left;
-	}
-	arena.left -= size;
-	arena.next += size;
-	return arena.next - size;
-}
-
-static void arena_free(void *value)
-{
-	(void)value;
-}
-
-struct feed {
-	const char *text;
-	size_t left;
-	bool starved;
-};
-
-/* Ends the text early, since jansson survives that better than a failed allocation. */
-static size_t feed_text(void *buffer, size_t size, void *data)
-{
-	struct feed *feed = data;
-
-	feed->starved |= arena.total > MEMORY_MAX;
-	size = feed->starved ? 0 : size < feed->left ? size : feed->left;
-	memcpy(buffer, feed->text, size);
-	feed->text += size;
-	feed->left -= size;
-	return size;
-}
-
-static json_t *parse(struct feed *feed, json_error_t *problem)
-{
-	json_t *report;
-
-	arena = (struct arena){ .total = feed->left };
-	json_set_alloc_funcs(arena_alloc, arena_free);
-	report = json_load_callback(feed_text, feed, 0, problem);
-	json_set_alloc_funcs(malloc, free);
-	return report;
-}
-
-int saved_read(struct snapshot *snap, const char *text, size_t length, struct place start,
-	       struct error *error)
-{
-	struct feed feed = { text, length };
+	struct place place = document->place;
+	struct saved *saved;
 	struct error cause;
-	struct loader loader = { snap, &cause };
 	json_error_t problem;
-	json_t *report = parse(&feed, &problem);
+	json_t *report;
 	int status;
 
-	if (report) {
-		status = read_report(&loader, report);
-	} else if (feed.starved) {
-		status = error_set(
-			&cause, E2BIG,
-			"this report would take more than %zu MiB of memory, which is the limit",
-			MEMORY_MAX >> 20);
-	} else {
-		start.line += problem.line > 1 ? problem.line - 1 : 0;
-		status = error_set(&cause, EINVAL,
-				   "the saved report is cut short or damaged (%s); save it again "
-				   "with gpupeer-diagnose --save",
-				   problem.text);
+	if (import->report_count == REPORT_MAX)
+		return import_refuse(
+			import, place,
+			"more than %d saved reports, which is the limit; to compare machines, use --compare",
+			REPORT_MAX);
+	report = json_loadb(document->text, document->length, 0, &problem);
+	if (!report) {
+		place.line += problem.line > 1 ? problem.line - 1 : 0;
+		return import_refuse(
+			import, place,
+			"the saved report is cut short or damaged (%s); save it again with gpupeer-diagnose --save",
+			problem.text);
 	}
-	pool_release(&arena.pool);
-	return status < 0 ? error_set(error, -status, PLACE ": %s", PLACE_OF(start), cause.text) :
-			    0;
+	saved = pool_alloc(&import->pool, 1, sizeof(*saved));
+	saved->place = place;
+	*pool_push(&import->pool, import->reports, import->report_count) = saved;
+	status = read_report(&(struct loader){ &saved->snap, &cause }, report);
+	json_decref(report);
+	return status < 0 ? import_refuse(import, place, "%s", cause.text) : 0;
 }
+
+static const struct document_format format = {
+	.syntax = SYNTAX_JSON,
+	.marks = (const char *const[]){ "schema", "pairs", NULL },
+	/* A replay works these out again, and parsing is what takes the time. */
+	.unread = (const char *const[]){ "pairs", "adapter_pairs", "findings", "expected", NULL },
+	.read = read_document,
+};
+
+const struct reader saved_reader = { .document = &format };

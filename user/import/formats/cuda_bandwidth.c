@@ -145,4 +145,4 @@ static int bandwidth_line(struct import *import, void *data, const struct line *
 	return state->table ? read_table(import, state, line) : 0;
 }
 
-const struct reader bandwidth_reader = { sizeof(struct bandwidth), bandwidth_line };
+const struct reader cuda_bandwidth_reader = { sizeof(struct bandwidth), bandwidth_line };

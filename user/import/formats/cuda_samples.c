@@ -165,4 +165,4 @@ static int samples_line(struct import *import, void *data, const struct line *li
 	return read_device(import, state, line) ?: read_test(import, state, line);
 }
 
-const struct reader samples_reader = { sizeof(struct samples), samples_line };
+const struct reader cuda_samples_reader = { sizeof(struct samples), samples_line };

@@ -244,7 +244,8 @@ static void read_acs_control(struct listing *listing, const char *text)
 
 static void read_driver(struct listing *listing, const char *text)
 {
-	listing->fn.driver = text;
+	memccpy(listing->driver, text, '\0', sizeof(listing->driver) - 1);
+	listing->fn.driver = listing->driver;
 	listing->closed = true;
 }
 

@@ -18,6 +18,7 @@ struct lspci {
 	bool names_drivers; /* an earlier port ended with its driver, as every whole one then does
 			     */
 	struct listing listing;
+	char heading[LINE_SIZE]; /* which the function's name points into */
 
 	struct place dump_place;
 	size_t dump_length;
@@ -99,7 +100,7 @@ static int read_heading(struct import *import, struct lspci *state, const struct
 	state->foreign_run = state->dump_length = 0;
 	if (!device)
 		return status;
-	names_read_device(fn, line->text + (device - line->text));
+	names_read_device(fn, memcpy(state->heading, device, strlen(device) + 1));
 	return taken(status);
 }
 

@@ -218,4 +218,4 @@ static int tree_line(struct import *import, void *state, const struct line *line
 	}
 }
 
-const struct reader tree_reader = { sizeof(struct tree), tree_line };
+const struct reader lspci_tree_reader = { sizeof(struct tree), tree_line };

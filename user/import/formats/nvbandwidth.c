@@ -14,7 +14,7 @@
 struct nvbandwidth {
 	bool tries_all_pairs; /* before version 0.9, N/A can only mean that access was refused */
 	bool lists_devices;   /* between the banner and the first test */
-	const char *test;     /* the name of the one that is running */
+	char test[128];	      /* the name of the one that is running */
 	bool in_table;
 	uint32_t table_count;
 	struct matrix matrix;
@@ -59,7 +59,7 @@ static int read_title(struct import *import, struct nvbandwidth *state, const st
 {
 	const char *text = line->text;
 
-	if (!state->test)
+	if (!*state->test)
 		return import_refuse(import, line->place,
 				     "the \"Running\" line that says what this table measures is "
 				     "missing; give the whole output of " PROGRAM);
@@ -153,7 +153,7 @@ static int nvbandwidth_line(struct import *import, void *data, const struct line
 
 	if (rest) {
 		state->tries_all_pairs = scan_uint(scan_text(rest, "v0."), &minor) && minor < 9;
-		state->test = NULL;
+		*state->test = '\0';
 		state->in_table = false;
 		state->lists_devices = true;
 		return roster_cuda(import, line->place, true) ? TAKEN : -E2BIG;
@@ -161,7 +161,7 @@ static int nvbandwidth_line(struct import *import, void *data, const struct line
 	if (state->lists_devices && (rest = scan_text(text, "Device ")))
 		return read_device(import, line, rest);
 	if ((rest = scan_text(text, "Running ")) && !strchr(rest, ' ') && strchr(rest, '_')) {
-		state->test = rest;
+		memccpy(state->test, rest, '\0', sizeof(state->test) - 1);
 		state->in_table = state->lists_devices = false;
 		return TAKEN;
 	}

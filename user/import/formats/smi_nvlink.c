@@ -66,4 +66,4 @@ static int nvlink_line(struct import *import, void *data, const struct line *lin
 	return 0;
 }
 
-const struct reader nvlink_reader = { sizeof(struct nvlink), nvlink_line };
+const struct reader smi_nvlink_reader = { sizeof(struct nvlink), nvlink_line };

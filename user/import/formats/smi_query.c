@@ -13,7 +13,7 @@ struct query {
 	struct roster *roster;
 	uint32_t attached; /* the number of GPUs that it announced */
 	struct gpu *gpu;   /* the one being described */
-	const char *heading;
+	char heading[64];
 	struct roster *table; /* of plain nvidia-smi */
 };
 
@@ -29,7 +29,7 @@ static int begin_gpu(struct import *import, struct query *query, const struct li
 	status = roster_identify(import, query->roster, query->roster->count, NULL, 0, &address,
 				 line->place);
 	query->roster->partial = query->roster->count != query->attached;
-	query->heading = NULL;
+	*query->heading = '\0';
 	query->gpu = snapshot_gpu(import->snap, address);
 	if (status == 0 && !query->gpu)
 		return import_refuse_gpus(import, line->place);
@@ -168,8 +168,8 @@ static int query_line(struct import *import, void *state, const struct line *lin
 	if (scan_text(line->text, "____") || scan_text(line->text, "```")) {
 		query->gpu = NULL;
 	} else if (!strstr(line->text, " : ")) {
-		query->heading = line->text;
-	} else if ((name = scan_text(line->text, "Product Name : ")) && !query->heading &&
+		memccpy(query->heading, line->text, '\0', sizeof(query->heading) - 1);
+	} else if ((name = scan_text(line->text, "Product Name : ")) && !*query->heading &&
 		   !line->cut) {
 		return taken(roster_identify(import, query->roster, query->roster->count - 1, name,
 					     strlen(name), NULL, line->place));
@@ -179,4 +179,4 @@ static int query_line(struct import *import, void *state, const struct line *lin
 	return 0;
 }
 
-const struct reader query_reader = { sizeof(struct query), query_line };
+const struct reader smi_query_reader = { sizeof(struct query), query_line };

@@ -150,4 +150,4 @@ static int topo_line(struct import *import, void *state, const struct line *line
 	return read_row(import, topo, line, row, cells);
 }
 
-const struct reader topo_reader = { sizeof(struct topo), topo_line };
+const struct reader smi_topo_reader = { sizeof(struct topo), topo_line };

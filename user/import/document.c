@@ -1,0 +1,220 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+#include <stdlib.h>
+
+#include "import/document.h"
+
+void gatherer_release(struct gatherer *gatherer)
+{
+	free(gatherer->text);
+}
+
+static int deliver(struct gatherer *gatherer, struct import *import, bool cut)
+{
+	struct gathered found = gatherer->document;
+
+	gatherer->document = (struct gathered){};
+	if (!found.format)
+		return 0;
+	import->understood = true;
+	return found.format->read(
+		import, &(struct document){ gatherer->text, found.length, found.place, cut });
+}
+
+int gatherer_end(struct gatherer *gatherer, struct import *import)
+{
+	return deliver(gatherer, import, true);
+}
+
+static int refuse_size(struct gatherer *gatherer, struct import *import)
+{
+	return import_refuse(
+		import, gatherer->document.place,
+		"the document that begins here has more than %d MiB or %d items, which is the limit",
+		DOCUMENT_MAX_MIB, DOCUMENT_ITEM_MAX);
+}
+
+/* Makes room for @line. Line breaks are kept, so that a parser's message names the right line. */
+static int begin_line(struct gatherer *gatherer, struct import *import, const struct line *line)
+{
+	struct gathered *document = &gatherer->document;
+	size_t breaks = line->place.line - document->last_line;
+	size_t needed = document->length + breaks + line->length;
+
+	if (document->length + breaks > (size_t)DOCUMENT_MAX_MIB << 20)
+		return refuse_size(gatherer, import);
+	if (needed > gatherer->size) {
+		char *larger = realloc(gatherer->text, needed + needed / 4);
+
+		if (!larger)
+			return import_refuse(import, line->place, "%s", strerror(ENOMEM));
+		gatherer->text = larger;
+		gatherer->size = needed + needed / 4;
+	}
+	memset(gatherer->text + document->length, '\n', breaks);
+	document->length += breaks;
+	document->last_line = line->place.line;
+	return 0;
+}
+
+static void append(struct gatherer *gatherer, const char *start, const char *end)
+{
+	memcpy(gatherer->text + gatherer->document.length, start, end - start);
+	gatherer->document.length += end - start;
+}
+
+/* Whether @text is one of @names, and then one of the characters in @ends. */
+static bool is_named(const char *text, const char *const *names, const char *ends)
+{
+	for (; names && *names; names++) {
+		const char *end = scan_text(text, *names);
+
+		if (end && *end && strchr(ends, *end))
+			return true;
+	}
+	return false;
+}
+
+static const struct document_format *find_format(const struct gatherer *gatherer,
+						 enum syntax syntax, const char *name)
+{
+	for (const struct reader_row *row = gatherer->readers; row->name; row++) {
+		const struct document_format *format = row->reader->document;
+
+		if (format && format->syntax == syntax &&
+		    is_named(name, format->marks, syntax == SYNTAX_JSON ? "\"" : " >"))
+			return format;
+	}
+	return NULL;
+}
+
+static const char *follow_string(struct gatherer *gatherer, const char *text)
+{
+	struct gathered *document = &gatherer->document;
+
+	if (!document->format && document->depth == 1)
+		document->format = find_format(gatherer, SYNTAX_JSON, text);
+	document->after_unread_key = document->format && !document->emptied_depth &&
+				     is_named(text, document->format->unread, "\"");
+	for (; *text && *text != '"'; text++)
+		text += text[0] == '\\' && text[1];
+	return text + (*text == '"');
+}
+
+/* Follows the nesting through the string or character at @text; returns what comes after that. */
+static const char *follow_json(struct gatherer *gatherer, const char *text)
+{
+	struct gathered *document = &gatherer->document;
+
+	switch (*text) {
+	case '"':
+		return follow_string(gatherer, text + 1);
+	case '{':
+	case '[':
+		document->depth++;
+		if (document->after_unread_key)
+			document->emptied_depth = document->depth;
+		break;
+	case '}':
+	case ']':
+		if (document->depth-- == document->emptied_depth)
+			document->emptied_depth = 0;
+		break;
+	case ',':
+		break;
+	default:
+		return text + 1;
+	}
+	document->after_unread_key = false;
+	document->item_count += !document->emptied_depth;
+	return text + 1;
+}
+
+/* Appends @text, up to the object's end, and less the contents of unread members. */
+static bool add_json(struct gatherer *gatherer, const char *text)
+{
+	struct gathered *document = &gatherer->document;
+
+	do {
+		bool was_emptied = document->emptied_depth;
+		const char *next = follow_json(gatherer, text);
+
+		if (!was_emptied || !document->emptied_depth)
+			append(gatherer, text, next);
+		text = next;
+	} while (*text && document->depth);
+	return !document->depth;
+}
+
+/* Appends @text, up to the end of the root element. */
+static bool add_xml(struct gatherer *gatherer, const char *text)
+{
+	const char *end = scan_until(text, "</");
+
+	while (end && !is_named(end, gatherer->document.format->marks, ">"))
+		end = scan_until(end, "</");
+	append(gatherer, text, end ? scan_until(end, ">") : strchr(text, '\0'));
+	return end;
+}
+
+/* Where in @text a document begins, or NULL. An XML declaration and a DOCTYPE are left out. */
+static const char *find_start(struct gatherer *gatherer, const char *text)
+{
+	struct gathered *document = &gatherer->document;
+
+	if (*text == '{') {
+		document->syntax = SYNTAX_JSON;
+		return text;
+	}
+	while (scan_text(text, "<?") || scan_text(text, "<!"))
+		text = strchr(text + 1, '<');
+	if (!scan_text(text, "<"))
+		return NULL;
+	document->syntax = SYNTAX_XML;
+	document->format = find_format(gatherer, SYNTAX_XML, text + 1);
+	return document->format ? text : NULL;
+}
+
+/* Other things in braces, and XML whose end was not pasted, must not swallow what follows them. */
+static bool is_foreign(const struct gatherer *gatherer, const char *text)
+{
+	const struct gathered *document = &gatherer->document;
+
+	if (document->syntax == SYNTAX_JSON)
+		return !document->format && !strchr("\"{}[]", *text);
+	if (*text == '<')
+		return find_format(gatherer, SYNTAX_XML, text + 1);
+	return gatherer->text[document->length - 1] == '>';
+}
+
+int gatherer_line(struct gatherer *gatherer, struct import *import, const struct line *line)
+{
+	struct gathered *document = &gatherer->document;
+	const char *text = line->text;
+	bool ended;
+	int status;
+
+	if (document->open && is_foreign(gatherer, text)) {
+		status = deliver(gatherer, import, true);
+		if (status < 0)
+			return status;
+	}
+	if (!document->open) {
+		text = find_start(gatherer, text);
+		if (!text)
+			return 0;
+		document->open = true;
+		document->place = line->place;
+		document->last_line = line->place.line;
+		import->command = NULL;
+	}
+	status = begin_line(gatherer, import, line);
+	if (status < 0)
+		return status;
+	ended = document->syntax == SYNTAX_JSON ? add_json(gatherer, text) :
+						  add_xml(gatherer, text);
+	if (document->format && (document->length > (size_t)DOCUMENT_MAX_MIB << 20 ||
+				 document->item_count > DOCUMENT_ITEM_MAX))
+		return refuse_size(gatherer, import);
+	return ended ? taken(deliver(gatherer, import, false)) : TAKEN;
+}
