@@ -25,6 +25,16 @@ static void *take_signals(void *unused)
 	return unused;
 }
 
+static int link_machine(struct snapshot *snap, struct error *error)
+{
+	int status = snapshot_link(snap, error);
+
+	for_each(gpu, snap->gpus, status ? 0 : snap->gpu_count)
+		if (gpu_setting("withheld", (*gpu)->index))
+			(*gpu)->hidden_by = HIDING_DEVICE_NODE;
+	return status;
+}
+
 /* What the machine's file says of its GPUs is for the driver to tell. */
 int collect_machine(struct snapshot *snap, struct error *error)
 {
@@ -40,6 +50,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	snap->gpu_count = snap->measurement_count = 0;
 	snap->session = (struct session){};
 	snap->system.live = true;
+	memset(snap->system.incidents, 0, sizeof(snap->system.incidents));
 	if (snap->system.registers == REGISTERS_CAPTURE)
 		snap->system.registers = REGISTERS_MODULE;
 	if (snap->system.registers == REGISTERS_MODULE)
@@ -49,7 +60,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 		system = snap->system;
 		*snap = (struct snapshot){ .pool = pool, .system = system };
 	}
-	return snapshot_link(snap, error);
+	return link_machine(snap, error);
 }
 
 /* Starting the driver wakes every GPU, and with it every port above. */

@@ -177,7 +177,7 @@ static bool has_slot(cu_context gpu, cu_context peer)
 
 	for_each(other, gpus, machine.gpu_count)
 		taken += other != peer && (gpu->maps[other->number] || other->maps[gpu->number]);
-	return taken < PEER_SLOTS || gpu_is(gpu, "nvswitch", gpu->gpu->nvswitch);
+	return taken < PEER_SLOTS || gpu_is_switched(gpu);
 }
 
 cu_result cuCtxEnablePeerAccess(cu_context peer, unsigned int flags)

@@ -20,6 +20,7 @@ LIBNVML_CALLS(DECLARE)
 
 enum {
 	SIM_INVALID_VALUE = 1,
+	SIM_INVALID_ARGUMENT = 2, /* NVML's */
 	SIM_INVALID_CONTEXT = 201,
 	SIM_PEER_UNSUPPORTED = 217,
 	SIM_JIT_DISABLED = 223,
@@ -97,14 +98,23 @@ extern _Thread_local cu_context current;
 extern _Thread_local cu_context near; /* the GPU whose CPUs this thread has asked for */
 extern cu_result sticky_error;
 
+static inline cu_context gpu_of(nvml_device device)
+{
+	return (cu_context)device;
+}
+
 /* machine.c: a setting, or else what the machine's file says. */
 bool gpu_is(const struct CUctx_st *gpu, const char *setting, enum tri fact);
-bool takes_nvlink(unsigned int from, unsigned int to);
 enum p2p_status p2p_status(unsigned int from, unsigned int to);
 uint64_t memory_total(const struct CUctx_st *gpu);
 uint64_t memory_free(const struct CUctx_st *gpu);
 struct link link_now(const struct CUctx_st *gpu);
 void maybe_stop(const char *hang, const char *crash);
+
+/* nvlink.c */
+bool gpu_is_switched(const struct CUctx_st *gpu);
+bool takes_nvlink(unsigned int from, unsigned int to);
+double nvlink_gbps(unsigned int from, unsigned int to);
 
 /* memory.c. The GPU that holds all of the range, or SIM_HOST; -1 if nothing does. */
 int memory_owner(cu_pointer address, size_t size);

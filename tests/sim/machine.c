@@ -26,17 +26,6 @@ bool gpu_is(const struct CUctx_st *gpu, const char *setting, enum tri fact)
 	return fact == TRI_YES || gpu_setting(setting, gpu->number);
 }
 
-bool takes_nvlink(unsigned int from, unsigned int to)
-{
-	const struct gpu *a = gpus[from].gpu, *b = gpus[to].gpu;
-
-	if (from == to || machine_setting("fabric"))
-		return false;
-	return pair_setting("nvlink", from, to) || gpu_peer(a, b)->nvlink == TRI_YES ||
-	       (gpu_is(&gpus[from], "nvswitch", a->nvswitch) &&
-		gpu_is(&gpus[to], "nvswitch", b->nvswitch));
-}
-
 enum p2p_status p2p_status(unsigned int from, unsigned int to)
 {
 	const struct peer *peer = gpu_peer(gpus[from].gpu, gpus[to].gpu);
@@ -45,6 +34,8 @@ enum p2p_status p2p_status(unsigned int from, unsigned int to)
 
 	if (gpu_is(&gpus[from], "mig", gpus[from].gpu->mig) ||
 	    gpu_is(&gpus[to], "mig", gpus[to].gpu->mig) || machine_setting("fabric"))
+		return P2P_NS;
+	if (machine_setting("confidential") && !refusal)
 		return P2P_NS;
 	if (refusal && sim_require(status >= 0, "the refuse setting"))
 		return status;

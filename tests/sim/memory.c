@@ -3,6 +3,7 @@
 #include <linux/mempolicy.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -120,6 +121,7 @@ static void store(struct page *pages, cu_pointer address, struct page page)
 			words[i] = page.first;
 }
 
+/* A copy of less than a page takes all of it. */
 static void copy_pages(cu_context actor, const struct work *work)
 {
 	size_t size = work->argument[2], middle = size / PAGE_BYTES / 2 * PAGE_BYTES;
@@ -169,7 +171,7 @@ static void copy(cu_context actor, const struct work *work)
 		   suffers(actor, work, "crash") ? "" : NULL);
 	if (suffers(actor, work, "error"))
 		sticky_error = SIM_LAUNCH_FAILED;
-	else if (work->argument[2] >= PAGE_BYTES)
+	else
 		copy_pages(actor, work);
 }
 
@@ -191,13 +193,15 @@ static void check(cu_context actor, const uint64_t argument[4])
 	const struct page *pages = actor->pages + offset_of(argument[0]) / PAGE_BYTES;
 	struct tally *tally = bytes_at(actor, argument[3]);
 
-	for (size_t i = 0; i < argument[1] / PAGE_WORDS; i++) {
+	for (size_t i = 0; i * PAGE_WORDS < argument[1]; i++) {
+		size_t words = MIN(PAGE_WORDS, argument[1] - i * PAGE_WORDS);
+
 		if (same(pages[i], pattern_page(argument[2], i, false))) {
-			tally->good += PAGE_WORDS;
+			tally->good += words;
 			continue;
 		}
-		tally->stale += same(pages[i], pattern_page(argument[2], i, true)) * PAGE_WORDS;
-		tally->zero += same(pages[i], (struct page){}) * PAGE_WORDS;
+		tally->stale += same(pages[i], pattern_page(argument[2], i, true)) * words;
+		tally->zero += same(pages[i], (struct page){}) * words;
 		if (tally->first_bad > i * PAGE_WORDS)
 			tally->first_bad = i * PAGE_WORDS;
 	}

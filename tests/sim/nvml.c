@@ -3,19 +3,12 @@
 
 #include "driver.h"
 
-#define NV_INVALID_ARGUMENT 2
 #define NV_NOT_FOUND 6
 #define NV_DRIVER_NOT_LOADED 9
 #define NV_FABRIC_IN_PROGRESS 2
-#define NVLINKS 12
 #define RESERVED_BYTES (500 * MIB)
 
 _Thread_local cu_context near;
-
-static cu_context gpu_of(nvml_device device)
-{
-	return (cu_context)device;
-}
 
 static const char *setting(const char *name, nvml_device device)
 {
@@ -33,7 +26,8 @@ static bool is_listed(cu_context gpu)
 {
 	const char *driver = gpu->gpu->fn ? gpu->gpu->fn->driver : NULL;
 
-	return !gpu_setting("hidden", gpu->number) && (!driver || streq(driver, "nvidia"));
+	return !gpu_setting("hidden", gpu->number) && !gpu_setting("withheld", gpu->number) &&
+	       (!driver || streq(driver, "nvidia"));
 }
 
 static nvml_result hand_out(cu_context gpu, nvml_device *device)
@@ -66,7 +60,7 @@ nvml_result nvmlDeviceGetHandleByIndex_v2(unsigned int index, nvml_device *devic
 	for_each(gpu, gpus, machine.gpu_count)
 		if (is_listed(gpu) && !index--)
 			return hand_out(gpu, device);
-	return NV_INVALID_ARGUMENT;
+	return SIM_INVALID_ARGUMENT;
 }
 
 nvml_result nvmlDeviceGetHandleByPciBusId_v2(const char *id, nvml_device *device)
@@ -207,26 +201,12 @@ nvml_result nvmlDeviceGetPcieReplayCounter(nvml_device device, unsigned int *cou
 	return answer(count, 1000 + (unsigned int)in_test);
 }
 
-static bool is_switched(nvml_device device)
+nvml_result nvmlSystemGetConfComputeState(nvml_confidential *state)
 {
-	return gpu_is(gpu_of(device), "nvswitch", gpu_of(device)->gpu->nvswitch);
-}
-
-nvml_result nvmlDeviceGetNvLinkState(nvml_device device, unsigned int link, unsigned int *active)
-{
-	*active = false;
-	for_each(other, gpus, machine.gpu_count)
-		*active |= takes_nvlink(gpu_of(device)->number, other->number);
-	if (!*active && !is_switched(device))
-		return NV_NOT_SUPPORTED;
-	return link < NVLINKS ? NV_OK : NV_INVALID_ARGUMENT;
-}
-
-nvml_result nvmlDeviceGetNvLinkRemoteDeviceType(nvml_device device, unsigned int link,
-						unsigned int *type)
-{
-	(void)link;
-	return answer(type, is_switched(device) ? NV_REMOTE_SWITCH : 0);
+	if (machine_setting("old-driver"))
+		return NV_NO_SUCH_CALL;
+	*state = (nvml_confidential){ .enabled = !!machine_setting("confidential") };
+	return NV_OK;
 }
 
 /* Only from Hopper on. */
@@ -235,7 +215,7 @@ nvml_result nvmlDeviceGetGpuFabricInfo(nvml_device device, nvml_fabric *fabric)
 	if (machine_setting("old-driver"))
 		return NV_NO_SUCH_CALL;
 	*fabric = (nvml_fabric){ .state = NV_FABRIC_NONE };
-	if (is_switched(device) && gpu_of(device)->gpu->compute_capability >= 90)
+	if (gpu_is_switched(gpu_of(device)) && gpu_of(device)->gpu->compute_capability >= 90)
 		fabric->state =
 			machine_setting("fabric") ? NV_FABRIC_IN_PROGRESS : NV_FABRIC_COMPLETED;
 	return NV_OK;

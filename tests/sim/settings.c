@@ -11,15 +11,13 @@
 #define EVERY_GPU ((1ULL << SIM_GPUS) - 1)
 
 static const char known[] =
-	" aer busy c2c copy-engines corrupt crash crash-init crash-open drop error exclusive "
-	"fabric "
-	"free hang hang-init hang-open hidden init-error latency latency-loaded latency-staged "
-	"link "
-	"log lose lost map-error mig no-cuda no-jit no-nvml no-tree nvlink nvswitch old-driver "
-	"open-error profiled prohibited rate rate-both rate-read rate-sm rate-staged "
-	"rate-staged-both "
-	"rate-together refuse replays reversed slots-taken stage unkillable version virtual wake "
-	"window zeros ";
+	" aer boot-log busy c2c confidential copy-engines corrupt crash crash-init crash-open drop"
+	" error exclusive fabric free hang hang-init hang-open hidden init-error latency"
+	" latency-loaded latency-staged link log lose lost map-error mig no-cuda no-jit no-nvml"
+	" no-tree nvlink nvlink-recoveries nvlink-replays nvlinks nvswitch old-driver open-error"
+	" profiled prohibited rate rate-both rate-read rate-sm rate-staged rate-staged-both"
+	" rate-together refuse replays reversed slots-taken stage unkillable version virtual wake"
+	" window withheld zeros ";
 
 static struct setting {
 	const char *name, *value;

@@ -8,7 +8,7 @@
 
 #include "driver.h"
 
-#define NVLINK_GBPS 370.0
+#define UNLIMITED_GBPS 370.0
 #define C2C_GBPS 380.0
 
 /* A stream that is running. */
@@ -43,7 +43,7 @@ static double cross(struct moment *moment, const struct runner *runner, bool up,
 	unsigned int end = end_of(runner, up), other = end_of(runner, !up);
 	bool by_host = other == SIM_HOST || runner->work->staged;
 	const struct function *fn = end == SIM_HOST ? NULL : gpus[end].gpu->fn;
-	double least = NVLINK_GBPS;
+	double least = UNLIMITED_GBPS;
 
 	for_each_hop(hop, fn) {
 		unsigned short *count =
@@ -106,8 +106,9 @@ static double gbps_of(struct moment *moment, const struct runner *runner)
 		return moment->copies == 1 ? setting_or("rate-staged", runner, 0.70 * share) :
 					     setting_or("rate-staged-both", runner, 0.47 * share);
 	if (is_on_nvlink(runner))
-		rate = NVLINK_GBPS / MAX(moment->sending[end_of(runner, true)],
-					 moment->receiving[end_of(runner, false)]);
+		rate = nvlink_gbps(actor->number, work->far) /
+		       MAX(moment->sending[end_of(runner, true)],
+			   moment->receiving[end_of(runner, false)]);
 	if (work->far == SIM_HOST && gpu_is(actor, "c2c", actor->gpu->c2c))
 		rate = C2C_GBPS;
 	rate = setting_or("rate", runner, rate);

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: MIT
+/* NVLinks: how many are up, where they lead, what they carry, and what NVML says of them. */
+#include <sys/param.h>
+
+#include "decode/product.h"
+#include "driver.h"
+
+#define HEALTHY_SHARE 0.84
+
+/* A card that has none is given an A100's, if a setting puts it on NVLink. */
+static const struct product *product_for(const struct CUctx_st *gpu)
+{
+	static const struct product stand_in = { .nvlinks = 12, .nvlink_gbps = 25 };
+	const struct product *product = product_of(gpu->gpu);
+
+	return product && product->nvlinks ? product : &stand_in;
+}
+
+bool gpu_is_switched(const struct CUctx_st *gpu)
+{
+	if (gpu_is(gpu, "nvswitch", gpu->gpu->nvswitch))
+		return true;
+	for_each(fn, machine.functions, gpu->gpu->nvswitch ? 0 : machine.function_count)
+		if (function_is_nvswitch(*fn))
+			return gpu->gpu->fn && gpu->gpu->fn->class == CLASS_3D;
+	return false;
+}
+
+static bool is_wired(unsigned int from, unsigned int to)
+{
+	if (from == to)
+		return false;
+	return pair_setting("nvlink", from, to) ||
+	       gpu_peer(gpus[from].gpu, gpus[to].gpu)->nvlink == TRI_YES ||
+	       (gpu_is_switched(&gpus[from]) && gpu_is_switched(&gpus[to]));
+}
+
+static unsigned int wired_peers(const struct CUctx_st *gpu)
+{
+	unsigned int count = 0;
+
+	for_each(other, gpus, machine.gpu_count)
+		count += is_wired(gpu->number, other->number);
+	return count;
+}
+
+static unsigned int links_up(const struct CUctx_st *gpu)
+{
+	struct opt stated = gpu->gpu->nvlinks;
+
+	if (machine_setting("fabric") || !(wired_peers(gpu) || gpu_is_switched(gpu)))
+		return 0;
+	return (unsigned int)number_or(gpu_setting("nvlinks", gpu->number),
+				       stated.known ? stated.value : product_for(gpu)->nvlinks);
+}
+
+bool takes_nvlink(unsigned int from, unsigned int to)
+{
+	return is_wired(from, to) && links_up(&gpus[from]) && links_up(&gpus[to]);
+}
+
+/* With no switch, a GPU's links are dealt out evenly among its peers. */
+static unsigned int links_to_each_peer(const struct CUctx_st *gpu)
+{
+	return gpu_is_switched(gpu) ? links_up(gpu) : MAX(1, links_up(gpu) / wired_peers(gpu));
+}
+
+double nvlink_gbps(unsigned int from, unsigned int to)
+{
+	return HEALTHY_SHARE * product_for(&gpus[from])->nvlink_gbps *
+	       MIN(links_to_each_peer(&gpus[from]), links_to_each_peer(&gpus[to]));
+}
+
+nvml_result nvmlDeviceGetNvLinkState(nvml_device device, unsigned int link, unsigned int *active)
+{
+	cu_context gpu = gpu_of(device);
+
+	*active = link < links_up(gpu);
+	if (!wired_peers(gpu) && !gpu_is_switched(gpu))
+		return NV_NOT_SUPPORTED;
+	return *active || link < product_for(gpu)->nvlinks ? NV_OK : SIM_INVALID_ARGUMENT;
+}
+
+nvml_result nvmlDeviceGetNvLinkRemoteDeviceType(nvml_device device, unsigned int link,
+						unsigned int *type)
+{
+	*type = gpu_is_switched(gpu_of(device)) ? NV_REMOTE_SWITCH : 0;
+	return NV_OK;
+}
+
+nvml_result nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_device device, unsigned int link,
+						nvml_pci *pci)
+{
+	cu_context gpu = gpu_of(device);
+	unsigned int skip;
+
+	if (gpu_is_switched(gpu) || link >= links_up(gpu))
+		return NV_NOT_SUPPORTED;
+	skip = link % wired_peers(gpu);
+	for_each(other, gpus, machine.gpu_count)
+		if (is_wired(gpu->number, other->number) && !skip--)
+			return nvmlDeviceGetPciInfo_v3((nvml_device)other, pci);
+	return NV_NOT_SUPPORTED;
+}
+
+/* The counters run from boot, and what a test adds falls on the first link. */
+nvml_result nvmlDeviceGetFieldValues(nvml_device device, int count, nvml_field *fields)
+{
+	cu_context gpu = gpu_of(device);
+
+	for_each(field, fields, count) {
+		const char *name =
+			field->id == NV_NVLINK_REPLAYS ? "nvlink-replays" : "nvlink-recoveries";
+
+		field->result = NV_NOT_SUPPORTED;
+		if (field->id != NV_NVLINK_REPLAYS && field->id != NV_NVLINK_RECOVERIES)
+			continue;
+		field->result = NV_OK;
+		field->value = 3;
+		if (gpu->rounds && !field->scope)
+			field->value += (unsigned int)number_or(gpu_setting(name, gpu->number), 0);
+	}
+	return NV_OK;
+}
