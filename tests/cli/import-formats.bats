@@ -197,7 +197,7 @@ without() {
 
 @test "nvidia-smi -q" {
 	from "$SAMPLES/smi-query.txt"
-	is '.snapshot.gpus[2]' '{"id":"0000:05:00.0","name":"NVIDIA A100-PCIE-40GB","mig":true,"compute_mode":"shared","virtualization":"none","memory_bytes":42949672960,"free_bytes":41943040000,"bar1_bytes":68719476736,"best_generation":4,"best_width":16}'
+	is '.snapshot.gpus[2]' '{"id":"0000:05:00.0","name":"NVIDIA A100-PCIE-40GB","mig":true,"compute_mode":"shared","virtualization":"none","memory_bytes":42949672960,"free_bytes":41943040000,"bar1_bytes":68719476736,"best_generation":4,"best_width":16,"link_width":16}'
 	is '.snapshot.gpus[0].mig' false
 	sed 's/: None/: Pass-Through/; s/^    PCI$/    Fabric\n State : In Progress\n&/' "$SAMPLES/smi-query.txt" >query
 	from query
@@ -306,13 +306,16 @@ write ce both-ways 13.1"
 	tally .access "4 null, 2 true"
 }
 
-@test "nvbandwidth's wrong data is never passed over" {
-	echo ' Invalid value when checking the pattern at 0x7f00' | cat "$SAMPLES/nvbandwidth.txt" - >run
+@test "nvbandwidth before 0.6 adds up the two directions of a kernel's copies, and of no others" {
+	sed '/^Running host/,/^Running device_to_device_bi/{/device_bi/!d}; s/ Write1//; /Write2/,$d' "$SAMPLES/nvbandwidth.txt" >run
 	from run
-	refused "found wrong data"
-	sed '/^Device 2/d; /^Running host/,/^Running device_to_device_lat/{/latency/!d}; /Latency/,/^ 2/d' run >two
-	from two
-	tally .verdict "2 broken"
+	flows 04: 03: "write ce both-ways 13.1"
+	sed -i 's/write_ce/write_sm/' run
+	from run
+	flows 04: 03: "write sm both-ways 6.55"
+	sed -i 's/column) band/column) Write1 band/' run
+	from run
+	flows 04: 03: "write sm both-ways 13.1"
 }
 
 @test "a missing, empty or foreign file is named, with the command to run instead" {

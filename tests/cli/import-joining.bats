@@ -142,6 +142,20 @@ fastest_first() {
 	refused "contradict each other" "0000:00:02.0 different ACS settings"
 }
 
+@test "nor are link widths, payloads and IOMMU groups" {
+	sed '/^03:00.0/,/^$/{s/^03.*/&\n\tIOMMU group: 3/; s/^$/\tKernel driver in use: nvidia\n/}' "$TEXT" >before
+	while IFS='|' read -r edit subject; do
+		sed "/^03:00.0/,/^\$/$edit" before >after
+		from before after
+		refused "0000:03:00.0 different $subject"
+	done <<-'EOF'
+		s/Width x16$/Width x8/|link widths
+		s/MaxPayload 256 bytes, MaxRead/MaxPayload 128 bytes, MaxRead/|payload sizes
+		s/group: 3/group: 4/|IOMMU groups
+		{/IOMMU group/d}|IOMMU groups
+	EOF
+}
+
 @test "a GPU that lspci shows as something else is a contradiction" {
 	sed 's/pciBusID: 5/pciBusID: 1/' "$SAMPLES/p2pBandwidthLatencyTest.txt" >run
 	from "$TREE" run

@@ -12,7 +12,7 @@
 #include "import/stream.h"
 #include "report/export/json.h"
 
-/* A replay costs more than the reading, so it is tried on small machines and one size in four. */
+/* A replay costs more than the reading, so it is tried on small machines only. */
 #define ANALYZED_GPU_MAX 8
 
 int LLVMFuzzerInitialize(int *argc, char ***argv);
@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (read_text(&snap, readers, data, size, &error) < 0)
 		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
 			error.text);
-	else if (snap.gpu_count <= ANALYZED_GPU_MAX && size % 4 == 0)
+	else if (snap.gpu_count <= ANALYZED_GPU_MAX)
 		check_replay(&snap);
 	return 0;
 }

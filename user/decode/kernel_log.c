@@ -105,6 +105,9 @@ struct fault kernel_log_fault(const char *line, char device[static ADDRESS_SIZE]
 		fault.device = address_format(address, device);
 	else if (strstr(line, "NVRM: RmInitAdapter failed")) /* older drivers name no GPU */
 		fault.kind = FAULT_INIT;
+	else if (strstr(line,
+			"NVRM: fallen off the bus")) /* the third line of a message at probe */
+		fault.kind = FAULT_OFF_BUS;
 	return fault;
 }
 

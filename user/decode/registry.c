@@ -9,14 +9,15 @@
 static void append(const char **registry, struct pool *pool, const char *text)
 {
 	bool quoted = *text == '"' || *text == '\'';
-	const char *value;
+	const char *known = *registry ? *registry : "";
+	size_t length;
 
 	text += quoted;
-	value = text_keep(pool, text, strcspn(text, quoted ? "\"'\n" : " \t\"\n"));
-	if (!*registry || !**registry)
-		*registry = value;
-	else if (!strstr(*registry, value) && strlen(*registry) + strlen(value) < TEXT_MAX)
-		*registry = pool_printf(pool, "%s;%s", *registry, value);
+	length = strcspn(text, quoted ? "\"'\n" : " \t\"\n");
+	if (!*known)
+		*registry = text_keep(pool, text, length);
+	else if (strlen(known) + length < TEXT_MAX && !memmem(known, strlen(known), text, length))
+		*registry = pool_printf(pool, "%s;%s", known, text_keep(pool, text, length));
 }
 
 bool registry_read_parameter(struct system *system, struct pool *pool, const char *line)
@@ -46,6 +47,23 @@ bool registry_read_options(struct system *system, struct pool *pool, const char 
 		for (const char *at = options; (at = strstr(at, *name)); at += strlen(*name))
 			append(&system->registry_configured, pool, at + strlen(*name));
 	return true;
+}
+
+void registry_read_cmdline(struct system *system, struct pool *pool, const char *cmdline)
+{
+	char option[TEXT_MAX];
+
+	while (*(cmdline += strspn(cmdline, " "))) {
+		size_t length = 0;
+
+		for (bool quoted = false; *cmdline && (quoted || *cmdline != ' '); cmdline++) {
+			quoted ^= *cmdline == '"';
+			if (length < sizeof(option) - 1)
+				option[length++] = *cmdline;
+		}
+		option[length] = '\0';
+		registry_read_options(system, pool, option + (*option == '"'), option);
+	}
 }
 
 struct opt registry_value(const char *registry, const char *key)

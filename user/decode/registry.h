@@ -11,6 +11,9 @@ bool registry_read_parameter(struct system *system, struct pool *pool, const cha
 bool registry_read_options(struct system *system, struct pool *pool, const char *module,
 			   const char *options);
 
+/* Takes each nvidia.NVreg_… option of a kernel command line. */
+void registry_read_cmdline(struct system *system, struct pool *pool, const char *cmdline);
+
 struct opt registry_value(const char *registry, const char *key);
 
 /* ForceP2P: TRI_YES forces P2P on, TRI_NO turns a direction off, and TRI_UNKNOWN is not set. */

@@ -70,10 +70,9 @@ int import_finish(struct import *import, const char *names)
 	functions_infer(import);
 	status = link_snapshot(import, names) ?: rosters_check_addressed(import);
 	status = status ?: rosters_place_numbered(import);
-	if (status < 0)
-		return status;
-	platform_infer(import);
-	status = rosters_apply(import) ?: link_snapshot(import, names);
+	status = status ?: platform_infer(import);
+	status = status ?: rosters_apply(import);
+	status = status ?: link_snapshot(import, names);
 	return status ?: check_answerable(import, names);
 }
 

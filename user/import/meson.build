@@ -11,6 +11,8 @@ readers = [
   'formats/cuda_samples.c',
   'formats/cuda_bandwidth.c',
   'formats/nvbandwidth.c',
+  'formats/cuda_failure.c',
+  'formats/iommu_types.c',
   'formats/system.c', # late, since it searches the whole of each line
 ]
 
@@ -28,11 +30,13 @@ import_sources = files(readers) + files(
   'formats/matrix.c',
   'join/addressed.c',
   'join/functions.c',
+  'join/iommu.c',
   'join/numbering.c',
   'join/peers.c',
   'join/platform.c',
   'join/reports.c',
   'join/roster.c',
+  'join/runs.c',
 )
 
 rows = []

@@ -21,8 +21,12 @@
 struct boot {
 	enum iommu_mode default_domain;
 	bool iommu_on, has_groups;
-	bool finished; /* the log runs, unfiltered, through the time when groups are made */
-	struct place domain_place, cmdline_place, driver_place;
+	bool lacks_groups; /* sysfs has none to list */
+	/* A bit for each mode that `type` files give: of all groups, or of those that are named. */
+	unsigned int all_types, named_types, named_count;
+	bool names_devices; /* and not groups */
+	bool finished;	    /* the log runs, unfiltered, through the time when groups are made */
+	struct place domain_place, types_place, cmdline_place, driver_place;
 	char logged_cmdline[2 * TEXT_MAX];
 };
 
@@ -44,7 +48,8 @@ struct import {
 	struct saved **reports;
 	size_t report_count;
 	struct boot boot;
-	bool has_captures; /* some input is not a saved report */
+	uint32_t gpus_announced; /* by nvidia-smi -q */
+	bool has_captures;	 /* some input is not a saved report */
 
 	/* Of the file being read. */
 	bool understood;

@@ -106,6 +106,7 @@ static int add_cell(struct import *import, const struct bandwidth *state, const 
 	default:
 		figure.gbps = value;
 	}
+	figure.stalled = !value && state->table != TABLE_LATENCY;
 	return roster_figure(import, roster, row, column, &figure, line->place);
 }
 
@@ -123,7 +124,19 @@ static int read_table(struct import *import, struct bandwidth *state, const stru
 	/* A second table under the latency title gives the CPU's time to queue a copy. */
 	if (!status || matrix->row + 1 == matrix->columns)
 		state->table = TABLE_NONE;
+	if (status > 0 && matrix_is_complete(matrix, matrix->columns))
+		return taken(run_step(import, PROGRAM, STEP_NONE, line->place));
 	return status;
+}
+
+/* It prints a table's title first, and the rows when it has measured them all. */
+static int begin_table(struct import *import, const struct bandwidth *state,
+		       const struct line *line)
+{
+	if (state->table == TABLE_ACCESS)
+		return 0;
+	return run_step(import, PROGRAM, state->kind.mode == MODE_STAGED ? STEP_OTHER : STEP_PEERS,
+			line->place);
 }
 
 static int bandwidth_line(struct import *import, void *data, const struct line *line)
@@ -141,7 +154,7 @@ static int bandwidth_line(struct import *import, void *data, const struct line *
 	if ((rest = scan_text(text, "Device=")))
 		return read_access(import, line, rest);
 	if (read_title(state, text))
-		return TAKEN;
+		return taken(begin_table(import, state, line));
 	return state->table ? read_table(import, state, line) : 0;
 }
 

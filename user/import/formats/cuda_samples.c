@@ -4,14 +4,14 @@
 
 #include "import/join/roster.h"
 
+#define PROGRAM "simpleP2P"
+
 /* simpleP2P divides by powers of 1024 and calls the result GB/s. */
 #define GB_PER_GIB 1.073741824
 
 struct samples {
 	bool in_device; /* deviceQuery is describing @device */
 	uint32_t device;
-	bool in_test; /* simpleP2P is testing @first and @second */
-	uint32_t first, second;
 };
 
 /* "NAME (GPU3)" */
@@ -93,58 +93,57 @@ static int read_device(struct import *import, struct samples *state, const struc
 	return rest ? read_location(import, state, line, rest) : 0;
 }
 
-static int end_test(struct import *import, struct samples *state, const struct line *line,
-		    enum outcome outcome, const char *detail)
-{
-	state->in_test = false;
-	return taken(roster_test(import, import->cuda, state->first, state->second,
-				 (struct test){ outcome, detail }, line->place));
-}
-
 /* The timed copies go back and forth, and nobody checks them. */
-static int read_bandwidth(struct import *import, const struct samples *state,
-			  const struct line *line, double gibps)
+static int read_bandwidth(struct import *import, const struct line *line, double gibps)
 {
-	struct measurement figure = { .gbps = gibps * GB_PER_GIB, .tool = "simpleP2P" };
-	int status;
+	struct measurement figure = { .gbps = gibps * GB_PER_GIB,
+				      .stalled = !gibps,
+				      .tool = PROGRAM };
+	const struct run *run = &import->cuda->run;
 
-	status = roster_figure(import, import->cuda, state->first, state->second, &figure,
-			       line->place);
-	return status ?:
-			roster_figure(import, import->cuda, state->second, state->first, &figure,
-				      line->place);
+	return roster_figure(import, import->cuda, run->first, run->second, &figure, line->place) ?:
+		       roster_figure(import, import->cuda, run->second, run->first, &figure,
+				     line->place);
 }
 
-static int read_test(struct import *import, struct samples *state, const struct line *line)
+static int read_pair(struct import *import, const struct line *line, const char *text)
 {
-	const char *text = line->text;
-	const char *pair = scan_text(text, "Enabling peer access between GPU") ?:
-				   scan_text(text, "cudaMemcpyPeer / cudaMemcpy between GPU");
+	uint32_t first = 0, second = 0;
+	const char *rest = scan_uint(scan_text(scan_uint(text, &first), " and GPU"), &second);
 	double gibps;
 
-	pair = scan_uint(scan_text(scan_uint(pair, &state->first), " and GPU"), &state->second);
-	if (pair) {
-		state->in_test = true;
-		if (!roster_cuda(import, line->place, false))
-			return -E2BIG;
-		if (scan_figure(scan_text(pair, ": "), &gibps))
-			return taken(read_bandwidth(import, state, line, gibps));
-		return TAKEN;
-	}
-	if (!state->in_test)
+	if (!rest)
 		return 0;
-	if (scan_text(text, "Verification error") || scan_text(text, "Test failed"))
-		return end_test(import, state, line, OUTCOME_LOST,
-				"simpleP2P's kernels read wrong values from the peer's memory");
-	if (scan_text(text, "CUDA error") && strstr(text, "EnablePeerAccess"))
-		return end_test(import, state, line, OUTCOME_MAP_FAILED,
-				"simpleP2P could not enable peer access");
-	if (scan_text(text, "CUDA error"))
-		return end_test(import, state, line, OUTCOME_FAILED,
-				"simpleP2P stopped with a CUDA error");
-	return scan_text(text, "Test passed") ?
-		       end_test(import, state, line, OUTCOME_PASSED, NULL) :
-		       0;
+	if (run_step(import, PROGRAM, STEP_PAIR, line->place) < 0)
+		return -E2BIG;
+	import->cuda->run.first = first;
+	import->cuda->run.second = second;
+	if (scan_figure(scan_text(rest, ": "), &gibps))
+		return taken(read_bandwidth(import, line, gibps));
+	return TAKEN;
+}
+
+static int read_test(struct import *import, const struct line *line)
+{
+	const struct test lost = { OUTCOME_LOST,
+				   "its kernels read wrong values from the peer's memory" };
+	struct run *run = import->cuda ? &import->cuda->run : NULL;
+	const char *text = line->text, *rest;
+
+	if ((rest = scan_text(text, "Enabling peer access between GPU")) ||
+	    (rest = scan_text(text, "cudaMemcpyPeer / cudaMemcpy between GPU")))
+		return read_pair(import, line, rest);
+	if (scan_text(text, "Verification error @"))
+		return taken(run_fail(import, PROGRAM, lost, line->place));
+	if (!run || run->step != STEP_PAIR)
+		return 0;
+	if (scan_text(text, "Test failed"))
+		return taken(run_fail(import, PROGRAM, lost, line->place));
+	if (!scan_text(text, "Test passed"))
+		return 0;
+	run->step = STEP_NONE;
+	return taken(roster_test(import, import->cuda, run->first, run->second,
+				 (struct test){ OUTCOME_PASSED }, line->place));
 }
 
 static int samples_line(struct import *import, void *data, const struct line *line)
@@ -162,7 +161,7 @@ static int samples_line(struct import *import, void *data, const struct line *li
 		       scan_text(text, "Peer-to-Peer (P2P) access from ");
 	if (rest)
 		return read_access(import, line, rest);
-	return read_device(import, state, line) ?: read_test(import, state, line);
+	return read_device(import, state, line) ?: read_test(import, line);
 }
 
 const struct reader cuda_samples_reader = { sizeof(struct samples), samples_line };

@@ -55,6 +55,8 @@ enum listed listing_add(struct listing *listing, const struct line *line)
 	value = line->text + strlen(detail->label);
 	if (detail->read && !is_cut_misleadingly(line, value))
 		detail->read(listing, value + (*value == ' '));
+	if (line->cut && strstr(line->text, "IOMMU group"))
+		listing->group.known = false;
 	return LISTED_OWN;
 }
 

@@ -25,6 +25,7 @@ struct listing {
 	bool broken;	 /* something is missing from it, or foreign to it */
 	bool closed;	 /* its last line has come, or lines that are not its own */
 	bool grouped;
+	struct opt group;
 	char driver[64]; /* which fn.driver points to */
 
 	const struct detail *current; /* the register that a line with no label continues */

@@ -68,7 +68,11 @@ static void read_numa(struct listing *listing, const char *text)
 
 static void read_group(struct listing *listing, const char *text)
 {
+	uint32_t number;
+
 	listing->grouped |= text != NULL;
+	if (scan_uint(text, &number))
+		listing->group = opt_of(number);
 }
 
 /* With one -v, this line stands for several. */

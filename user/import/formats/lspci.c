@@ -38,6 +38,13 @@ static int join_dump(struct import *import, const struct lspci *state)
 	return functions_join(import, &fn, state->dump_place);
 }
 
+/* A driver's name shows that lspci read sysfs, where it would have found a group too. */
+static bool states_group(const struct listing *listing)
+{
+	return listing->group.known ||
+	       (!listing->grouped && listing->unfiltered && !listing->broken && listing->fn.driver);
+}
+
 static int close_function(struct import *import, struct lspci *state, bool whole)
 {
 	struct listing *listing = &state->listing;
@@ -54,6 +61,9 @@ static int close_function(struct import *import, struct lspci *state, bool whole
 	status = functions_join(import, &listing->fn, listing->place);
 	if (status == 0 && state->dump_length)
 		status = join_dump(import, state);
+	if (status == 0 && states_group(listing))
+		status = functions_join_group(import, listing->fn.address, listing->group,
+					      listing->place);
 
 	origin = functions_origin(import, listing->fn.address);
 	origin->verbose |= listing->unfiltered || listing->capabilities_seen;

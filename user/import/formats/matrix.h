@@ -26,5 +26,11 @@ struct matrix {
 /* Returns TAKEN with the row and its cells set, 0 if @line is no row, or a negative errno. */
 int matrix_read_row(struct import *import, struct matrix *matrix, const struct line *line);
 
+/* Whether the row that was just read is whole, and the last of @rows. */
+static inline bool matrix_is_complete(const struct matrix *matrix, size_t rows)
+{
+	return matrix->row + 1 == rows && matrix->cell_count == matrix->columns;
+}
+
 /* The number that the two directions between @a and @b share in a roster's @table'th matrix. */
 uint32_t matrix_group(uint32_t table, uint32_t a, uint32_t b);

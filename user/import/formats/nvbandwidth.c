@@ -16,6 +16,8 @@ struct nvbandwidth {
 	bool lists_devices;   /* between the banner and the first test */
 	char test[128];	      /* the name of the one that is running */
 	bool in_table;
+	bool sums;	    /* the table adds the two directions up */
+	bool gaps_are_zero; /* version 0.1 prints 0.00 for N/A, as its diagonal shows */
 	uint32_t table_count;
 	struct matrix matrix;
 };
@@ -28,6 +30,14 @@ static bool test_is(const struct nvbandwidth *state, const char *word)
 static bool is_between_gpus(const struct nvbandwidth *state)
 {
 	return scan_text(state->test, "device_to_device_");
+}
+
+/* Other programs say that they are running something, too. */
+static bool is_test_name(const char *name)
+{
+	return strstr(name, "_ce.") || strstr(name, "_sm.") || strstr(name, "_memcpy_") ||
+	       scan_text(name, "device_") || strstr(name, "_device_") || strstr(name, "_to_all_") ||
+	       scan_text(name, "all_to_");
 }
 
 /* "0: NVIDIA H100 PCIe (00000000:c2:00)"; versions before 0.6 give no address. */
@@ -69,7 +79,11 @@ static int read_title(struct import *import, struct nvbandwidth *state, const st
 			  (is_between_gpus(state) || scan_text(state->test, "host_to_device_") ||
 			   scan_text(state->test, "device_to_host_") ||
 			   scan_text(state->test, "host_device_latency"));
-	return TAKEN;
+	/* Before version 0.6 a two-way test has one table, and with kernels that gives the total.
+	 */
+	state->sums = is_between_gpus(state) && test_is(state, "bidirectional") &&
+		      test_is(state, "_sm") && !strstr(text, "1 bandwidth");
+	return state->in_table ? TAKEN : taken(run_step(import, PROGRAM, STEP_NONE, line->place));
 }
 
 /* Between GPUs the row acts on the column. With the host, the column is the GPU. */
@@ -85,10 +99,12 @@ static int add_cell(struct import *import, const struct nvbandwidth *state, cons
 	};
 	int status;
 
-	if (test_is(state, "latency"))
+	if (test_is(state, "latency")) {
 		figure.latency_us = value / 1000;
-	else
-		figure.gbps = value;
+	} else {
+		figure.gbps = state->sums ? value / 2 : value;
+		figure.stalled = !value;
+	}
 	if (test_is(state, "bidirectional")) {
 		figure.mode = MODE_BOTH_WAYS;
 		figure.group = matrix_group(state->table_count, row, column);
@@ -116,14 +132,19 @@ static int read_table(struct import *import, struct nvbandwidth *state, const st
 {
 	struct matrix *matrix = &state->matrix;
 	int status = matrix_read_row(import, matrix, line);
+	bool square = is_between_gpus(state);
 
+	if (status > 0 && matrix->row == 0 && matrix->cell_count)
+		state->gaps_are_zero = square && !matrix->cell[0];
 	for (size_t i = 0; status > 0 && i < matrix->cell_count; i++) {
-		if (matrix->cell[i] == NOT_MEASURED)
+		if (matrix->cell[i] == NOT_MEASURED || (state->gaps_are_zero && !matrix->cell[i]))
 			status = taken(add_gap(import, state, line, matrix->row, i));
 		else
 			status = taken(
 				add_cell(import, state, line, matrix->row, i, matrix->cell[i]));
 	}
+	if (status > 0 && matrix_is_complete(matrix, square ? matrix->columns : 1))
+		return taken(run_step(import, PROGRAM, STEP_NONE, line->place));
 	if (status)
 		return status;
 	state->in_table =
@@ -131,18 +152,13 @@ static int read_table(struct import *import, struct nvbandwidth *state, const st
 	return 0;
 }
 
-/* It stops at the first wrong word, and does not say which pair it was testing. */
-static int read_failure(struct import *import, const struct nvbandwidth *state,
-			const struct line *line)
+static int begin_test(struct import *import, struct nvbandwidth *state, const struct line *line,
+		      const char *name)
 {
-	struct test test = { OUTCOME_LOST, PROGRAM " found wrong data after a copy" };
-	struct roster *roster = import->cuda;
-
-	if (!roster || roster->count != 2 || !is_between_gpus(state))
-		return import_refuse(import, line->place,
-				     PROGRAM " found wrong data, but does not say between which "
-					     "devices; run gpupeer-diagnose on that machine");
-	return taken(roster_test(import, roster, 0, 1, test, line->place));
+	memccpy(state->test, name, '\0', sizeof(state->test) - 1);
+	state->in_table = state->lists_devices = false;
+	return run_step(import, PROGRAM, is_between_gpus(state) ? STEP_PEERS : STEP_OTHER,
+			line->place);
 }
 
 static int nvbandwidth_line(struct import *import, void *data, const struct line *line)
@@ -160,13 +176,15 @@ static int nvbandwidth_line(struct import *import, void *data, const struct line
 	}
 	if (state->lists_devices && (rest = scan_text(text, "Device ")))
 		return read_device(import, line, rest);
-	if ((rest = scan_text(text, "Running ")) && !strchr(rest, ' ') && strchr(rest, '_')) {
-		memccpy(state->test, rest, '\0', sizeof(state->test) - 1);
-		state->in_table = state->lists_devices = false;
-		return TAKEN;
-	}
+	if ((rest = scan_text(text, "Running ")) && !strchr(rest, ' ') && is_test_name(rest))
+		return taken(begin_test(import, state, line, rest));
 	if (scan_text(text, "Invalid value when checking the pattern"))
-		return read_failure(import, state, line);
+		return taken(
+			run_fail(import, PROGRAM,
+				 (struct test){ OUTCOME_LOST, "it found wrong data after a copy" },
+				 line->place));
+	if (*state->test && (scan_text(text, "SUM ") || scan_text(text, "Waived")))
+		return taken(run_step(import, PROGRAM, STEP_NONE, line->place));
 	if (scan_until(text, "GPU(column)"))
 		return read_title(import, state, line);
 	return state->in_table ? read_table(import, state, line) : 0;

@@ -1,27 +1,77 @@
 // SPDX-License-Identifier: MIT
-/* nvidia-smi nvlink --status and --remotelinkinfo. */
+/* nvidia-smi nvlink --status, --remotelinkinfo and --errorcounters. */
 #include <errno.h>
 
 #include "import/join/roster.h"
+#include "import/names.h"
 
 struct nvlink {
 	struct roster *roster;
 	uint32_t number; /* of the GPU whose links follow */
 };
 
+static uint32_t links_listed(const struct member *member)
+{
+	return member->nvlinks.value + member->nvlinks_down;
+}
+
+/* Links that are down are listed too, so a last list that is shorter than its like's is cut. */
+static int nvlink_end(struct import *import, void *data)
+{
+	const struct nvlink *state = data;
+	struct member *last = state->roster ? &state->roster->members[state->number] : NULL;
+
+	if (!last || !state->number || last->nvlinks_all_down ||
+	    !names_same(last->name, last[-1].name) || links_listed(last) >= links_listed(last - 1))
+		return 0;
+	last->nvlinks = (struct opt){};
+	system_add_incident(&import->snap->system, &import->snap->pool,
+			    (struct incident){ "nvidia-smi nvlink", OUTCOME_UNTESTED,
+					       "its output stops within a GPU's links" });
+	return 0;
+}
+
 /* "GPU 0: NVIDIA RTX A6000 (UUID: GPU-…)", which is also all that nvidia-smi -L prints. */
 static int read_heading(struct import *import, struct nvlink *state, const struct line *line,
 			uint32_t number, const char *name)
 {
 	if (!state->roster || number <= state->number) {
+		nvlink_end(import, state);
 		state->roster = roster_new(import, NUMBERING_SMI, line->place);
 		if (!state->roster)
 			return -E2BIG;
 		state->roster->partial = true;
 	}
+	if (number >= GPU_MAX)
+		return import_refuse_gpus(import, line->place);
 	state->number = number;
 	return roster_identify(import, state->roster, number, name, strstr(name, " (UUID") - name,
 			       NULL, line->place);
+}
+
+static void add_count(uint32_t *total, const char *text)
+{
+	uint32_t count = UINT32_MAX;
+
+	if (!text || *text < '0' || *text > '9')
+		return;
+	scan_uint(text, &count);
+	if (__builtin_add_overflow(*total, count, total))
+		*total = UINT32_MAX;
+}
+
+/* The fifth generation has no replays, and counts recoveries under another name. */
+static void read_counter(struct member *member, const char *text)
+{
+	add_count(&member->nvlink_replays, scan_text(text, "Replay Errors: "));
+	add_count(&member->nvlink_recoveries, scan_text(text, "Recovery Errors: "));
+	add_count(&member->nvlink_recoveries, scan_text(text, "Total link recovery events: "));
+}
+
+static void count_link(struct member *member, bool up)
+{
+	member->nvlinks = opt_of(member->nvlinks.value + up);
+	member->nvlinks_down += !up && member->nvlinks_down < UINT8_MAX;
 }
 
 static int read_link(struct import *import, struct nvlink *state, const struct line *line,
@@ -42,9 +92,13 @@ static int read_link(struct import *import, struct nvlink *state, const struct l
 		*pool_push(&import->pool, roster->remotes, roster->remote_count) =
 			(struct remote){ state->number, address };
 	else if (scan_uint(text, &speed) && strstr(text, " GB/s"))
-		member->nvlinks = opt_of(member->nvlinks.value + (speed > 0));
+		count_link(member, speed > 0);
 	else if (scan_text(text, "<inactive>"))
-		member->nvlinks.known = true;
+		count_link(member, false);
+	else if (strstr(text, "all links are inActive"))
+		member->nvlinks.known = member->nvlinks_all_down = true;
+	else
+		read_counter(member, text);
 	return 0;
 }
 
@@ -61,9 +115,9 @@ static int nvlink_line(struct import *import, void *data, const struct line *lin
 	rest = scan_text(scan_uint(scan_text(line->text, "Link "), &number), ": ");
 	if (rest)
 		return taken(read_link(import, state, line, rest));
-	if (scan_until(scan_text(line->text, "NVML: "), "all links are inActive"))
-		return taken(read_link(import, state, line, "<inactive>"));
+	if (scan_text(line->text, "NVML: "))
+		return taken(read_link(import, state, line, line->text));
 	return 0;
 }
 
-const struct reader smi_nvlink_reader = { sizeof(struct nvlink), nvlink_line };
+const struct reader smi_nvlink_reader = { sizeof(struct nvlink), nvlink_line, nvlink_end };

@@ -4,6 +4,7 @@
  * lost; and plain nvidia-smi, whose table gives each GPU's number and address.
  */
 #include <errno.h>
+#include <sys/param.h>
 
 #include "import/join/roster.h"
 
@@ -98,6 +99,7 @@ static void read_value(struct import *import, const struct query *query, const c
 	const char *state = value_of(query, text, "Fabric", "State");
 	const char *result = value_of(query, text, "Fabric", "Status");
 	struct gpu *gpu = query->gpu;
+	uint64_t protected = 0;
 
 	read_switch(value_of(query, text, "MIG Mode", "Current"), &gpu->mig);
 	read_switch(value_of(query, text, NULL, "GPU C2C Mode"), &gpu->c2c);
@@ -106,6 +108,11 @@ static void read_value(struct import *import, const struct query *query, const c
 	read_bytes(value_of(query, text, "BAR1 Memory Usage", "Total"), &gpu->bar1_bytes);
 	read_small(value_of(query, text, "PCIe Generation", "Max"), "", &gpu->best_link.generation);
 	read_small(value_of(query, text, "Link Width", "Max"), "x", &gpu->best_link.width);
+	read_small(value_of(query, text, "Link Width", "Current"), "x", &gpu->link_width);
+	read_bytes(value_of(query, text, "Conf Compute Protected Memory Usage", "Total"),
+		   &protected);
+	if (protected)
+		import->snap->system.confidential = TRI_YES;
 	read_compute_mode(value_of(query, text, NULL, "Compute Mode"), gpu);
 	read_virtualization(virtual, gpu);
 	if (gpu->virtualization == VIRTUAL_PASSTHROUGH || gpu->virtualization == VIRTUAL_VGPU)
@@ -157,6 +164,7 @@ static int query_line(struct import *import, void *state, const struct line *lin
 	if (*line->text == '|')
 		return read_table_row(import, query, line);
 	if (scan_uint(scan_text(line->text, "Attached GPUs : "), &query->attached)) {
+		import->gpus_announced = MAX(import->gpus_announced, query->attached);
 		query->roster = NULL;
 		query->gpu = NULL;
 		return TAKEN;

@@ -78,8 +78,8 @@ static bool read_cell(const struct topo *topo, const char *cell, struct peer *pe
 		at_word_end(scan_text(cell, "SOC")) ? PATH_SYS : find_word(&path_words, cell);
 	if (peer->stated_path)
 		peer->nvlink = TRI_NO;
-	else if (at_word_end(scan_uint(scan_text(cell, "NV"), &links)))
-		peer->nvlink = TRI_YES;
+	else if (at_word_end(scan_uint(scan_text(cell, "NV"), &links)) && links <= UINT8_MAX)
+		*peer = (struct peer){ .nvlink = TRI_YES, .nvlinks = links };
 	else if (status)
 		read_status(topo->question, status, peer);
 	else
@@ -108,6 +108,9 @@ static int read_row(struct import *import, struct topo *topo, const struct line 
 		if (column == row ? !at_word_end(scan_text(cell, "X")) :
 				    !read_cell(topo, cell, &peer))
 			return matrix_damaged(import, line, PROGRAM);
+		/* NV1 may be what is left of NV18. */
+		if (line->cut && streq(cell, "NV1"))
+			peer.nvlinks = 0;
 		status = roster_answer(import, topo->roster, row, column, peer, line->place);
 	}
 	for (; column < topo->numa_column; column++)

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* The kernel's log and command line, and the driver's version and parameters. */
 #include "decode/kernel_log.h"
+#include "decode/platform.h"
+#include "decode/registry.h"
 #include "import/join/functions.h"
 
 struct marker {
@@ -29,13 +31,25 @@ static int read_uname(struct import *import, const struct line *line, const char
 	return read_kernel(import, line, scan_word(rest));
 }
 
+/* GRUB begins it with BOOT_IMAGE, systemd-boot with initrd, and other loaders with any option. */
+static bool looks_like_cmdline(const char *text)
+{
+	const char *end = text + strspn(text, "abcdefghijklmnopqrstuvwxyz0123456789_.-");
+
+	if (scan_text(text, "BOOT_IMAGE=") || scan_text(text, "initrd=") ||
+	    scan_text(text, "root="))
+		return strchr(text,
+			      ' '); /* else it is the variable of that name, in an environment */
+	return (*end == '=' || scan_text(text, "ro ") || scan_text(text, "rw ") ||
+		scan_text(text, "quiet ")) &&
+	       strstr(text, " root=");
+}
+
 static int read_cmdline(struct import *import, const struct line *line, const char *rest)
 {
 	_cleanup_(pool_release) struct pool pool = {};
 	struct system *system = &import->snap->system, seen = {};
 
-	if (!strchr(line->text, ' ')) /* the variable of that name, in an environment */
-		return 0;
 	system_keep_cmdline(&seen, &pool, line->text);
 	if (!system->cmdline)
 		import->boot.cmdline_place = line->place;
@@ -43,6 +57,7 @@ static int read_cmdline(struct import *import, const struct line *line, const ch
 		return import_disagree(import, import->boot.cmdline_place, line->place,
 				       "they give the kernel different PCI or IOMMU options");
 	import_fill(import, system_fields, system, &seen);
+	registry_read_cmdline(system, &import->snap->pool, line->text);
 	return read_kernel(import, line, scan_until(line->text, "vmlinuz-"));
 }
 
@@ -50,6 +65,12 @@ static int read_logged_cmdline(struct import *import, const struct line *line, c
 {
 	memccpy(import->boot.logged_cmdline, rest, '\0', sizeof(import->boot.logged_cmdline) - 1);
 	return 0;
+}
+
+/* x86 logs it once more, under a label that other programs use too. */
+static int read_early_cmdline(struct import *import, const struct line *line, const char *rest)
+{
+	return looks_like_cmdline(rest) ? read_logged_cmdline(import, line, rest) : 0;
 }
 
 /* The version is the first word that is numbers and dots. */
@@ -71,31 +92,31 @@ static int read_driver(struct import *import, const struct line *line, const cha
 	return 0;
 }
 
-static int read_registry(struct import *import, const struct line *line, const char *rest)
+/* What is left of a value that was cut off would read as another. */
+static bool is_cut_in_quotes(const struct line *line)
 {
-	struct system *system = &import->snap->system;
+	return line->cut && strchr(line->text, '"') == strrchr(line->text, '"') &&
+	       strchr(line->text, '"');
+}
 
-	if (!system->registry)
-		system->registry = text_keep(&import->snap->pool, rest, strcspn(rest, "\""));
+static int read_parameter(struct import *import, const struct line *line, const char *rest)
+{
+	if (!is_cut_in_quotes(line))
+		registry_read_parameter(&import->snap->system, &import->snap->pool, line->text);
 	return 0;
 }
 
 static int read_options(struct import *import, const struct line *line, const char *rest)
 {
-	const char *value = scan_until(rest, "NVreg_RegistryDwords=");
-
-	if (value)
-		keep_word(import, &import->snap->system.registry_configured,
-			  value + (*value == '"'));
+	if (!is_cut_in_quotes(line))
+		registry_read_options(&import->snap->system, &import->snap->pool, "nvidia", rest);
 	return 0;
 }
 
-static int read_remap(struct import *import, const struct line *line, const char *rest)
+static int read_confidential(struct import *import, const struct line *line, const char *rest)
 {
-	uint32_t value;
-
-	if (scan_uint(rest, &value))
-		import->snap->system.remaps_peer_mmio = tri_of(value);
+	if (streq(rest, "ON") || streq(rest, "OFF"))
+		import->snap->system.confidential = tri_of(streq(rest, "ON"));
 	return 0;
 }
 
@@ -121,10 +142,10 @@ static int read_hypervisor(struct import *import, const struct line *line, const
 
 static int read_cpu(struct import *import, const struct line *line, const char *rest)
 {
-	if (strstr(rest, "Intel"))
-		import->snap->system.cpu = CPU_INTEL;
-	else if (strstr(rest, "AMD"))
-		import->snap->system.cpu = CPU_AMD;
+	enum cpu_vendor cpu = platform_cpu_named(rest);
+
+	if (cpu)
+		import->snap->system.cpu = cpu;
 	return 0;
 }
 
@@ -162,11 +183,17 @@ static int read_iommu_on(struct import *import, const struct line *line, const c
 static int read_group(struct import *import, const struct line *line, const char *rest)
 {
 	struct address address;
+	uint32_t number;
 
 	import->boot.has_groups = true;
 	for (const char *word = line->text; word; word = scan_word(word)) {
 		if (scan_address(word, &address) && strchr(word, ':') - word >= 4) {
-			functions_origin(import, address)->grouped = true;
+			struct origin *origin = functions_origin(import, address);
+
+			origin->grouped = true;
+			if (!line->cut && !origin->group_place.line &&
+			    scan_uint(strrchr(line->text, ' ') + 1, &number))
+				origin->group = opt_of(number);
 			break;
 		}
 	}
@@ -187,11 +214,17 @@ static int read_fault(struct import *import, const struct line *line, const char
 
 /* What a line begins with. */
 static const struct marker labels[] = {
-	{ "BOOT_IMAGE=", read_cmdline },      { "DmaRemapPeerMmio: ", read_remap },
-	{ "Driver Version : ", read_driver }, { "Driver Version: ", read_driver },
-	{ "NVRM version: ", read_driver },    { "RegistryDwords: \"", read_registry },
-	{ "nvidia_peermem ", read_peermem },  { "options nvidia ", read_options },
-	{ "uname: Linux ", read_uname },      { "vendor_id : ", read_cpu },
+	{ "CC State : ", read_confidential },
+	{ "CC status: ", read_confidential },
+	{ "DmaRemapPeerMmio: ", read_parameter },
+	{ "Driver Version : ", read_driver },
+	{ "Driver Version: ", read_driver },
+	{ "NVRM version: ", read_driver },
+	{ "RegistryDwords", read_parameter },
+	{ "nvidia_peermem ", read_peermem },
+	{ "options nvidia", read_options },
+	{ "uname: Linux ", read_uname },
+	{ "vendor_id : ", read_cpu },
 	{ "| NVIDIA-SMI ", read_driver },
 };
 
@@ -199,6 +232,7 @@ static const struct marker labels[] = {
 static const struct marker messages[] = {
 	{ "Linux version ", read_kernel },
 	{ "Kernel command line: ", read_logged_cmdline },
+	{ "Command line: ", read_early_cmdline },
 	{ "Hypervisor detected: ", read_hypervisor },
 	{ "Booting paravirtualized kernel on ", read_hypervisor },
 	{ "smpboot: CPU0: ", read_cpu },
@@ -209,9 +243,10 @@ static const struct marker messages[] = {
 	{ ": Adding to iommu group ", read_group },
 	{ "iommu: Adding device ", read_group },
 	{ "Freeing unused kernel", read_boot_end },
-	{ "NVRM: Xid (", read_fault },
+	{ "NVRM: ", read_fault },
+	{ "DPC: containment event", read_fault },
 	{ "IO_PAGE_FAULT", read_fault },
-	{ "F_TRANSLATION", read_fault },
+	{ "event: F_", read_fault },
 	{ "DMAR: [DMA ", read_fault },
 };
 
@@ -221,14 +256,16 @@ static int read_marker(struct import *import, const struct marker *marker, const
 	return taken(import_claim(import, line->place) ?: marker->read(import, line, rest));
 }
 
-/* Not every boot loader begins it with BOOT_IMAGE, but then the line before has named the file. */
+/* It may be any options at all, if the line before has named the file. */
 static bool is_cmdline(struct import *import, const struct line *line)
 {
+	const char *equals = strchr(line->text, '=');
+
 	if (!scan_until(import->command, "/proc/cmdline") || strstr(line->text, "/proc/cmdline") ||
 	    scan_text(line->text, "```"))
-		return false;
+		return equals && looks_like_cmdline(line->text);
 	import->command = NULL;
-	return strstr(line->text, "root=");
+	return equals && !line_is_command(line) && *line->text != '=';
 }
 
 struct system_state {
@@ -271,10 +308,15 @@ static int system_line(struct import *import, void *data, const struct line *lin
 
 	if (scan_text(line->text, "Scanning kernel log files") || scan_text(line->text, "____"))
 		state->in_old_logs = *line->text != '_';
-	if (state->in_old_logs || line->length < strlen("BOOT_IMAGE="))
+	if (state->in_old_logs)
 		return 0;
 	if (is_cmdline(import, line))
-		return read_marker(import, &labels[0], line, line->text);
+		return read_marker(import, &(struct marker){ .read = read_cmdline }, line, NULL);
+	if (line->length < strlen("CC State : "))
+		return 0;
+	/* grep puts the name of the file first. */
+	if ((rest = scan_until(scan_text(line->text, "/"), ".conf:options nvidia")))
+		return read_marker(import, &(struct marker){ .read = read_options }, line, rest);
 	for_each(label, labels, ARRAY_SIZE(labels))
 		if ((rest = scan_text(line->text, label->text)))
 			return read_marker(import, label, line, rest);

@@ -47,6 +47,11 @@ struct origin *functions_origin(struct import *import, struct address address)
 	return get_origin(import, address_key(address));
 }
 
+struct origin *functions_group(struct import *import, uint32_t number)
+{
+	return get_origin(import, 1ULL << 62 | number);
+}
+
 /* A bus has an origin too, whose function is the bridge that leads to it. */
 static uint64_t bus_key(uint32_t domain, uint8_t bus)
 {
@@ -82,6 +87,10 @@ static int64_t claim_of(const struct function *fn, enum claim claim)
 		return fn->type == PORT_ENDPOINT ? 0 : -1;
 	case CLAIM_NUMA:
 		return fn->numa_node.known ? (int64_t)fn->numa_node.value : -1;
+	case CLAIM_WIDTH:
+		return fn->link.width ? fn->link.width : -1;
+	case CLAIM_PAYLOAD:
+		return fn->max_payload ? fn->max_payload : -1;
 	default:
 		/* Having no ACS routes as having it all off does. lspci decodes no higher bits. */
 		return fn->acs.presence == UNREADABLE ? -1 : fn->acs.control & ACS_STANDARD_BITS;
@@ -92,10 +101,11 @@ static int check_claims(struct import *import, struct origin *origin, const stru
 			struct place place)
 {
 	static const char *const subjects[] = {
-		[CLAIM_VENDOR] = "vendors",    [CLAIM_DEVICE] = "device IDs",
-		[CLAIM_CLASS] = "classes",     [CLAIM_NAME] = "names",
-		[CLAIM_BUSES] = "buses below", [CLAIM_NUMA] = "NUMA nodes",
-		[CLAIM_ACS] = "ACS settings",
+		[CLAIM_VENDOR] = "vendors",	   [CLAIM_DEVICE] = "device IDs",
+		[CLAIM_CLASS] = "classes",	   [CLAIM_NAME] = "names",
+		[CLAIM_BUSES] = "buses below",	   [CLAIM_NUMA] = "NUMA nodes",
+		[CLAIM_ACS] = "ACS settings",	   [CLAIM_WIDTH] = "link widths",
+		[CLAIM_PAYLOAD] = "payload sizes",
 	};
 
 	for (enum claim claim = 0; claim < CLAIM_COUNT; claim++) {
@@ -166,6 +176,20 @@ int functions_join(struct import *import, const struct function *seen, struct pl
 	for_each(bar, fn->bars, BAR_COUNT)
 		bar->unassigned &= !bar->base;
 	return claim_bus(import, fn, place);
+}
+
+int functions_join_group(struct import *import, struct address address, struct opt group,
+			 struct place place)
+{
+	struct origin *origin = functions_origin(import, address);
+
+	if (origin->group_place.line &&
+	    (origin->group.known != group.known || opt_differ(origin->group, group)))
+		return import_disagree(import, origin->group_place, place,
+				       "they give %s different IOMMU groups", origin->fn->id);
+	origin->group = group;
+	origin->group_place = place;
+	return 0;
 }
 
 static bool lives_on_root_bus(const struct function *fn)

@@ -11,7 +11,8 @@ static bool has_facts(const struct roster *roster)
 {
 	for_each(member, roster->members, roster->count)
 		if (member->numa_node.known || member->nvlinks.known || member->nvswitch ||
-		    member->compute_capability || member->facts)
+		    member->compute_capability || member->facts || member->nvlink_replays ||
+		    member->nvlink_recoveries)
 			return true;
 	return roster->answer_count || roster->figure_count || roster->remote_count;
 }

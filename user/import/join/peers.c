@@ -2,6 +2,9 @@
 /*
  * Moves what the rosters say of GPUs and pairs into the snapshot, checking each against the rest.
  */
+#include <sys/param.h>
+
+#include "decode/product.h"
 #include "import/join/functions.h"
 #include "import/names.h"
 #include "import/join/roster.h"
@@ -20,6 +23,20 @@ static struct place who_named(struct import *import, const struct gpu *gpu)
 	return import->rosters[0]->place;
 }
 
+/* Counters only grow, so of two readings the larger is the later. */
+static void apply_nvlinks(struct gpu *gpu, const struct member *member)
+{
+	const struct product *product = member->nvlinks_all_down ? product_of(gpu) : NULL;
+
+	if (member->nvlinks.known &&
+	    (!gpu->nvlinks.known || member->nvlinks.value < gpu->nvlinks.value)) {
+		gpu->nvlinks = member->nvlinks;
+		gpu->nvlinks_down = product ? product->nvlinks : member->nvlinks_down;
+	}
+	gpu->nvlink_replays = MAX(gpu->nvlink_replays, member->nvlink_replays);
+	gpu->nvlink_recoveries = MAX(gpu->nvlink_recoveries, member->nvlink_recoveries);
+}
+
 static int apply_member(struct import *import, const struct member *member)
 {
 	struct gpu *gpu = member->gpu;
@@ -34,7 +51,7 @@ static int apply_member(struct import *import, const struct member *member)
 				       gpu->id, gpu->fn->name, member->name);
 	gpu->name = gpu->name ?: text_keep(&import->snap->pool, member->name, TEXT_MAX);
 	gpu->numa_node = gpu->numa_node.known ? gpu->numa_node : member->numa_node;
-	gpu->nvlinks = gpu->nvlinks.known ? gpu->nvlinks : member->nvlinks;
+	apply_nvlinks(gpu, member);
 	gpu->nvswitch = gpu->nvswitch ?: member->nvswitch;
 	gpu->compute_capability = gpu->compute_capability ?: member->compute_capability;
 	gpu->memory_bytes = gpu->memory_bytes ?: member->memory_bytes;
@@ -167,7 +184,7 @@ static bool add_latency(struct snapshot *snap, size_t *latest, const struct meas
 {
 	struct measurement *earlier = *latest ? &snap->measurements[*latest - 1] : NULL;
 
-	if (figure->gbps || !earlier || earlier->latency_us ||
+	if (figure->gbps || figure->stalled || !earlier || earlier->latency_us ||
 	    earlier->flow.engine != figure->flow.engine)
 		return false;
 	earlier->latency_us = figure->latency_us;
@@ -220,9 +237,11 @@ int rosters_apply(struct import *import)
 		if (status < 0)
 			return status;
 	}
-	for_each(roster, import->rosters, import->roster_count)
+	for_each(roster, import->rosters, import->roster_count) {
 		for_each(remote, (*roster)->remotes, (*roster)->remote_count)
 			apply_remote(snap, *roster, remote);
+		run_apply(snap, *roster);
+	}
 	for_each(from, snap->gpus, snap->gpu_count)
 		for_each(to, snap->gpus, snap->gpu_count)
 			if (from != to)

@@ -5,4 +5,7 @@
 #include "import/reader.h"
 
 /* Sets whether it is a guest, the CPU's maker and each function's IOMMU mode, after linking. */
-void platform_infer(struct import *import);
+int platform_infer(struct import *import);
+
+/* The last step of that. Fails if the inputs give the IOMMU different modes. */
+int iommu_infer(struct import *import);

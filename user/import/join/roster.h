@@ -21,6 +21,9 @@ struct member {
 	struct address address;
 	const char *name;
 	struct opt numa_node, nvlinks;
+	uint8_t nvlinks_down;
+	bool nvlinks_all_down; /* however many it has */
+	uint32_t nvlink_replays, nvlink_recoveries;
 	enum tri nvswitch;
 	uint16_t compute_capability;
 	uint64_t memory_bytes;
@@ -45,8 +48,23 @@ struct remote {
 	struct address address;
 };
 
+/* How far a CUDA program has got, so that an error, or the end of its output, can be placed. */
+struct run {
+	const char *program;
+	enum {
+		STEP_NONE,
+		STEP_OTHER, /* it has announced a test that uses no peer, or many at once */
+		STEP_PEERS, /* or one of each pair in turn */
+		STEP_PAIR,  /* or of @first and @second */
+		STEP_FAILED,
+	} step;
+	uint32_t first, second;
+	struct test failure; /* of that pair */
+};
+
 struct roster {
 	struct place place;
+	struct run run;
 	enum numbering numbering;
 	const char *selection; /* the CUDA_VISIBLE_DEVICES that hid or reordered GPUs, or NULL */
 	bool partial;	       /* the program may have seen GPUs beyond @count */
@@ -82,6 +100,18 @@ int roster_test(struct import *import, struct roster *roster, uint32_t a, uint32
 		struct test test, struct place place); /* both ways */
 int roster_figure(struct import *import, struct roster *roster, uint32_t from, int64_t to,
 		  const struct measurement *measurement, struct place place);
+
+/* Notes that @program has begun a @step, or with STEP_NONE that it has printed the result. */
+int run_step(struct import *import, const char *program, int step, struct place place);
+
+/*
+ * Ends the run of @program with a failure: of the pair under test if that is known, else an
+ * incident. Later failures of the same run follow from the first, and are left out.
+ */
+int run_fail(struct import *import, const char *program, struct test failure, struct place place);
+
+/* Moves the failure into the snapshot, or an incident if the output stops in mid-test. */
+void run_apply(struct snapshot *snap, const struct roster *roster);
 
 /* Find the GPU of each member: by its address before linking, or by its number after. */
 int rosters_place_addressed(struct import *import);
