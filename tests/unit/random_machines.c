@@ -156,12 +156,12 @@ static void assert_same(const struct route *route, struct fate fate)
 
 static void assert_walk_ends_right(const struct pair *pair)
 {
-	const struct hop *last = &pair->request.hops[pair->request.count - 1];
+	const struct hop *last = &pair->request_walk.hops[pair->request_walk.count - 1];
 	bool arrives = pair->write.kind != ROUTE_BLOCKED && pair->write.kind != ROUTE_UNKNOWN;
 
-	assert_ptr_equal(pair->request.hops[0].fn, pair->from.fn);
-	assert_ptr_equal(last->fn, arrives ? pair->to.fn : pair->write.port);
-	for_each(hop, pair->request.hops, pair->request.count)
+	assert_ptr_equal(pair->request_walk.hops[0].fn, pair->from->fn);
+	assert_ptr_equal(last->fn, arrives ? pair->to->fn : pair->write.port);
+	for_each(hop, pair->request_walk.hops, pair->request_walk.count)
 		if (hop->heading == HEADING_TURN)
 			assert_int_equal(hop->fn != NULL, pair->write.kind == ROUTE_DIRECT);
 }
@@ -177,9 +177,9 @@ static void routes_match_the_simulation(void **state)
 		build(&snap, seed, false);
 		analyze(&diag, &snap);
 		route_walks(&diag);
-		for_each(pair, diag.pairs, diag.pair_count) {
-			struct fate request = send(&snap, pair->from.fn, pair->to.fn, false);
-			struct fate data = send(&snap, pair->to.fn, pair->from.fn, true);
+		for_each_pair(pair, &diag, ENDPOINT_GPU) {
+			struct fate request = send(&snap, pair->from->fn, pair->to->fn, false);
+			struct fate data = send(&snap, pair->to->fn, pair->from->fn, true);
 
 			assert_same(&pair->write, request);
 			assert_same(&pair->read, request.kind == ROUTE_DIRECT ? data : request);
@@ -209,7 +209,7 @@ static void verdicts_follow_from_routes(void **state)
 
 		build(&snap, seed, false);
 		analyze(&diag, &snap);
-		for_each(pair, diag.pairs, diag.pair_count) {
+		for_each_pair(pair, &diag, ENDPOINT_GPU) {
 			static const enum verdict of_read[] = {
 				[ROUTE_UNKNOWN] = VERDICT_UNKNOWN,
 				[ROUTE_DIRECT] = VERDICT_CLEAR,

@@ -156,7 +156,7 @@ int output_early(const struct options *options, const struct diagnosis *diag, st
 }
 
 /* @name is an address, a GPU's number, or that with "GPU" in front. */
-static bool is_named(const struct end *end, const char *name)
+static bool is_named(const struct endpoint *end, const char *name)
 {
 	const char *digits = strncasecmp(name, "GPU", 3) == 0 ? name + 3 : name;
 	char id[ADDRESS_SIZE];
@@ -166,15 +166,13 @@ static bool is_named(const struct end *end, const char *name)
 		return streq(end->id, address_format(address, id));
 	if (!end->gpu)
 		return false;
-	snprintf(id, sizeof(id), "%u", end->gpu->index);
-	return streq(digits, end->gpu->has_address ? id : end->id + 3);
+	return streq(digits, end->name + strlen("GPU"));
 }
 
-static const struct pair *find_pair(const struct pair *pairs, size_t count,
-				    const char *const names[static 2])
+static const struct pair *find_pair(const struct diagnosis *diag, const char *const names[static 2])
 {
-	for_each(pair, pairs, count)
-		if (is_named(&pair->from, names[0]) && is_named(&pair->to, names[1]))
+	for_each_peer_pair(pair, diag)
+		if (is_named(pair->from, names[0]) && is_named(pair->to, names[1]))
 			return pair;
 	return NULL;
 }
@@ -187,8 +185,7 @@ int output_find_pair(const struct options *options, const struct diagnosis *diag
 	*pair = NULL;
 	if (!names[0])
 		return 0;
-	*pair = find_pair(diag->pairs, diag->pair_count, names) ?:
-			find_pair(diag->adapter_pairs, diag->adapter_pair_count, names);
+	*pair = find_pair(diag, names);
 	if (*pair)
 		return 0;
 	return error_set(error, EINVAL,

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "compare/profile.h"
+#include "route/pairs.h"
 #include "base/text.h"
 
 struct draft {
@@ -40,9 +41,9 @@ static const struct place *place_of(struct draft *draft, const char *id, const s
 	return place;
 }
 
-static const struct place *place_of_gpu(struct draft *draft, const struct gpu *gpu)
+static const struct place *place_of_end(struct draft *draft, const struct endpoint *end)
 {
-	return gpu ? place_of(draft, gpu->id, gpu->fn) : &host;
+	return endpoint_is_host(end) ? &host : place_of(draft, end->id, end->fn);
 }
 
 /* @about says where; see struct trait. */
@@ -135,18 +136,16 @@ static void note_pair(struct draft *draft, const struct pair *pair)
 	bool tested = pair->test.outcome != OUTCOME_UNTESTED;
 	struct trait about = {};
 
-	if (pair->from.standing == STANDING_MISSING || pair->to.standing == STANDING_MISSING)
-		return;
-	about.at = place_of(draft, pair->from.id, pair->from.fn);
-	about.to = place_of(draft, pair->to.id, pair->to.fn);
+	about.at = place_of(draft, pair->from->id, pair->from->fn);
+	about.to = place_of(draft, pair->to->id, pair->to->fn);
 	note_known(draft, about, TRAIT_WRITE_ROUTE, pair->write.kind);
 	note_known(draft, about, TRAIT_READ_ROUTE, pair->read.kind);
 	if (pair->hidden)
 		return;
-	if (pair->from.gpu && pair->to.gpu) {
+	if (pair->from->gpu && pair->to->gpu) {
 		note_known(draft, about, TRAIT_ACCESS, pair->access);
 		note_known(draft, about, TRAIT_TRANSPORT,
-			   gpu_peer(pair->from.gpu, pair->to.gpu)->nvlink);
+			   gpu_peer(pair->from->gpu, pair->to->gpu)->nvlink);
 		note_test(draft, about, pair->test.outcome);
 		if (pair->access == TRI_UNKNOWN)
 			draft->profile.sight &= ~SAW_DRIVER;
@@ -172,10 +171,11 @@ static void note_measurement(struct draft *draft, const struct measurement *meas
 	struct trait about = {};
 
 	if ((measurement->mode != MODE_ALONE && measurement->mode != MODE_BOTH_WAYS) ||
-	    measurement->intact == TRI_NO || is_disturbed(flow->from) || is_disturbed(flow->to))
+	    measurement->intact == TRI_NO || is_disturbed(flow->from->gpu) ||
+	    is_disturbed(flow->to->gpu))
 		return;
-	about.at = place_of_gpu(draft, flow->from);
-	about.to = place_of_gpu(draft, flow->to);
+	about.at = place_of_end(draft, flow->from);
+	about.to = place_of_end(draft, flow->to);
 	/* Each program measures in its own way, so its name is hashed in. */
 	about.variant = text_hash(measurement->tool) << 4 | measurement->mode << 2 | flow->op << 1 |
 			flow->engine;
@@ -276,13 +276,12 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 		if (function_is_nvswitch(*fn))
 			note_function(&draft, *fn, TRAIT_NVSWITCH);
 	}
-	for_each(end, diag->gpus, snap->gpu_count)
-		if (end->standing != STANDING_MISSING)
-			note_gpu(&draft, end->gpu);
-	for_each(pair, diag->pairs, diag->pair_count)
-		note_pair(&draft, pair);
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		note_pair(&draft, pair);
+	for_each(state, diag->gpus, snap->gpu_count)
+		if (state->standing != STANDING_MISSING)
+			note_gpu(&draft, state->gpu);
+	for_each_peer_pair(pair, diag)
+		if (!pair_has_standing(diag, pair, STANDING_MISSING))
+			note_pair(&draft, pair);
 	for_each(measurement, snap->measurements, snap->measurement_count)
 		note_measurement(&draft, measurement);
 	for_each(finding, diag->findings, diag->finding_count)

@@ -3,7 +3,6 @@
 
 #include "diagnose/answer.h"
 #include "diagnose/finding.h"
-#include "route/names.h"
 
 static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
 {
@@ -50,7 +49,8 @@ static bool acs_is_cleared(struct diagnosis *diag)
 	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
 	    pairs_where(diag, has_unseen_route).count)
 		return false;
-	return diag->acs_obstructs == TRI_NO && (diag->pair_count || diag->adapter_pair_count) &&
+	return diag->acs_obstructs == TRI_NO &&
+	       (diag->pairs[ENDPOINT_GPU].count || diag->pairs[ENDPOINT_ADAPTER].count) &&
 	       (!root || root->severity == SEVERITY_NOTE) && !finding_with(diag, "ats-blocked");
 }
 

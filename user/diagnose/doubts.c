@@ -13,11 +13,11 @@ static bool is_occupied(const struct gpu *gpu)
 /* Work on one GPU also keeps tests off the links that it shares. */
 static bool other_work_is_in_the_way(const struct diagnosis *diag)
 {
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_pair(pair, diag, ENDPOINT_GPU)
 		if (pair->test.outcome == OUTCOME_NO_SLOT)
 			return true;
-	for_each(end, diag->gpus, diag->snap->gpu_count)
-		if (is_occupied(end->gpu))
+	for_each(state, diag->gpus, diag->snap->gpu_count)
+		if (is_occupied(state->gpu))
 			return true;
 	return false;
 }
@@ -32,10 +32,10 @@ static bool tests_are_missing(struct diagnosis *diag)
 			return true;
 	if (snap->session.depth < DEPTH_DEFAULT)
 		return false;
-	for_each(end, diag->gpus, snap->gpu_count) {
-		if (end->standing == STANDING_IN_USE && end->gpu->open_error)
+	for_each(state, diag->gpus, snap->gpu_count) {
+		if (state->standing == STANDING_IN_USE && state->gpu->open_error)
 			return true;
-		ran |= end->gpu->host_test.outcome != OUTCOME_UNTESTED;
+		ran |= state->gpu->host_test.outcome != OUTCOME_UNTESTED;
 	}
 	return !ran || snap->session.missed_step || pairs_where(diag, pair_lacks_its_test).count;
 }
@@ -44,7 +44,7 @@ static struct basis basis_of(const struct diagnosis *diag)
 {
 	struct basis basis = {};
 
-	for_each(pair, diag->pairs, diag->pair_count) {
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
 		if (!pair->in_scope)
 			continue;
 		basis.pairs++;
@@ -65,13 +65,13 @@ void doubts_find(struct diagnosis *diag)
 	doubts[DOUBT_CUT] = snap->system.cut;
 	doubts[DOUBT_NO_GPU] = true;
 	doubts[DOUBT_PAIRS] = pairs_where(diag, pair_is_undecided).count;
-	for_each(end, diag->gpus, snap->gpu_count) {
-		if (!end_is_in_scope(end))
+	for_each(state, diag->gpus, snap->gpu_count) {
+		if (!state_is_in_scope(state))
 			continue;
 		doubts[DOUBT_NO_GPU] = false;
-		doubts[DOUBT_GPU] |= end->standing == STANDING_UNEXPLAINED;
+		doubts[DOUBT_GPU] |= state->standing == STANDING_UNEXPLAINED;
 		/* CUDA has nothing to show of a GPU in MIG mode. */
-		doubts[DOUBT_CUDA] |= snap->session.cuda > CUDA_READY && end->gpu->mig != TRI_YES;
+		doubts[DOUBT_CUDA] |= snap->session.cuda > CUDA_READY && state->gpu->mig != TRI_YES;
 	}
 	if (tests_are_missing(diag))
 		doubts[other_work_is_in_the_way(diag) ? DOUBT_BUSY : DOUBT_UNTESTED] = true;

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "diagnose/finding.h"
-#include "route/names.h"
 
 #define EVIDENCE_MAX 16
 
@@ -40,7 +39,7 @@ void finding_device(struct diagnosis *diag, struct finding *finding, const char 
 
 void finding_concerns(const struct diagnosis *diag, struct finding *finding, const struct gpu *gpu)
 {
-	bool in_scope = end_is_in_scope(&diag->gpus[gpu->index]);
+	bool in_scope = state_is_in_scope(&diag->gpus[gpu->index]);
 
 	finding->in_scope |= in_scope;
 	finding->out_of_scope |= !in_scope;
@@ -53,14 +52,13 @@ void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct g
 }
 
 /* A pair that is out of scope may have GPUs that are in it, so the pair alone is asked. */
-void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set)
+void finding_ends(struct diagnosis *diag, struct finding *finding, struct pair_set set)
 {
-	for_each(pair, set->pairs.item, set->pairs.count) {
-		finding_device(diag, finding, (*pair)->from.id);
-		finding_device(diag, finding, (*pair)->to.id);
+	for_each(pair, set.item, set.count) {
+		finding_device(diag, finding, (*pair)->from->id);
+		if (!endpoint_is_host((*pair)->to))
+			finding_device(diag, finding, (*pair)->to->id);
 	}
-	for_each(gpu, set->hosts, set->host_count)
-		finding_gpu(diag, finding, *gpu);
 }
 
 struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
@@ -72,7 +70,7 @@ struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum s
 
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (test(diag, *gpu))
-			strings_add(&diag->pool, &names, name_of_gpu(&diag->pool, *gpu));
+			strings_add(&diag->pool, &names, name_of_gpu(*gpu));
 	if (!names.count)
 		return NULL;
 	finding = finding_add(diag, code, severity, CERTAINTY_SEEN, "%s %s.", opening,

@@ -2,7 +2,7 @@
 /* Making findings, and tying them to the pairs whose verdicts they change. */
 #pragma once
 
-#include "route/pairs.h"
+#include "route/names.h"
 #include "base/text.h"
 
 /* The summary is one sentence; its first letter is made a capital. */
@@ -27,8 +27,8 @@ void finding_concerns(const struct diagnosis *diag, struct finding *finding, con
 /* The same, and names it among the finding's devices. */
 void finding_gpu(struct diagnosis *diag, struct finding *finding, const struct gpu *gpu);
 
-/* Names the GPUs of @set among the finding's devices. */
-void finding_flows(struct diagnosis *diag, struct finding *finding, const struct flow_set *set);
+/* Names the ends of each pair among the finding's devices. */
+void finding_ends(struct diagnosis *diag, struct finding *finding, struct pair_set set);
 
 /* Lists the finding with each pair. */
 void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_set set);

@@ -109,16 +109,16 @@ static void grow(struct search *search, struct gpu_set members, struct gpu_set c
 	}
 }
 
-static bool is_fit(const struct end *end)
+static bool is_fit(const struct gpu_state *state)
 {
-	return end->standing != STANDING_MISSING &&
-	       !outcome_is_failure(end->gpu->host_test.outcome);
+	return state->standing != STANDING_MISSING &&
+	       !outcome_is_failure(state->gpu->host_test.outcome);
 }
 
-static bool works(const struct pair *pair)
+static bool works(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->access == TRI_YES && pair->verdict != VERDICT_BROKEN && is_fit(&pair->from) &&
-	       is_fit(&pair->to);
+	return pair->access == TRI_YES && pair->verdict != VERDICT_BROKEN &&
+	       is_fit(state_of(diag, pair->from)) && is_fit(state_of(diag, pair->to));
 }
 
 void islands_find(struct diagnosis *diag)
@@ -128,8 +128,8 @@ void islands_find(struct diagnosis *diag)
 	bool divided = false;
 
 	search.reaches = pool_alloc(&diag->pool, search.count, sizeof(*search.reaches));
-	for_each(pair, diag->pairs, diag->pair_count) {
-		const struct gpu *from = pair->from.gpu, *to = pair->to.gpu;
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
+		const struct gpu *from = pair->from->gpu, *to = pair->to->gpu;
 
 		if (pair->hidden || !has_cuda_number(diag->snap, from) ||
 		    !has_cuda_number(diag->snap, to))
@@ -138,8 +138,9 @@ void islands_find(struct diagnosis *diag)
 			return;
 		all.has[from->index] = true;
 		search.reaches[from->index].has[to->index] =
-			works(pair) && works(diagnosis_pair(diag, to, from));
-		divided |= !works(pair);
+			works(diag, pair) &&
+			works(diag, diagnosis_pair(diag, pair->to, pair->from));
+		divided |= !works(diag, pair);
 	}
 	if (!divided)
 		return;

@@ -19,7 +19,7 @@ static bool translated(const struct diagnosis *diag, const struct pair *pair)
 
 static bool behind_narrow_link(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_has_degraded_link(diag->snap, pair);
+	return pair_has_degraded_link(pair);
 }
 
 static bool in_guest(const struct diagnosis *diag, const struct pair *pair)
@@ -34,19 +34,19 @@ static bool forced(const struct diagnosis *diag, const struct pair *pair)
 
 static bool geforce(const struct diagnosis *diag, const struct pair *pair)
 {
-	return !pair->nvlink && product_is_geforce(pair->from.gpu);
+	return !pair->nvlink && product_is_geforce(pair->from->gpu);
 }
 
 static bool iommu_not_shown(const struct diagnosis *diag, const struct pair *pair)
 {
 	return on_bare_pcie(diag, pair) && diag->snap->system.cpu != CPU_GRACE &&
-	       (pair_iommu(pair) == IOMMU_UNKNOWN || pair_iommu(pair) == IOMMU_ACTIVE);
+	       (pair->iommu == IOMMU_UNKNOWN || pair->iommu == IOMMU_ACTIVE);
 }
 
 static bool root_port_redirects(const struct diagnosis *diag, const struct pair *pair)
 {
 	return !pair->nvlink && pair->write.kind == ROUTE_ROOT &&
-	       acs_has(function_top(pair->from.fn), ACS_DETOURS);
+	       acs_has(function_top(pair->from->fn), ACS_DETOURS);
 }
 
 static bool acs_not_shown(const struct diagnosis *diag, const struct pair *pair)
@@ -119,6 +119,8 @@ void suspects_rank(struct diagnosis *diag, struct finding *finding, struct pair_
 		   enum symptom symptom)
 {
 	unsigned int rank = 0;
+
+	set = pair_set_peers(diag, set);
 
 	for_each(suspect, suspects, ARRAY_SIZE(suspects)) {
 		if (rank == SUSPECT_MAX || !(suspect->symptoms & symptom) ||

@@ -127,7 +127,7 @@ static const char *add_iommu_step(struct diagnosis *diag, struct fix *fix, struc
 	const char *option = cmdline_passthrough_option(&diag->snap->system);
 
 	for_each(pair, set.item, option ? set.count : 0) {
-		if (pair_iommu(*pair) == IOMMU_TRANSLATING) {
+		if ((*pair)->iommu == IOMMU_TRANSLATING) {
 			fix->iommu_step = pool_printf(
 				&diag->pool,
 				"The IOMMU translates, so clearing ACS alone gains nothing. Take "
@@ -135,7 +135,7 @@ static const char *add_iommu_step(struct diagnosis *diag, struct fix *fix, struc
 				option);
 			return option;
 		}
-		if (pair_iommu(*pair) == IOMMU_ACTIVE)
+		if ((*pair)->iommu == IOMMU_ACTIVE)
 			fix->iommu_step = pool_printf(&diag->pool,
 						      "If the IOMMU translates, clearing ACS alone "
 						      "gains nothing: boot with %s as well.",
@@ -150,16 +150,20 @@ static const char *bandwidth_afterwards(struct diagnosis *diag, struct pair_set 
 	_cleanup_(pool_release) struct pool scratch = {};
 	const struct pair *sample = set.item[0];
 	struct diagnosis fixed = *diag;
+	struct pair_list *pairs = &fixed.pairs[ENDPOINT_GPU];
 	struct expectation now, then;
 
 	if (!pair_is_of_gpus(sample))
 		return "";
-	fixed.pairs = pool_alloc(&scratch, diag->pair_count, sizeof(*fixed.pairs));
-	for (size_t i = 0; i < diag->pair_count; i++) {
-		struct pair *pair = memcpy(&fixed.pairs[i], &diag->pairs[i], sizeof(*pair));
+	pairs->item = pool_alloc(&scratch, pairs->count, sizeof(*pairs->item));
+	for (size_t i = 0; i < pairs->count; i++) {
+		struct pair *pair = &pairs->item[i];
+
+		*pair = diag->pairs[ENDPOINT_GPU].item[i];
 
 		if (pair_is_obstructed(diag, pair)) {
-			pair->write = pair->read = (struct route){ ROUTE_DIRECT };
+			pair->write = pair->read =
+				(struct route){ ROUTE_DIRECT, .turn = pair->from_port->parent };
 			pair->translated = false;
 		}
 	}

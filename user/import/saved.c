@@ -182,12 +182,12 @@ static int read_measurement(struct loader *loader, json_t *object)
 {
 	struct measurement *measurement = snapshot_add_measurement(loader->snap);
 	struct flow *flow = &measurement->flow;
-	const char *to = text_at(object, "to");
-
-	flow->from = snapshot_find_gpu(loader->snap, text_at(object, "from"));
-	flow->to = snapshot_find_gpu(loader->snap, to);
-	if (!flow->from || flow->from == flow->to || (!flow->to && !streq(to, "host")))
-		return damaged(loader, flow->from ? "to" : "from");
+	flow->from = snapshot_find_endpoint(loader->snap, text_at(object, "from"));
+	flow->to = snapshot_find_endpoint(loader->snap, text_at(object, "to"));
+	if (!flow->from || !flow->from->gpu)
+		return damaged(loader, "from");
+	if (!flow->to || flow->from == flow->to || !(flow->to->gpu || endpoint_is_host(flow->to)))
+		return damaged(loader, "to");
 	return read_record(loader, measurement_fields, object, measurement);
 }
 

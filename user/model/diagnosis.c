@@ -22,12 +22,26 @@ void diagnosis_release(struct diagnosis *diag)
 	*diag = (struct diagnosis){};
 }
 
-struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from,
-			    const struct gpu *to)
+struct pair *diagnosis_pair(const struct diagnosis *diag, const struct endpoint *from,
+			    const struct endpoint *to)
 {
 	size_t row = from->index * (diag->snap->gpu_count - 1);
 
-	return &diag->pairs[row + to->index - (to->index > from->index)];
+	if (from->gpu && to->gpu)
+		return &diag->pairs[ENDPOINT_GPU].item[row + to->index - (to->index > from->index)];
+	if (from->gpu && endpoint_is_host(to))
+		return &diag->pairs[ENDPOINT_HOST].item[from->index];
+	for_each_pair(pair, diag, from->gpu ? to->kind : from->kind)
+		if (pair->from == from && pair->to == to)
+			return pair;
+	return NULL;
+}
+
+const struct gpu_state *state_of(const struct diagnosis *diag, const struct endpoint *endpoint)
+{
+	static const struct gpu_state none;
+
+	return endpoint->gpu ? &diag->gpus[endpoint->index] : &none;
 }
 
 bool pair_has_finding(const struct pair *pair, const struct finding *finding)

@@ -122,12 +122,14 @@ struct walk {
 	size_t count;
 };
 
-/* By the ACS registers alone. */
+/* Its kind is by the ACS registers alone. */
 struct route {
 	enum route_kind kind;
 	const struct function *port;	    /* that redirects, blocks or is unreadable; else NULL */
 	uint16_t bit;			    /* the ACS_ bit that decides there */
 	const struct function *unforwarded; /* a port above that will not pass the redirect on */
+	/* The switch, by its upstream port, above which nothing sends it; NULL is the root. */
+	const struct function *turn;
 };
 
 /* What the link model expects of a flow, in GB/s. It is never a measurement. */
@@ -143,23 +145,24 @@ struct expectation {
 	bool too_slow;	      /* it, or another between the same two ends, is a problem */
 };
 
-/* A GPU or an adapter. */
-struct end {
-	const char *id;
-	const struct gpu *gpu;	       /* NULL for an adapter */
-	const struct function *fn;     /* NULL for a GPU that the PCI tree does not show */
+/* What analysis makes of a GPU. */
+struct gpu_state {
+	const struct gpu *gpu;
 	const struct product *product; /* NULL if it is not known */
-	enum iommu_mode iommu;	       /* of the domain that its DMA goes through */
 	enum standing standing;
 	bool switched;		  /* its NVLinks end at NVSwitches */
 	unsigned int nvlinks_due; /* where fewer than these are up; else 0 */
 };
 
+/* @from acts on the memory of @to. At least one of them is a GPU. */
 struct pair {
-	struct end from, to;
+	const struct endpoint *from, *to;
+	enum endpoint_kind kind; /* of the end that is no GPU, if there is one */
 	enum path path;
 	const struct function *from_port, *to_port; /* of the joining switch; NULL if none */
 	struct route write, read;
+	struct route completion; /* of read data, whatever became of the request */
+	enum iommu_mode iommu;	 /* of the domain that the requester's DMA goes through */
 	enum tri access;
 	enum refusal refusal;
 	bool nvlink;
@@ -171,7 +174,12 @@ struct pair {
 	enum verdict verdict;
 	const struct finding **findings;
 	size_t finding_count;
-	struct walk request, completion; /* filled by route_walks() */
+	struct walk request_walk, completion_walk; /* filled by route_walks() */
+};
+
+struct pair_list {
+	struct pair *item;
+	size_t count;
 };
 
 /* A largest set of GPUs that all reach each other. */
@@ -215,16 +223,17 @@ struct diagnosis {
 	const char *answer; /* one sentence, and then its basis */
 	struct basis basis;
 	bool doubts[DOUBT_COUNT];
-	struct end *gpus; /* one for each of the snapshot's */
+	struct gpu_state *gpus; /* one for each of the snapshot's */
 	enum tri acs_obstructs;
 	enum exit_status status;
-	struct pair *pairs; /* by from, then to; see diagnosis_pair() */
-	size_t pair_count;
-	struct pair *adapter_pairs;
-	size_t adapter_pair_count;
-	struct pair
-		*nearest_adapters; /* from each GPU to its nearest adapter; only ends and path */
-	size_t nearest_adapter_count;
+	/*
+	 * Every GPU with every other and with the host, and both ways with each other device that
+	 * shares a switch with it. They are in the order of their kinds, and each list of @pairs is
+	 * a part of @all_pairs.
+	 */
+	struct pair_list all_pairs, pairs[ENDPOINT_KINDS];
+	struct pair_list
+		nearest[ENDPOINT_KINDS];  /* from each GPU to a device; only ends and path */
 	struct expectation *expectations; /* one for each of the snapshot's measurements */
 	struct finding **findings;	  /* worst first */
 	size_t finding_count;
@@ -239,18 +248,34 @@ extern const struct words route_words, verdict_words, severity_words, certainty_
 
 void diagnosis_release(struct diagnosis *diag);
 
-/* @from and @to must differ. */
-struct pair *diagnosis_pair(const struct diagnosis *diag, const struct gpu *from,
-			    const struct gpu *to);
+#define for_each_pair(pair, diag, kind) \
+	for_each(pair, (diag)->pairs[kind].item, (diag)->pairs[kind].count)
+
+/* Visits the pairs of two devices, which is all but the host's. */
+#define for_each_peer_pair(pair, diag)         \
+	for_each(pair, (diag)->all_pairs.item, \
+		 (diag)->all_pairs.count - (diag)->pairs[ENDPOINT_HOST].count)
+
+/* @from and @to must differ. NULL only for a GPU and a device that share no switch. */
+struct pair *diagnosis_pair(const struct diagnosis *diag, const struct endpoint *from,
+			    const struct endpoint *to);
+
+static inline struct pair *flow_pair(const struct diagnosis *diag, const struct flow *flow)
+{
+	return diagnosis_pair(diag, flow->from, flow->to);
+}
+
+/* For an endpoint that is no GPU, a state with nothing against it. */
+const struct gpu_state *state_of(const struct diagnosis *diag, const struct endpoint *endpoint);
 
 bool pair_has_finding(const struct pair *pair, const struct finding *finding);
 
 /* The codes of its findings, each once. */
 struct strings pair_codes(struct pool *pool, const struct pair *pair);
 
-static inline bool end_is_in_scope(const struct end *end)
+static inline bool state_is_in_scope(const struct gpu_state *state)
 {
-	return end->standing < STANDING_UNASKED;
+	return state->standing < STANDING_UNASKED;
 }
 
 bool strings_has(const struct strings *strings, const char *text);

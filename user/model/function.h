@@ -106,6 +106,7 @@ struct function {
 	/* Derived by snapshot_link(). */
 	char id[ADDRESS_SIZE];
 	struct function *parent;
+	struct endpoint *endpoint; /* NULL if it is none */
 	bool relevant; /* a GPU, NVSwitch or adapter, or under the same top bridge as one */
 };
 

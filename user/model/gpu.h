@@ -2,7 +2,7 @@
 /* What NVIDIA's driver says of each GPU, and of each ordered pair. */
 #pragma once
 
-#include "model/function.h"
+#include "model/endpoint.h"
 
 #define GPU_MAX 256
 #define PEER_SLOTS 8 /* peers that one GPU can map at a time without NVSwitch */
@@ -111,6 +111,7 @@ struct gpu {
 	unsigned int index;    /* its place in snapshot.gpus */
 	unsigned int slot;     /* its place in every GPU's peers[]; never changes */
 	struct function *fn;   /* NULL if the PCI tree does not show it */
+	struct endpoint endpoint;
 	struct peer peers[GPU_MAX];
 };
 
@@ -122,6 +123,12 @@ extern const struct words path_words, p2p_status_words, outcome_words;
 
 /* The driver's name for it, else the PCI name, else NULL. */
 const char *gpu_name(const struct gpu *gpu);
+
+/* "GPU3", by PCI order, as nvidia-smi numbers them. */
+static inline const char *name_of_gpu(const struct gpu *gpu)
+{
+	return gpu->endpoint.name;
+}
 
 static inline bool outcome_is_failure(enum outcome outcome)
 {

@@ -21,8 +21,7 @@ enum mode {
 
 /* @from acts on the memory of @to: a write moves data from → to, and a read moves it back. */
 struct flow {
-	struct gpu *from;
-	struct gpu *to; /* NULL is the host */
+	const struct endpoint *from, *to;
 	enum op op;
 	enum engine engine;
 };
@@ -42,8 +41,18 @@ struct measurement {
 extern const struct field measurement_fields[];
 extern const struct words op_words, engine_words, mode_words;
 
-/* A flow's end as reports name it. */
-static inline const char *endpoint_id(const struct gpu *gpu)
+static inline const struct endpoint *flow_source(const struct flow *flow)
 {
-	return gpu ? gpu->id : "host";
+	return flow->op == OP_WRITE ? flow->from : flow->to;
+}
+
+static inline const struct endpoint *flow_sink(const struct flow *flow)
+{
+	return flow->op == OP_WRITE ? flow->to : flow->from;
+}
+
+/* Where the outcome is kept of the GPU @from acting on another, or on the host. */
+static inline struct test *test_of(const struct endpoint *from, const struct endpoint *to)
+{
+	return to->gpu ? &gpu_peer(from->gpu, to->gpu)->test : &from->gpu->host_test;
 }

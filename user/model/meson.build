@@ -3,6 +3,7 @@ model_sources = files(
   'address.c',
   'comparison.c',
   'diagnosis.c',
+  'endpoint.c',
   'function.c',
   'gpu.c',
   'measurement.c',

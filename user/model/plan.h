@@ -30,9 +30,9 @@ struct step {
 };
 
 struct omission {
-	struct gpu *from, *to; /* @to is NULL for the host */
-	const char *reason;    /* follows "not tested, because" */
-	bool unasked;	       /* by --gpus or --flows */
+	const struct endpoint *from, *to;
+	const char *reason; /* follows "not tested, because" */
+	bool unasked;	    /* by --gpus or --flows */
 };
 
 struct plan {
@@ -43,9 +43,3 @@ struct plan {
 	size_t omission_count;
 	const char *left_out; /* what cannot run all at once, and why; NULL if all can */
 };
-
-/* Where the outcome of @from acting on @to is kept; a NULL @to is the host. */
-static inline struct test *test_of(struct gpu *from, const struct gpu *to)
-{
-	return to ? &gpu_peer(from, to)->test : &from->host_test;
-}

@@ -92,6 +92,7 @@ static struct gpu *find_or_add_gpu(struct snapshot *snap, const char id[static A
 	gpu = pool_alloc(&snap->pool, 1, sizeof(*gpu));
 	memcpy(gpu->id, id, ADDRESS_SIZE);
 	gpu->index = gpu->slot = snap->gpu_count;
+	gpu->endpoint = (struct endpoint){ ENDPOINT_GPU, gpu->index, gpu->id, gpu->id, gpu };
 	*pool_push(&snap->pool, snap->gpus, snap->gpu_count) = gpu;
 	return gpu;
 }
@@ -114,6 +115,21 @@ struct gpu *snapshot_numbered_gpu(struct snapshot *snap, unsigned int number)
 
 	snprintf(id, sizeof(id), "GPU%u", number);
 	return find_or_add_gpu(snap, id);
+}
+
+const struct endpoint *snapshot_find_endpoint(const struct snapshot *snap, const char *id)
+{
+	const struct gpu *gpu = snapshot_find_gpu(snap, id);
+	const struct function *fn;
+	struct address address;
+	size_t length = address_parse(id, &address);
+
+	if (gpu)
+		return &gpu->endpoint;
+	if (!length || id[length])
+		return streq(id, endpoint_host.id) ? &endpoint_host : NULL;
+	fn = snapshot_find_function(snap, address);
+	return fn ? fn->endpoint : NULL;
 }
 
 struct measurement *snapshot_add_measurement(struct snapshot *snap)

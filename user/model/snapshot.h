@@ -8,7 +8,7 @@
 #include "model/system.h"
 
 #define FUNCTION_MAX 65536
-#define ADAPTER_MAX 512
+#define DEVICE_MAX 512 /* endpoints of each kind but GPUs */
 #define SCHEMA_VERSION 1
 
 /* A zeroed snapshot is empty. Functions and GPUs never move once they are made. */
@@ -50,12 +50,15 @@ struct gpu *snapshot_gpu(struct snapshot *snap, struct address address);
 /* The same for a GPU that is known only by its number, as GPU0 is. */
 struct gpu *snapshot_numbered_gpu(struct snapshot *snap, unsigned int number);
 
+/* The endpoint whose id is @id, or NULL. */
+const struct endpoint *snapshot_find_endpoint(const struct snapshot *snap, const char *id);
+
 /* A zeroed measurement, valid until the next is added. */
 struct measurement *snapshot_add_measurement(struct snapshot *snap);
 
 /*
  * Joins the facts up: sorts functions and GPUs by address, hangs each function under its bridge,
- * and makes a GPU for each function that is one. Call it after adding either; it may be repeated.
- * Fails on bus numbers that make no tree, and past GPU_MAX or ADAPTER_MAX.
+ * and makes a GPU or another endpoint for each function that is one. Call it after adding either;
+ * it may be repeated. Fails on bus numbers that make no tree, and past GPU_MAX or DEVICE_MAX.
  */
 int snapshot_link(struct snapshot *snap, struct error *error);

@@ -79,7 +79,8 @@ static int hang_functions(struct snapshot *snap, struct error *error)
 
 static bool is_subject(const struct function *fn)
 {
-	return function_is_gpu(fn) || function_is_adapter(fn) || function_is_nvswitch(fn);
+	return function_is_gpu(fn) || device_kind_of(fn) != ENDPOINT_KINDS ||
+	       function_is_nvswitch(fn);
 }
 
 /* By bus range and not by parent: virtual functions may sit on a bus that no bridge leads to. */
@@ -109,17 +110,39 @@ static void mark_relevant(struct snapshot *snap)
 	}
 }
 
-/* Pairs grow with GPUs times adapters, so both have a limit. */
-static int count_adapters(const struct snapshot *snap, struct error *error)
+/* Pairs grow with GPUs times devices, so both have a limit. */
+static int link_devices(struct snapshot *snap, struct error *error)
 {
-	size_t count = 0;
+	unsigned int counts[ENDPOINT_KINDS] = {};
 
-	for_each(fn, snap->functions, snap->function_count)
-		count += function_is_adapter(*fn);
-	if (count > ADAPTER_MAX)
-		return error_set(error, E2BIG, "more than %d RDMA adapters, which is the limit",
-				 ADAPTER_MAX);
+	for_each(each, snap->functions, snap->function_count) {
+		struct function *fn = *each;
+		enum endpoint_kind kind = device_kind_of(fn);
+		const char *noun = word_of(&endpoint_kind_words, kind);
+
+		if (kind == ENDPOINT_KINDS)
+			continue;
+		if (counts[kind] == DEVICE_MAX)
+			return error_set(error, E2BIG, "more than %d %ss, which is the limit",
+					 DEVICE_MAX, noun);
+		if (!fn->endpoint)
+			fn->endpoint = pool_alloc(&snap->pool, 1, sizeof(*fn->endpoint));
+		*fn->endpoint = (struct endpoint){
+			.kind = kind,
+			.index = counts[kind]++,
+			.id = fn->id,
+			.name = pool_printf(&snap->pool, "%s %s", noun, fn->id),
+			.fn = fn,
+		};
+	}
 	return 0;
+}
+
+static void number_gpu(struct pool *pool, struct gpu *gpu, unsigned int index)
+{
+	gpu->index = gpu->endpoint.index = index;
+	if (gpu->has_address)
+		gpu->endpoint.name = pool_printf(pool, "GPU%u", index);
 }
 
 int snapshot_link(struct snapshot *snap, struct error *error)
@@ -129,7 +152,7 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 	if (snap->function_count)
 		qsort(snap->functions, snap->function_count, sizeof(*snap->functions),
 		      compare_functions);
-	status = hang_functions(snap, error) ?: count_adapters(snap, error);
+	status = hang_functions(snap, error) ?: link_devices(snap, error);
 	if (status < 0)
 		return status;
 	mark_relevant(snap);
@@ -143,11 +166,12 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 		if (!gpu)
 			return error_set(error, E2BIG, "more than %d GPUs, which is the limit",
 					 GPU_MAX);
-		gpu->fn = *fn;
+		gpu->fn = gpu->endpoint.fn = *fn;
+		(*fn)->endpoint = &gpu->endpoint;
 	}
 	if (snap->gpu_count)
 		qsort(snap->gpus, snap->gpu_count, sizeof(*snap->gpus), compare_gpus);
 	for (size_t i = 0; i < snap->gpu_count; i++)
-		snap->gpus[i]->index = i;
+		number_gpu(&snap->pool, snap->gpus[i], i);
 	return 0;
 }

@@ -14,14 +14,14 @@ struct load {
 	struct flows flows;
 };
 
-static bool may_run(const struct planner *planner, const struct gpu *from, const struct gpu *to)
+static bool may_run(const struct planner *planner, struct flow flow)
 {
-	return from != to && !planner_obstacle(planner, from, to, false);
+	return flow.from != flow.to && !planner_obstacle(planner, flow.from, flow.to, false);
 }
 
 static void add_flow(struct planner *planner, struct flows *flows, struct flow flow)
 {
-	if (may_run(planner, flow.from, flow.to))
+	if (may_run(planner, flow))
 		*pool_push(&planner->plan->pool, flows->item, flows->count) = flow;
 }
 
@@ -41,15 +41,16 @@ static void take_slot(struct load *load, const struct gpu *gpu, const struct gpu
 /* Adds @flow to @load, or else returns the limit that keeps it out. */
 static const char *take_on(struct pool *pool, struct load *load, const struct flow *flow)
 {
+	const struct gpu *from = flow->from->gpu, *to = flow->to->gpu;
 	unsigned int *flow_count = &load->gpus[flow->from->index].flow_count;
 
 	if (*flow_count == STEP_FLOWS_PER_GPU || load->flows.count == STEP_FLOWS_MAX)
 		return "CUDA has too few queues";
-	if (flow->to) {
-		if (!has_slot(load, flow->from, flow->to) || !has_slot(load, flow->to, flow->from))
+	if (to) {
+		if (!has_slot(load, from, to) || !has_slot(load, to, from))
 			return "a GPU has only eight peer slots";
-		take_slot(load, flow->from, flow->to);
-		take_slot(load, flow->to, flow->from);
+		take_slot(load, from, to);
+		take_slot(load, to, from);
 	}
 	++*flow_count;
 	*pool_push(pool, load->flows.item, load->flows.count) = *flow;
@@ -122,6 +123,11 @@ static void add_pattern(struct planner *planner, const char *pattern, struct flo
 	}
 }
 
+static struct flow write_of(const struct gpu *from, const struct gpu *to)
+{
+	return (struct flow){ &from->endpoint, &to->endpoint };
+}
+
 /* Each GPU with the next that it can reach, both ways. */
 static struct flows disjoint_pairs(struct planner *planner)
 {
@@ -131,11 +137,11 @@ static struct flows disjoint_pairs(struct planner *planner)
 
 	for (size_t a = 0; a < snap->gpu_count; a++)
 		for (size_t b = a + 1; b < snap->gpu_count && !taken[a]; b++) {
-			if (taken[b] || !may_run(planner, snap->gpus[a], snap->gpus[b]))
+			if (taken[b] || !may_run(planner, write_of(snap->gpus[a], snap->gpus[b])))
 				continue;
 			taken[a] = taken[b] = true;
-			add_flow(planner, &flows, (struct flow){ snap->gpus[a], snap->gpus[b] });
-			add_flow(planner, &flows, (struct flow){ snap->gpus[b], snap->gpus[a] });
+			add_flow(planner, &flows, write_of(snap->gpus[a], snap->gpus[b]));
+			add_flow(planner, &flows, write_of(snap->gpus[b], snap->gpus[a]));
 		}
 	return flows;
 }
@@ -156,10 +162,10 @@ static struct flows ring(struct planner *planner)
 		for (size_t ahead = 1; ahead < snap->gpu_count; ahead++) {
 			struct gpu *to = ahead_of(snap, *from, ahead);
 
-			if (fed[to->index] || !may_run(planner, *from, to))
+			if (fed[to->index] || !may_run(planner, write_of(*from, to)))
 				continue;
 			fed[to->index] = true;
-			add_flow(planner, &flows, (struct flow){ *from, to });
+			add_flow(planner, &flows, write_of(*from, to));
 			break;
 		}
 	return flows;
@@ -177,7 +183,7 @@ static struct flows between(struct planner *planner, const struct gpu *sender,
 			struct gpu *to = ahead_of(snap, *from, ahead);
 
 			if ((!sender || *from == sender) && (!receiver || to == receiver))
-				add_flow(planner, &flows, (struct flow){ *from, to });
+				add_flow(planner, &flows, write_of(*from, to));
 		}
 	return flows;
 }

@@ -28,8 +28,9 @@ static const struct {
 
 static bool takes_nvlink(const struct planner *planner, const struct flow *flow)
 {
-	return flow->to ? diagnosis_pair(planner->diag, flow->from, flow->to)->nvlink :
-			  flow->from->c2c == TRI_YES;
+	if (endpoint_is_host(flow->to))
+		return flow->from->gpu->c2c == TRI_YES;
+	return flow_pair(planner->diag, flow)->nvlink;
 }
 
 struct step *planner_add_step(struct planner *planner, struct method method,
@@ -54,7 +55,8 @@ static bool is_full(const struct planner *planner)
 	return planner->snap->session.depth == DEPTH_FULL;
 }
 
-static void omit(struct planner *planner, struct gpu *from, struct gpu *to, const char *reason)
+static void omit(struct planner *planner, const struct endpoint *from, const struct endpoint *to,
+		 const char *reason)
 {
 	struct plan *plan = planner->plan;
 
@@ -65,20 +67,17 @@ static void omit(struct planner *planner, struct gpu *from, struct gpu *to, cons
 /* A passive run tests nothing, but --gpus still says which pairs count. */
 static void omit_unasked(struct planner *planner)
 {
-	const struct snapshot *snap = planner->snap;
+	for_each(pair, planner->diag->all_pairs.item, planner->diag->all_pairs.count) {
+		const char *reason = planner_exclusion(planner, pair->from, pair->to);
 
-	for_each(from, snap->gpus, snap->gpu_count)
-		for_each(to, snap->gpus, snap->gpu_count) {
-			struct gpu *far = from == to ? NULL : *to;
-			const char *reason = planner_exclusion(planner, *from, far);
-
-			if (reason)
-				omit(planner, *from, far, reason);
-		}
+		if (reason && (pair->kind == ENDPOINT_GPU || pair->kind == ENDPOINT_HOST))
+			omit(planner, pair->from, pair->to, reason);
+	}
 }
 
 /* Returns false, having noted why, if @from may not act on @to. */
-static bool add_alone(struct planner *planner, struct gpu *from, struct gpu *to)
+static bool add_alone(struct planner *planner, const struct endpoint *from,
+		      const struct endpoint *to)
 {
 	const char *reason = planner_obstacle(planner, from, to, false);
 	struct plan *plan = planner->plan;
@@ -110,19 +109,20 @@ static void add_both_ways(struct planner *planner, enum mode mode,
 }
 
 /* One copy engine would take the two directions in turn. */
-static void add_host(struct planner *planner, struct gpu *gpu)
+static void add_host(struct planner *planner, const struct endpoint *gpu)
 {
-	enum engine engine = gpu->copy_engines == 1 ? ENGINE_SM : ENGINE_CE;
+	enum engine engine = gpu->gpu->copy_engines == 1 ? ENGINE_SM : ENGINE_CE;
+	const struct endpoint *host = &endpoint_host;
 
-	if (!add_alone(planner, gpu, NULL))
+	if (!add_alone(planner, gpu, host))
 		return;
 	add_both_ways(
 		planner, MODE_BOTH_WAYS,
-		(struct flow[]){ { gpu, NULL, OP_WRITE, engine }, { gpu, NULL, OP_READ, engine } });
+		(struct flow[]){ { gpu, host, OP_WRITE, engine }, { gpu, host, OP_READ, engine } });
 	if (is_full(planner) && engine != ENGINE_SM)
 		add_both_ways(planner, MODE_BOTH_WAYS,
-			      (struct flow[]){ { gpu, NULL, OP_WRITE, ENGINE_SM },
-					       { gpu, NULL, OP_READ, ENGINE_SM } });
+			      (struct flow[]){ { gpu, host, OP_WRITE, ENGINE_SM },
+					       { gpu, host, OP_READ, ENGINE_SM } });
 }
 
 /* A refused pair gets a staged figure too, since that is how its data will travel. */
@@ -131,14 +131,15 @@ static bool add_staged(struct planner *planner, const struct flow *flow, bool te
 	struct method method = { .mode = MODE_STAGED, .window_ms = WINDOW_MS, .latency = true };
 
 	if (!is_full(planner) || planner_obstacle(planner, flow->from, flow->to, true) ||
-	    (!tested && gpu_peer(flow->from, flow->to)->access != TRI_NO))
+	    (!tested && flow_pair(planner->diag, flow)->access != TRI_NO))
 		return false;
 	planner_add_step(planner, method, flow, 1);
 	return true;
 }
 
 /* Each kind of copy can fail in company and pass alone. The default run tries the commonest. */
-static void add_pair_both_ways(struct planner *planner, struct gpu *a, struct gpu *b)
+static void add_pair_both_ways(struct planner *planner, const struct endpoint *a,
+			       const struct endpoint *b)
 {
 	for_each(kind, kinds, ARRAY_SIZE(kinds))
 		if (is_full(planner) || (kind->op == OP_WRITE && kind->engine == ENGINE_CE))
@@ -148,7 +149,7 @@ static void add_pair_both_ways(struct planner *planner, struct gpu *a, struct gp
 }
 
 /* All that needs the pair's mapping runs in a row, so that it is made once. */
-static void add_pair(struct planner *planner, struct gpu *a, struct gpu *b)
+static void add_pair(struct planner *planner, const struct endpoint *a, const struct endpoint *b)
 {
 	const struct flow writes[] = { { a, b }, { b, a } };
 	bool there = add_alone(planner, a, b);
@@ -164,16 +165,17 @@ static void add_pair(struct planner *planner, struct gpu *a, struct gpu *b)
 
 static void add_pairs(struct planner *planner, unsigned int risk)
 {
-	const struct snapshot *snap = planner->snap;
+	for_each_pair(pair, planner->diag, ENDPOINT_GPU) {
+		unsigned int there = pair_risk(pair);
+		unsigned int back = pair_risk(diagnosis_pair(planner->diag, pair->to, pair->from));
 
-	for_each(a, snap->gpus, snap->gpu_count)
-		for (struct gpu **b = a + 1; b < snap->gpus + snap->gpu_count; b++) {
-			unsigned int there = pair_risk(diagnosis_pair(planner->diag, *a, *b));
-			unsigned int back = pair_risk(diagnosis_pair(planner->diag, *b, *a));
-
-			if (MAX(there, back) == risk)
-				add_pair(planner, there <= back ? *a : *b, there <= back ? *b : *a);
-		}
+		if (pair->from->index > pair->to->index || MAX(there, back) != risk)
+			continue;
+		if (there <= back)
+			add_pair(planner, pair->from, pair->to);
+		else
+			add_pair(planner, pair->to, pair->from);
+	}
 }
 
 int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan_request *request,
@@ -193,7 +195,7 @@ int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan
 		return 0;
 	}
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-		add_host(&planner, *gpu);
+		add_host(&planner, &(*gpu)->endpoint);
 	for (unsigned int risk = 0; risk < RISK_LEVELS; risk++)
 		add_pairs(&planner, risk);
 	planner_add_patterns(&planner);

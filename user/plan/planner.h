@@ -18,27 +18,27 @@ struct planner {
 	struct flows asked;	/* by --flows */
 };
 
-/* plan_request.c */
+/* request.c */
 int planner_read_request(struct planner *planner, const struct plan_request *request,
 			 struct error *error);
 
 /*
- * plan_safety.c. Why @from may not act on the memory of @to, or of the host if that is NULL, in
+ * safety.c. Why @from may not act on the memory of @to, in
  * words that follow "not tested, because"; NULL if it may. A @staged copy needs no peer access.
  */
-const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
-			     const struct gpu *to, bool staged);
+const char *planner_obstacle(const struct planner *planner, const struct endpoint *from,
+			     const struct endpoint *to, bool staged);
 
 /* Why --gpus or --flows leaves out @from acting on @to, in the same words; NULL if neither does. */
-const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
-			      const struct gpu *to);
+const char *planner_exclusion(const struct planner *planner, const struct endpoint *from,
+			      const struct endpoint *to);
 
 #define RISK_LEVELS 3
 
 /* 0 for a pair with nothing known against it. */
 unsigned int pair_risk(const struct pair *pair);
 
-/* plan_patterns.c */
+/* patterns.c */
 void planner_add_patterns(struct planner *planner);
 
 /* plan.c. Copies @flows, and picks the size of their buffers unless @method has one. */

@@ -80,14 +80,18 @@ static int read_range(struct planner *planner, struct reader *reader)
 	return 0;
 }
 
-static int read_end(const struct planner *planner, struct reader *reader, struct gpu **end)
+static int read_end(const struct planner *planner, struct reader *reader,
+		    const struct endpoint **end)
 {
-	*end = NULL;
+	const struct gpu *gpu;
+
+	*end = &endpoint_host;
 	if (skip(reader, "host"))
 		return 0;
-	*end = read_gpu(reader);
-	if (!*end)
+	gpu = read_gpu(reader);
+	if (!gpu)
 		return -EINVAL;
+	*end = &gpu->endpoint;
 	if (planner->unlisted[(*end)->index])
 		return error_set(reader->error, EINVAL,
 				 "--flows uses GPU %u, which --gpus leaves out", (*end)->index);
@@ -97,7 +101,7 @@ static int read_end(const struct planner *planner, struct reader *reader, struct
 /* The host moves nothing itself: its data comes to a GPU when that GPU reads it. */
 static int read_flow(struct planner *planner, struct reader *reader)
 {
-	struct gpu *source, *destination;
+	const struct endpoint *source, *destination;
 	struct flow flow;
 
 	if (read_end(planner, reader, &source) < 0)
@@ -109,14 +113,14 @@ static int read_flow(struct planner *planner, struct reader *reader)
 	if (source == destination)
 		return error_set(reader->error, EINVAL,
 				 "--flows: a flow needs two different ends, but one has %s at both",
-				 endpoint_id(source));
-	flow = source ? (struct flow){ source, destination, OP_WRITE } :
-			(struct flow){ destination, NULL, OP_READ };
+				 source->id);
+	flow = source->gpu ? (struct flow){ source, destination, OP_WRITE } :
+			     (struct flow){ destination, source, OP_READ };
 	for_each(before, planner->asked.item, planner->asked.count)
 		if (before->from == flow.from && before->to == flow.to && before->op == flow.op)
 			return error_set(reader->error, EINVAL,
-					 "--flows has the flow from %s to %s twice",
-					 endpoint_id(source), endpoint_id(destination));
+					 "--flows has the flow from %s to %s twice", source->id,
+					 destination->id);
 	*pool_push(&planner->plan->pool, planner->asked.item, planner->asked.count) = flow;
 	return 0;
 }

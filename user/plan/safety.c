@@ -33,7 +33,7 @@ static const char *gpu_obstacle(const struct planner *planner, const struct gpu 
 		state = "may be busy: NVML did not say" FORCE_HINT;
 	else if (gpu->compute_mode == COMPUTE_EXCLUSIVE && !planner->force)
 		state = "is in exclusive mode, where a test would lock jobs out" FORCE_HINT;
-	return state ? pool_printf(pool, "%s %s", name_of_gpu(pool, gpu), state) : NULL;
+	return state ? pool_printf(pool, "%s %s", name_of_gpu(gpu), state) : NULL;
 }
 
 /* A job's traffic with the host crosses every link above its GPU. */
@@ -44,23 +44,22 @@ static const char *busy_below(const struct planner *planner, const struct functi
 		    function_is_under((*gpu)->fn, port))
 			return pool_printf(&planner->plan->pool,
 					   "it shares a link with %s, which is busy" FORCE_HINT,
-					   name_of_gpu(&planner->plan->pool, *gpu));
+					   name_of_gpu(*gpu));
 	return NULL;
 }
 
-static const struct function *root_port(const struct gpu *gpu)
+static const struct function *root_port(const struct endpoint *end)
 {
-	return gpu && gpu->fn ? function_top(gpu->fn) : NULL;
+	return end->fn ? function_top(end->fn) : NULL;
 }
 
 /* A flow climbs as far as the joining switch if it turns there, and otherwise to the root. */
-static const char *link_obstacle(const struct planner *planner, const struct gpu *from,
-				 const struct gpu *to, const struct pair *mapped)
+static const char *link_obstacle(const struct planner *planner, const struct endpoint *from,
+				 const struct endpoint *to, const struct pair *mapped)
 {
 	if (planner->force || (mapped && mapped->nvlink))
 		return NULL;
-	if (mapped && mapped->write.kind == ROUTE_DIRECT && mapped->read.kind == ROUTE_DIRECT &&
-	    !mapped->translated)
+	if (mapped && mapped->read.kind == ROUTE_DIRECT && mapped->read.turn)
 		return busy_below(planner, mapped->from_port) ?:
 								busy_below(planner, mapped->to_port);
 	return busy_below(planner, root_port(from)) ?: busy_below(planner, root_port(to));
@@ -79,7 +78,8 @@ static const char *pair_obstacle(const struct planner *planner, const struct pai
 	return NULL;
 }
 
-static bool is_asked(const struct planner *planner, const struct gpu *from, const struct gpu *to)
+static bool is_asked(const struct planner *planner, const struct endpoint *from,
+		     const struct endpoint *to)
 {
 	for_each(flow, planner->asked.item, planner->asked.count)
 		if (flow->from == from && flow->to == to)
@@ -87,33 +87,34 @@ static bool is_asked(const struct planner *planner, const struct gpu *from, cons
 	return !planner->asked.count;
 }
 
-const char *planner_exclusion(const struct planner *planner, const struct gpu *from,
-			      const struct gpu *to)
+const char *planner_exclusion(const struct planner *planner, const struct endpoint *from,
+			      const struct endpoint *to)
 {
-	const struct gpu *ends[] = { from, to };
+	const struct gpu *ends[] = { from->gpu, to->gpu };
 
 	if (!is_asked(planner, from, to))
 		return "it is not among --flows";
 	for_each(end, ends, ARRAY_SIZE(ends))
 		if (*end && planner->unlisted[(*end)->index])
 			return pool_printf(&planner->plan->pool, "%s is not among --gpus",
-					   name_of_gpu(&planner->plan->pool, *end));
+					   name_of_gpu(*end));
 	return NULL;
 }
 
-const char *planner_obstacle(const struct planner *planner, const struct gpu *from,
-			     const struct gpu *to, bool staged)
+const char *planner_obstacle(const struct planner *planner, const struct endpoint *from,
+			     const struct endpoint *to, bool staged)
 {
-	const struct pair *mapped = to && !staged ? diagnosis_pair(planner->diag, from, to) : NULL;
+	const struct pair *mapped =
+		to->gpu && !staged ? diagnosis_pair(planner->diag, from, to) : NULL;
 	const char *reason = planner_exclusion(planner, from, to);
 
 	if (reason)
 		return reason;
 	if (planner->snap->session.interrupted)
 		return "the run was interrupted";
-	reason = gpu_obstacle(planner, from);
-	if (!reason && to)
-		reason = gpu_obstacle(planner, to);
+	reason = gpu_obstacle(planner, from->gpu);
+	if (!reason && to->gpu)
+		reason = gpu_obstacle(planner, to->gpu);
 	if (!reason && mapped)
 		reason = pair_obstacle(planner, mapped);
 	return reason ?: link_obstacle(planner, from, to, mapped);

@@ -4,16 +4,10 @@
 #include "base/text.h"
 #include "probe/record.h"
 
-static const char *far_name(struct pool *pool, const struct flow *flow)
-{
-	return flow->to ? pool_printf(pool, "GPU%u", flow->to->index) : "the host";
-}
-
 static const char *flow_name(struct pool *pool, const struct flow *flow)
 {
-	return pool_printf(pool, "GPU%u %s %s by %s", flow->from->index,
-			   flow->op == OP_WRITE ? "writing to" : "reading from",
-			   far_name(pool, flow),
+	return pool_printf(pool, "%s %s %s by %s", flow->from->name,
+			   flow->op == OP_WRITE ? "writing to" : "reading from", flow->to->name,
 			   flow->engine == ENGINE_CE ? "copy engine" : "kernel");
 }
 
@@ -25,8 +19,8 @@ const char *step_name(struct pool *pool, const struct step *step)
 	if (step->pattern)
 		return pool_printf(pool, "%zu flows at once (%s)", step->flow_count, step->pattern);
 	if (step->flow_count > 1)
-		return pool_printf(pool, "GPU%u and %s copying both ways%s", flow->from->index,
-				   far_name(pool, flow), staged);
+		return pool_printf(pool, "%s and %s copying both ways%s", flow->from->name,
+				   flow->to->name, staged);
 	return pool_printf(pool, "%s%s", flow_name(pool, flow), staged);
 }
 

@@ -30,7 +30,7 @@ static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
 {
 	if (gpu && !run->gpus[gpu->slot].given_up) {
 		run->gpus[gpu->slot].given_up =
-			pool_printf(&run->scratch, "GPU%u %s", gpu->index, reason);
+			pool_printf(&run->scratch, "%s %s", name_of_gpu(gpu), reason);
 		card_of(run, gpu)->uuid[0] = '\0'; /* the next worker hides it from CUDA */
 	}
 }
@@ -102,9 +102,9 @@ static void reopen(struct run *run, struct gpu *gpu)
 	if (reply == REPLY_DONE || run->ended)
 		return;
 	if (gpu->host_test.outcome == OUTCOME_UNTESTED)
-		record_outcome(run->snap, &(struct flow){ gpu },
+		record_outcome(run->snap, &(struct flow){ &gpu->endpoint, &endpoint_host },
 			       reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED,
-			       "opening GPU%u: %s", gpu->index, run->probe->trouble);
+			       "opening %s: %s", name_of_gpu(gpu), run->probe->trouble);
 	give_up(run, gpu,
 		pool_printf(&run->scratch, "could not be opened: %s", run->probe->trouble));
 }
@@ -113,12 +113,12 @@ static void reopen(struct run *run, struct gpu *gpu)
 static bool admit(struct run *run, const struct flow *flow)
 {
 	const struct test *test = test_of(flow->from, flow->to);
-	const char *reason = run->ended ?: run->gpus[flow->from->slot].given_up;
+	const char *reason = run->ended ?: run->gpus[flow->from->gpu->slot].given_up;
 
 	if (outcome_is_failure(test->outcome) || test->outcome == OUTCOME_NO_SLOT)
 		return false;
-	if (!reason && flow->to)
-		reason = run->gpus[flow->to->slot].given_up;
+	if (!reason && flow->to->gpu)
+		reason = run->gpus[flow->to->gpu->slot].given_up;
 	if (reason && test->outcome == OUTCOME_UNTESTED && !test->detail)
 		record_outcome(run->snap, flow, OUTCOME_UNTESTED, "%s", reason);
 	return !reason;
@@ -126,7 +126,7 @@ static bool admit(struct run *run, const struct flow *flow)
 
 static bool lacks_kernels(const struct run *run, const struct flow *flow)
 {
-	return flow->engine == ENGINE_SM && card_of(run, flow->from)->kernel_failure.code;
+	return flow->engine == ENGINE_SM && card_of(run, flow->from->gpu)->kernel_failure.code;
 }
 
 /* What is left of a planned step, with its GPUs open; no flows if it has lost its point. */
@@ -139,8 +139,8 @@ static struct step prepare(struct run *run, const struct step *planned)
 		worker = run->probe->worker;
 		for_each(flow, planned->flows, planned->flow_count)
 			if (admit(run, flow)) {
-				reopen(run, flow->from);
-				reopen(run, flow->to);
+				reopen(run, flow->from->gpu);
+				reopen(run, flow->to->gpu);
 			}
 	} while (worker != run->probe->worker);
 
@@ -160,8 +160,8 @@ static void post(struct mailbox *mailbox, const struct step *step)
 	mailbox->leg_count = 0;
 	for_each(flow, step->flows, step->flow_count)
 		mailbox->legs[mailbox->leg_count++] = (struct leg){
-			.from = (int)flow->from->slot,
-			.to = flow->to ? (int)flow->to->slot : HOST_SLOT,
+			.from = (int)flow->from->gpu->slot,
+			.to = flow->to->gpu ? (int)flow->to->gpu->slot : HOST_SLOT,
 			.op = flow->op,
 			.engine = flow->engine,
 		};
@@ -180,12 +180,11 @@ static bool note_map_failure(struct run *run, const struct step *step)
 			record_missed(run->snap, step->pattern, failure->text);
 		else if (failure->code == CU_TOO_MANY_PEERS)
 			record_outcome(run->snap, flow, OUTCOME_NO_SLOT,
-				       "other programs hold all the peer slots of GPU%u or GPU%u",
-				       flow->from->index, flow->to->index);
+				       "other programs hold all the peer slots of %s or %s",
+				       flow->from->name, flow->to->name);
 		else
-			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED,
-				       "GPU%u mapping GPU%u: %s", flow->from->index,
-				       flow->to->index, failure->text);
+			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED, "%s mapping %s: %s",
+				       flow->from->name, flow->to->name, failure->text);
 		return true;
 	}
 	return false;
@@ -199,7 +198,7 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 
 	/* The plan has the copy engine go first, so its copies have arrived by now. */
 	if (reply == REPLY_FAILED && run->probe->mailbox->failure.code == CU_ILLEGAL_ADDRESS &&
-	    first->to && first->engine == ENGINE_SM && step->method.window_ms <= 0)
+	    first->to->gpu && first->engine == ENGINE_SM && step->method.window_ms <= 0)
 		outcome = OUTCOME_STAGED;
 	for_each(flow, step->flows, step->flow_count) {
 		const char *reason = pool_printf(&run->scratch, "was given up after a %s: %s",
@@ -207,8 +206,8 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 
 		record_outcome(run->snap, flow, outcome, "%s: %s", name, run->probe->trouble);
 		if (reply != REPLY_FAILED) {
-			give_up(run, flow->from, reason);
-			give_up(run, flow->to, reason);
+			give_up(run, flow->from->gpu, reason);
+			give_up(run, flow->to->gpu, reason);
 		}
 	}
 }
@@ -233,8 +232,9 @@ static bool attempt(struct run *run, const struct step *step)
 static void conclude(struct run *run, const struct flow *flow)
 {
 	if (lacks_kernels(run, flow))
-		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "GPU%u cannot run kernels: %s",
-			       flow->from->index, card_of(run, flow->from)->kernel_failure.text);
+		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "%s cannot run kernels: %s",
+			       flow->from->name,
+			       card_of(run, flow->from->gpu)->kernel_failure.text);
 	else
 		test_of(flow->from, flow->to)->outcome = OUTCOME_PASSED;
 }
@@ -249,8 +249,8 @@ static void run_step(struct run *run, const struct step *planned)
 
 	for_each(flow, planned->flows, planned->flow_count) {
 		/* Every check reports over the host's link, so none can be trusted after this. */
-		if (outcome_is_failure(flow->from->host_test.outcome))
-			give_up(run, flow->from, "failed its test with the host");
+		if (outcome_is_failure(flow->from->gpu->host_test.outcome))
+			give_up(run, flow->from->gpu, "failed its test with the host");
 		if (!admit(run, flow))
 			continue;
 		if (planned->concludes)
@@ -281,9 +281,10 @@ static void enrol_step(struct run *run, const struct step *step)
 	unsigned int flows[GPU_MAX] = {};
 
 	for_each(flow, step->flows, step->flow_count) {
-		enrol(run, flow->from);
-		enrol(run, flow->to ?: flow->from);
-		if (++flows[flow->from->slot] == run->probe->mailbox->queues) {
+		enrol(run, flow->from->gpu);
+		if (flow->to->gpu)
+			enrol(run, flow->to->gpu);
+		if (++flows[flow->from->gpu->slot] == run->probe->mailbox->queues) {
 			run->probe->mailbox->queues *= 2;
 			supervisor_dismiss(run->probe);
 		}

@@ -20,15 +20,14 @@ static const char *flows_name(struct sheet *sheet, const struct figures *row)
 	const char *way;
 
 	if (row->pairs == 1)
-		return label_flow(sheet, label_gpu(sheet, flow->from), label_gpu(sheet, flow->to));
-	if (!flow->to)
+		return label_flow(sheet, label_end(sheet, flow->from), label_end(sheet, flow->to));
+	if (endpoint_is_host(flow->to))
 		return label_flow(sheet, sheet_printf(sheet, "%zu GPUs", row->pairs), "host");
 	way = row->way == WAY_UNKNOWN || row->way == WAY_ALLOWED ?
 		      "" :
 		      sheet_printf(sheet, " %s", way_symbols[row->way].word);
 	if (row->common && sheet->diag->snap->gpu_count > 2)
-		return sheet_printf(sheet, "%zu%s of %s", row->pairs, way,
-				    label_gpu(sheet, row->common));
+		return sheet_printf(sheet, "%zu%s of %s", row->pairs, way, row->common->name);
 	return sheet_printf(sheet, "%zu%s pairs", row->pairs, way);
 }
 
@@ -176,7 +175,7 @@ static void put_latencies(struct sheet *sheet, const char *tool, const struct pa
 	if (!list.count)
 		return;
 	for_each(figures, list.rows, list.count) {
-		bool host = !figures->first->flow.to;
+		bool host = endpoint_is_host(figures->first->flow.to);
 		size_t column = 1 + (host ? WAY_COUNT : figures->way);
 
 		table.title[column] = host	   ? "host" :

@@ -70,16 +70,16 @@ static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_
 {
 	const struct diagnosis *diag = sheet->diag;
 	const struct measurement *measurement = &diag->snap->measurements[index];
-	const struct gpu *from = measurement->flow.from, *to = measurement->flow.to;
+	const struct pair *pair = flow_pair(diag, &measurement->flow);
 	const struct expectation *expected = &diag->expectations[index];
 	struct entry entry = {
 		.measurement = measurement,
 		.expected = expected,
-		.way = to ? symbol_way(diagnosis_pair(diag, from, to)) : WAY_UNKNOWN,
-		.pair = from->index * (GPU_MAX + 1) + (to ? to->index : GPU_MAX),
+		.way = pair->kind == ENDPOINT_HOST ? WAY_UNKNOWN : symbol_way(pair),
+		.pair = pair - diag->all_pairs.item,
 	};
 
-	entry.key[KEY_HOST] = !to;
+	entry.key[KEY_HOST] = pair->kind;
 	entry.key[KEY_MODE] = 2 * measurement->mode + measurement_is_staged_both_ways(measurement);
 	entry.key[KEY_PATTERN] = place_in(&sheet->pool, patterns, measurement->pattern ?: "");
 	if (kind != FIGURES_TOGETHER)
@@ -106,7 +106,7 @@ static bool is_of_kind(const struct measurement *measurement, enum figure_kind k
 
 static bool is_of_pair(const struct flow *flow, const struct pair *pair)
 {
-	return flow->to && flow->from == pair->from.gpu && flow->to == pair->to.gpu;
+	return flow->from == pair->from && flow->to == pair->to;
 }
 
 static struct entries select_entries(struct sheet *sheet, enum figure_kind kind, const char *tool,
@@ -153,10 +153,10 @@ static void widen(struct spread *spread, double value)
 		spread->high = value;
 }
 
-static bool all_touch(const struct entry *entries, size_t count, const struct gpu *gpu)
+static bool all_touch(const struct entry *entries, size_t count, const struct endpoint *end)
 {
 	for_each(entry, entries, count)
-		if (entry->measurement->flow.from != gpu && entry->measurement->flow.to != gpu)
+		if (entry->measurement->flow.from != end && entry->measurement->flow.to != end)
 			return false;
 	return true;
 }
@@ -192,7 +192,7 @@ static struct figures make_row(const struct entry *entries, size_t count)
 	}
 	if (all_touch(entries, count, flow->from))
 		row.common = flow->from;
-	else if (flow->to && all_touch(entries, count, flow->to))
+	else if (flow->to->gpu && all_touch(entries, count, flow->to))
 		row.common = flow->to;
 	return row;
 }

@@ -20,7 +20,7 @@ struct figures {
 	enum way way;			 /* of all its pairs; not known if they differ */
 	bool engines[2];		 /* by enum engine */
 	size_t pairs;
-	const struct gpu *common; /* a GPU that all of its flows touch, or NULL */
+	const struct endpoint *common; /* a GPU that all of its flows touch, or NULL */
 	struct {
 		struct spread gbps, expected;
 		bool slow, lost;

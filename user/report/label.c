@@ -5,16 +5,9 @@
 
 #define PRODUCT_MAX 48
 
-const char *label_gpu(struct sheet *sheet, const struct gpu *gpu)
+const char *label_end(struct sheet *sheet, const struct endpoint *end)
 {
-	if (!gpu || !gpu->has_address)
-		return endpoint_id(gpu);
-	return sheet_printf(sheet, "GPU%u", gpu->index);
-}
-
-const char *label_end(struct sheet *sheet, const struct end *end)
-{
-	return end->gpu ? label_gpu(sheet, end->gpu) : label_address(sheet, end->id);
+	return end->gpu ? end->name : label_address(sheet, end->id);
 }
 
 const char *label_flow(struct sheet *sheet, const char *from, const char *to)

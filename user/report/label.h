@@ -4,11 +4,8 @@
 
 #include "report/sheet.h"
 
-/* "GPU3", numbered as nvidia-smi does. NULL is "host". */
-const char *label_gpu(struct sheet *sheet, const struct gpu *gpu);
-
-/* The same for a GPU, and an adapter's address. */
-const char *label_end(struct sheet *sheet, const struct end *end);
+/* "GPU3", "host", or another device's address. */
+const char *label_end(struct sheet *sheet, const struct endpoint *end);
 
 /* "GPU0 -> GPU1", with an arrow if the sheet has one. */
 const char *label_flow(struct sheet *sheet, const char *from, const char *to);

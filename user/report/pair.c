@@ -19,7 +19,7 @@ struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
 	enum way way = symbol_way(pair);
 	const char *meaning = mark->meaning;
 	const char *name =
-		label_flow(sheet, label_end(sheet, &pair->from), label_end(sheet, &pair->to));
+		label_flow(sheet, label_end(sheet, pair->from), label_end(sheet, pair->to));
 
 	if (way == WAY_BLOCKED || (symbol_shows_acs(pair) && pair->verdict == VERDICT_DEGRADED))
 		meaning = way_symbols[way].meaning;
@@ -27,7 +27,7 @@ struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
 		    mark->tone == TONE_BAD ? TONE_BAD : TONE_STRONG);
 }
 
-static const char *end_text(struct sheet *sheet, const struct end *end)
+static const char *end_text(struct sheet *sheet, const struct endpoint *end)
 {
 	const char *product = label_product(sheet, end->fn, end->gpu);
 
@@ -114,8 +114,8 @@ static void put_facts(struct sheet *sheet, const struct pair *pair)
 	};
 	struct table table = { .prose = 1 };
 
-	add_fact(sheet, &table, "From", end_text(sheet, &pair->from));
-	add_fact(sheet, &table, "To", end_text(sheet, &pair->to));
+	add_fact(sheet, &table, "From", end_text(sheet, pair->from));
+	add_fact(sheet, &table, "To", end_text(sheet, pair->to));
 	add_fact(sheet, &table, "Path", path_text(sheet, pair));
 	if (!pair->nvlink) {
 		add_fact(sheet, &table, "Writes", route_text(sheet, &pair->write));
@@ -125,7 +125,7 @@ static void put_facts(struct sheet *sheet, const struct pair *pair)
 		add_fact(sheet, &table, "IOMMU",
 			 "translates, so packets go by the root complex whatever ACS says");
 	add_fact(sheet, &table, "Limit", limit_text(sheet, &pair->expected));
-	if (pair->from.gpu && pair->to.gpu) {
+	if (pair->from->gpu && pair->to->gpu) {
 		add_fact(sheet, &table, "Driver", answers[pair->access]);
 		add_fact(sheet, &table, "Test", test_text(sheet, &pair->test));
 	}
@@ -154,7 +154,7 @@ static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop
 	}
 	gpu = snapshot_find_gpu(sheet->diag->snap, fn->id);
 	row->cell[WALK_ADDRESS] = label_marked(sheet, fn->id);
-	row->cell[WALK_ROLE] = PLAIN(gpu ? label_gpu(sheet, gpu) : label_role(fn));
+	row->cell[WALK_ROLE] = PLAIN(gpu ? name_of_gpu(gpu) : label_role(fn));
 	/* A link is shown at its lower end, and a packet that turns in a switch never takes it. */
 	if (hop->heading == HEADING_TURN || fn->type == PORT_ROOT || fn->type == PORT_DOWNSTREAM)
 		return;
@@ -168,7 +168,7 @@ static void fill_hop(struct sheet *sheet, struct row *row, const struct hop *hop
 
 static void put_walk(struct sheet *sheet, const struct pair *pair, bool request, const char *title)
 {
-	const struct walk *walk = request ? &pair->request : &pair->completion;
+	const struct walk *walk = request ? &pair->request_walk : &pair->completion_walk;
 	const struct route *route = request ? &pair->write : &pair->read;
 	struct table table = { .prose = WALK_NOTE };
 

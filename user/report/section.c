@@ -43,16 +43,16 @@ static const char *adapter_pair_name(struct sheet *sheet, const struct pair *pai
 {
 	const char *arrow = sheet->utf8 ? "→" : "->";
 
-	for_each(back, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
-		if (back->from.fn != pair->to.fn || back->to.fn != pair->from.fn ||
+	for_each_pair(back, sheet->diag, ENDPOINT_ADAPTER) {
+		if (back->from->fn != pair->to->fn || back->to->fn != pair->from->fn ||
 		    !same_symbol(back, pair))
 			continue;
-		if (!pair->from.gpu)
+		if (!pair->from->gpu)
 			return NULL;
 		arrow = sheet->utf8 ? "↔" : "<->";
 	}
-	return sheet_printf(sheet, "%s%s%s", label_end(sheet, &pair->from), arrow,
-			    label_end(sheet, &pair->to));
+	return sheet_printf(sheet, "%s%s%s", label_end(sheet, pair->from), arrow,
+			    label_end(sheet, pair->to));
 }
 
 /* Names every adapter pair that has the symbol of @first. */
@@ -60,7 +60,7 @@ static const char *adapter_pair_names(struct sheet *sheet, const struct pair *fi
 {
 	struct strings names = {};
 
-	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
+	for_each_pair(pair, sheet->diag, ENDPOINT_ADAPTER) {
 		const char *name = same_symbol(pair, first) ? adapter_pair_name(sheet, pair) : NULL;
 
 		if (name)
@@ -74,12 +74,12 @@ static void put_adapters(struct sheet *sheet)
 	const struct diagnosis *diag = sheet->diag;
 	size_t uses[WAY_COUNT][MARK_COUNT] = {};
 
-	if (!diag->adapter_pair_count)
+	if (!diag->pairs[ENDPOINT_ADAPTER].count)
 		return;
 	sheet->medium->heading(sheet, "GPUs and RDMA adapters", "routes only; no data was moved");
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
 		uses[symbol_way(pair)][symbol_mark(pair)]++;
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count) {
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER) {
 		const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
 		size_t *unnamed = &uses[symbol_way(pair)][symbol_mark(pair)];
 		const char *lead;
@@ -89,7 +89,7 @@ static void put_adapters(struct sheet *sheet)
 		lead = sheet_printf(sheet, "%s, %s:", mark->name,
 				    way_symbols[symbol_way(pair)].meaning);
 		sheet->medium->paragraph(sheet, CELL(lead, mark->tone ?: TONE_STRONG),
-					 *unnamed == diag->adapter_pair_count ?
+					 *unnamed == diag->pairs[ENDPOINT_ADAPTER].count ?
 						 "all that share a switch" :
 						 adapter_pair_names(sheet, pair));
 		*unnamed = 0;
@@ -110,7 +110,7 @@ static void put_islands(struct sheet *sheet)
 			continue;
 		}
 		for_each(gpu, island->gpus, island->count)
-			strings_add(&sheet->pool, &names, label_gpu(sheet, *gpu));
+			strings_add(&sheet->pool, &names, name_of_gpu(*gpu));
 		sheet_paragraph(sheet, NULL, strings_join(&sheet->pool, &names, ", "));
 	}
 }

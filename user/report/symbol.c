@@ -84,7 +84,7 @@ void symbol_legend(struct sheet *sheet, bool narrow)
 	size_t way_uses[WAY_COUNT] = {}, mark_uses[MARK_COUNT] = {};
 	struct legend legend = {};
 
-	for_each(pair, sheet->diag->pairs, sheet->diag->pair_count) {
+	for_each_pair(pair, sheet->diag, ENDPOINT_GPU) {
 		way_uses[symbol_way(pair)]++;
 		mark_uses[symbol_mark(pair)]++;
 	}

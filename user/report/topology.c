@@ -82,7 +82,7 @@ static struct node describe(struct sheet *sheet, const struct function *fn, cons
 		.id = gpu ? gpu->id : fn->id,
 		.fn = fn,
 		.gpu = gpu,
-		.title = gpu ? label_gpu(sheet, gpu) : label_role(fn),
+		.title = gpu ? name_of_gpu(gpu) : label_role(fn),
 		.product = label_product(sheet, fn, gpu),
 		.link = topology_link(sheet, fn, gpu),
 	};
@@ -183,9 +183,9 @@ struct topology topology_build(struct sheet *sheet)
 		return topology;
 	add_gpus(&builder);
 	topology.placed = builder.made.count > 0;
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		if (!pair->to.gpu)
-			add_function(&builder, pair->to.fn, (struct opt){});
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+		if (!pair->to->gpu)
+			add_function(&builder, pair->to->fn, (struct opt){});
 	for_each(finding, diag->findings, diag->finding_count)
 		add_blamed(&builder, *finding);
 	flatten(&sheet->pool, &topology, builder.top.child);

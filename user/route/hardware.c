@@ -4,7 +4,7 @@
 
 #include "route/hardware.h"
 
-static struct opt package_of(const struct end *end)
+static struct opt package_of(const struct endpoint *end)
 {
 	for_each_hop(hop, end->fn)
 		if (hop->package.known)
@@ -14,7 +14,7 @@ static struct opt package_of(const struct end *end)
 
 enum tri pair_crosses_sockets(const struct pair *pair)
 {
-	struct opt from = package_of(&pair->from), to = package_of(&pair->to);
+	struct opt from = package_of(pair->from), to = package_of(pair->to);
 
 	if (from.known && to.known)
 		return tri_of(from.value != to.value);
@@ -46,8 +46,8 @@ bool pair_crosses_old_intel_roots(const struct pair *pair)
 
 	if (pair->write.kind != ROUTE_ROOT)
 		return false;
-	from = function_top(pair->from.fn);
-	to = function_top(pair->to.fn);
+	from = function_top(pair->from->fn);
+	to = function_top(pair->to->fn);
 	return is_old_intel_root(from) && is_old_intel_root(to) &&
 	       !address_same_bus(from->address, to->address);
 }

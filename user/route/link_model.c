@@ -67,11 +67,11 @@ static const struct efficiency *efficiency_of(const struct diagnosis *diag, cons
 {
 	enum path path;
 
-	if (!flow->to)
+	if (endpoint_is_host(flow->to))
 		return &with_host;
 	if (!by_root)
 		return &by_switch;
-	path = diagnosis_pair(diag, flow->from, flow->to)->path;
+	path = flow_pair(diag, flow)->path;
 	if (path == PATH_SYS || path == PATH_UNKNOWN)
 		return &across_sockets;
 	return function_top(flow->from->fn)->vendor == VENDOR_AMD ? &by_amd_cpu : &by_other_cpu;
@@ -87,7 +87,7 @@ static double lowest_fraction(const struct diagnosis *diag, const struct flow *f
 		fraction *= OLD_LINK;
 	if (flow->engine == ENGINE_SM)
 		fraction *= BY_KERNEL;
-	if (flow->op == OP_READ && flow->to)
+	if (flow->op == OP_READ && !endpoint_is_host(flow->to))
 		fraction *= by_root ? READ_BY_CPU : READ_BY_SWITCH;
 	return fraction;
 }
@@ -97,38 +97,22 @@ static bool links_are_certain(const struct diagnosis *diag, const struct flow *f
 			      struct crossings *crossings)
 {
 	return flow_links(diag, flow, crossings) && crossings->count &&
-	       (crossings->by_root || diag->gpus[flow->from->index].iommu != IOMMU_ACTIVE);
-}
-
-static const struct pair *nvlink_pair_of(const struct diagnosis *diag, const struct flow *flow)
-{
-	const struct pair *pair = flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
-
-	return pair && pair->nvlink ? pair : NULL;
-}
-
-static unsigned int source_of(const struct flow *flow)
-{
-	return (flow->op == OP_WRITE ? flow->from : flow->to)->index;
-}
-
-static unsigned int sink_of(const struct flow *flow)
-{
-	return (flow->op == OP_WRITE ? flow->to : flow->from)->index;
+	       (crossings->by_root || flow_pair(diag, flow)->iommu != IOMMU_ACTIVE);
 }
 
 /*
  * Where the pair's links cannot be counted, the range runs from one link to all. Flows of one GPU
  * share its links through a switch, and its multiprocessors in any case.
  */
-static struct expectation expect_nvlink(const struct diagnosis *diag, const struct pair *pair,
-					const struct flow *flow, const struct loads *loads,
-					bool alone)
+static struct expectation expect_nvlink(const struct diagnosis *diag, const struct flow *flow,
+					const struct loads *loads, bool alone)
 {
-	const struct product *product = pair->from.product;
+	const struct pair *pair = flow_pair(diag, flow);
+	const struct product *product = state_of(diag, pair->from)->product;
 	struct expectation expected = {
 		.nvlinks = nvlinks_of_pair(diag, pair),
-		.sharers = MAX(loads->sending[source_of(flow)], loads->receiving[sink_of(flow)]),
+		.sharers = MAX(loads->sending[flow_source(flow)->index],
+			       loads->receiving[flow_sink(flow)->index]),
 	};
 	double fraction = alone ? by_nvlink.alone : by_nvlink.shared;
 
@@ -142,7 +126,7 @@ static struct expectation expect_nvlink(const struct diagnosis *diag, const stru
 		fraction * product->nvlink_gbps * MAX(expected.nvlinks, 1) / expected.sharers;
 	expected.high = HIGH_NVLINK * product->nvlink_gbps *
 			(expected.nvlinks ? expected.nvlinks : product->nvlinks);
-	if (pair->from.switched)
+	if (state_of(diag, pair->from)->switched)
 		expected.high /= expected.sharers;
 	return expected;
 }
@@ -154,12 +138,12 @@ static struct expectation expect_flow(const struct diagnosis *diag, const struct
 	struct crossings crossings;
 	double least = 0;
 
-	if (nvlink_pair_of(diag, flow))
-		return expect_nvlink(diag, nvlink_pair_of(diag, flow), flow, loads, alone);
+	if (flow_pair(diag, flow)->nvlink)
+		return expect_nvlink(diag, flow, loads, alone);
 	if (!links_are_certain(diag, flow, &crossings))
 		return expected;
 	for_each(crossing, crossings.item, crossings.count) {
-		struct link link = link_working(diag->snap, crossing->link);
+		struct link link = link_working(crossing->link);
 		unsigned int sharers = load_on(loads, *crossing)->flows;
 		double share = link_rate(link) / sharers;
 
@@ -186,9 +170,9 @@ static void expect_flows(const struct diagnosis *diag, const struct flow *flows,
 	for_each(flow, flows, count) {
 		struct crossings crossings;
 
-		if (nvlink_pair_of(diag, flow)) {
-			loads.sending[source_of(flow)]++;
-			loads.receiving[sink_of(flow)]++;
+		if (flow_pair(diag, flow)->nvlink) {
+			loads.sending[flow_source(flow)->index]++;
+			loads.receiving[flow_sink(flow)->index]++;
 		}
 		if (flow_links(diag, flow, &crossings))
 			for (size_t i = 0; i < crossings.count; i++)
@@ -199,18 +183,9 @@ static void expect_flows(const struct diagnosis *diag, const struct flow *flows,
 	pool_release(&loads.pool);
 }
 
-static struct flow write_of(const struct diagnosis *diag, const struct end *from,
-			    const struct end *to)
-{
-	struct gpu **gpus = diag->snap->gpus;
-
-	return (struct flow){ gpus[from->gpu->index], gpus[to->gpu->index] };
-}
-
 struct expectation expect_both_ways(const struct diagnosis *diag, const struct pair *pair)
 {
-	struct flow flows[] = { write_of(diag, &pair->from, &pair->to),
-				write_of(diag, &pair->to, &pair->from) };
+	struct flow flows[] = { { pair->from, pair->to }, { pair->to, pair->from } };
 	struct expectation expected[ARRAY_SIZE(flows)];
 
 	expect_flows(diag, flows, ARRAY_SIZE(flows), expected);
@@ -220,10 +195,8 @@ struct expectation expect_both_ways(const struct diagnosis *diag, const struct p
 /* A refused pair's copies are staged whatever they were called, and follow no peer route. */
 static bool has_range(const struct diagnosis *diag, const struct measurement *measurement)
 {
-	const struct flow *flow = &measurement->flow;
-
 	return measurement->gbps && measurement->mode != MODE_STAGED &&
-	       (!flow->to || diagnosis_pair(diag, flow->from, flow->to)->access != TRI_NO);
+	       flow_pair(diag, &measurement->flow)->access != TRI_NO;
 }
 
 static int compare_groups(const void *a, const void *b)
@@ -280,8 +253,8 @@ static void expect_measurements(struct diagnosis *diag)
 
 void expect_all(struct diagnosis *diag)
 {
-	for_each(pair, diag->pairs, diag->pair_count) {
-		struct flow flow = write_of(diag, &pair->from, &pair->to);
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
+		struct flow flow = { pair->from, pair->to };
 
 		if (pair->access != TRI_NO)
 			expect_flows(diag, &flow, 1, &pair->expected);

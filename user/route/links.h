@@ -31,19 +31,19 @@ struct link link_best(const struct function *lower);
 bool link_may_be_resting(const struct function *lower);
 
 /* What the link carries under load: as trained, or where that is not known, its best. */
-struct link link_working(const struct snapshot *snap, const struct function *lower);
+struct link link_working(const struct function *lower);
 
 /* Whether the link trained below both its ends. */
-bool link_is_degraded(const struct snapshot *snap, const struct function *lower);
+bool link_is_degraded(const struct function *lower);
 
 /* Whether the pair's traffic must cross a link that trained below both its ends. */
-bool pair_has_degraded_link(const struct snapshot *snap, const struct pair *pair);
+bool pair_has_degraded_link(const struct pair *pair);
 
 /* The links that a flow's data crosses, in order. False where they are unknown, or not PCIe. */
 bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct crossings *crossings);
 
-/* GB/s one way that the PCIe link of @end, a GPU, cannot pass, however little is known of it. */
-double link_ceiling(const struct snapshot *snap, const struct end *end);
+/* GB/s one way that the PCIe link of a GPU cannot pass, however little is known of it. */
+double link_ceiling(const struct snapshot *snap, const struct gpu_state *state);
 
 /* Whether @gbps is more than a link with that @ceiling carries, with room for a coarse clock. */
 static inline bool link_is_outrun(double gbps, double ceiling)

@@ -1,24 +1,65 @@
 // SPDX-License-Identifier: MIT
 #include <ctype.h>
 
+#include "base/text.h"
 #include "route/names.h"
 
 #define LIST_MAX 8
 
-const char *name_of_gpu(struct pool *pool, const struct gpu *gpu)
-{
-	return gpu->has_address ? pool_printf(pool, "GPU%u", gpu->index) : gpu->id;
-}
-
-const char *name_of_end(struct pool *pool, const struct end *end)
-{
-	return end->gpu ? name_of_gpu(pool, end->gpu) : pool_printf(pool, "adapter %s", end->id);
-}
-
 const char *name_of_pair(struct pool *pool, const struct pair *pair)
 {
-	return pool_printf(pool, "%s to %s", name_of_end(pool, &pair->from),
-			   name_of_end(pool, &pair->to));
+	return pool_printf(pool, "%s to %s", pair->from->name, pair->to->name);
+}
+
+static const char *share_phrase(struct diagnosis *diag, size_t count, enum endpoint_kind kind)
+{
+	const char *noun = word_of(&endpoint_kind_words, kind);
+	size_t total = diag->pairs[kind].count;
+	struct pool *pool = &diag->pool;
+
+	if (kind == ENDPOINT_HOST)
+		return pool_printf(pool, "%zu GPU%s with the host", count, plural(count));
+	if (kind != ENDPOINT_GPU)
+		noun = pool_printf(pool, "GPU-%s", noun);
+	if (count < total)
+		return pool_printf(pool, "%zu of %zu %s pairs", count, total, noun);
+	if (total == 2)
+		return pool_printf(pool, "both %s pairs", noun);
+	return pool_printf(pool, "all %zu %s pairs", total, noun);
+}
+
+const char *pairs_phrase(struct diagnosis *diag, struct pair_set set)
+{
+	size_t counts[ENDPOINT_KINDS] = {};
+	struct strings parts = {};
+
+	if (set.count == 1)
+		return name_of_pair(&diag->pool, set.item[0]);
+	for_each(pair, set.item, set.count)
+		counts[(*pair)->kind]++;
+	for (enum endpoint_kind kind = 0; kind < ENDPOINT_KINDS; kind++)
+		if (counts[kind])
+			strings_add(&diag->pool, &parts, share_phrase(diag, counts[kind], kind));
+	return name_list(&diag->pool, &parts);
+}
+
+const char *paths_phrase(struct diagnosis *diag, struct pair_set set)
+{
+	struct pair_set peers = pair_set_peers(diag, set);
+	struct strings names = {}, parts = {};
+	struct pool *pool = &diag->pool;
+
+	for_each(pair, set.item, set.count)
+		if ((*pair)->kind == ENDPOINT_HOST)
+			strings_add(pool, &names, (*pair)->from->name);
+	if (peers.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "%s %s", peers.count == 1 ? "from" : "on",
+					pairs_phrase(diag, peers)));
+	if (names.count)
+		strings_add(pool, &parts,
+			    pool_printf(pool, "between the host and %s", name_list(pool, &names)));
+	return strings_join(pool, &parts, ", and ");
 }
 
 const char *name_of_figure(struct pool *pool, const struct measurement *measurement)
@@ -28,9 +69,8 @@ const char *name_of_figure(struct pool *pool, const struct measurement *measurem
 
 	if (!measurement->gbps && !measurement->stalled)
 		figure = pool_printf(pool, "%.1f microseconds", measurement->latency_us);
-	return pool_printf(pool, "%s %s %s, %s: %s", name_of_gpu(pool, flow->from),
-			   flow->op == OP_WRITE ? "writes to" : "reads from",
-			   flow->to ? name_of_gpu(pool, flow->to) : "the host",
+	return pool_printf(pool, "%s %s %s, %s: %s", flow->from->name,
+			   flow->op == OP_WRITE ? "writes to" : "reads from", flow->to->name,
 			   measurement->pattern ? measurement->pattern :
 						  word_of(&mode_words, measurement->mode),
 			   figure);

@@ -2,16 +2,16 @@
 /* How findings name things, the same way as the reports do. */
 #pragma once
 
-#include "model/diagnosis.h"
-
-/* "GPU3", by PCI order, as nvidia-smi numbers them. */
-const char *name_of_gpu(struct pool *pool, const struct gpu *gpu);
-
-/* "GPU3" or "adapter 0000:1a:00.0". */
-const char *name_of_end(struct pool *pool, const struct end *end);
+#include "route/pairs.h"
 
 /* "GPU0 to GPU1". */
 const char *name_of_pair(struct pool *pool, const struct pair *pair);
+
+/* For a sentence: "GPU0 to GPU1", "both GPU pairs", "8 of 56 GPU pairs and 16 adapter pairs". */
+const char *pairs_phrase(struct diagnosis *diag, struct pair_set set);
+
+/* For the end of a sentence: "from GPU0 to GPU1, and between the host and GPU2". */
+const char *paths_phrase(struct diagnosis *diag, struct pair_set set);
 
 /* "GPU0 writes to GPU1, alone: 12.10 GB/s". */
 const char *name_of_figure(struct pool *pool, const struct measurement *measurement);

@@ -19,17 +19,17 @@ static size_t peers_on_nvlink(const struct snapshot *snap, const struct gpu *gpu
 	return count;
 }
 
-struct opt nvlinks_up(const struct diagnosis *diag, const struct end *end)
+struct opt nvlinks_up(const struct diagnosis *diag, const struct gpu_state *state)
 {
 	const struct snapshot *snap = diag->snap;
 	uint32_t widest = 0;
 
-	if (end->gpu->nvlinks.known || snap->gpu_count < 2)
-		return end->gpu->nvlinks;
+	if (state->gpu->nvlinks.known || snap->gpu_count < 2)
+		return state->gpu->nvlinks;
 	for_each(other, snap->gpus, snap->gpu_count) {
-		const struct peer *peer = gpu_peer(end->gpu, *other);
+		const struct peer *peer = gpu_peer(state->gpu, *other);
 
-		if (*other != end->gpu && peer->nvlink != TRI_NO && !peer->nvlinks)
+		if (*other != state->gpu && peer->nvlink != TRI_NO && !peer->nvlinks)
 			return (struct opt){};
 		widest = MAX(widest, peer->nvlinks);
 	}
@@ -37,29 +37,29 @@ struct opt nvlinks_up(const struct diagnosis *diag, const struct end *end)
 }
 
 /* A guest may have been given a part of a board, without the links to the rest. */
-static unsigned int due_by_model(const struct diagnosis *diag, const struct end *end)
+static unsigned int due_by_model(const struct diagnosis *diag, const struct gpu_state *state)
 {
-	const struct gpu *gpu = end->gpu;
+	const struct gpu *gpu = state->gpu;
 	bool whole_board = diag->snap->system.guest == TRI_NO && gpu->nvlinks.known &&
-			   (end->switched || gpu->nvlinks.value || gpu->nvlinks_down);
+			   (state->switched || gpu->nvlinks.value || gpu->nvlinks_down);
 
-	if (!end->product || !end->product->on_board || diag->snap->gpu_count < 2)
+	if (!state->product || !state->product->on_board || diag->snap->gpu_count < 2)
 		return 0;
-	if (whole_board || (end->switched && gpu->nvlinks.value))
-		return end->product->nvlinks;
+	if (whole_board || (state->switched && gpu->nvlinks.value))
+		return state->product->nvlinks;
 	return 0;
 }
 
 /* A card with no bridge has no link up, and is meant to have none. */
-static unsigned int due_by_siblings(const struct diagnosis *diag, const struct end *end,
+static unsigned int due_by_siblings(const struct diagnosis *diag, const struct gpu_state *state,
 				    uint32_t up)
 {
-	bool on_board = end->switched || (end->product && end->product->on_board);
+	bool on_board = state->switched || (state->product && state->product->on_board);
 	unsigned int due = 0;
 
 	for_each(other, diag->gpus, diag->snap->gpu_count) {
-		if (other->gpu->nvlinks.known != end->gpu->nvlinks.known ||
-		    !products_are_alike(end->gpu, other->gpu))
+		if (other->gpu->nvlinks.known != state->gpu->nvlinks.known ||
+		    !products_are_alike(state->gpu, other->gpu))
 			continue;
 		if (up || on_board || other->switched ||
 		    peers_on_nvlink(diag->snap, other->gpu) >= BOARD_PEERS)
@@ -69,49 +69,51 @@ static unsigned int due_by_siblings(const struct diagnosis *diag, const struct e
 }
 
 /* MIG turns the links off, and on a board with switches it is fabric manager that trains them. */
-static bool is_excused(const struct diagnosis *diag, const struct end *end)
+static bool is_excused(const struct diagnosis *diag, const struct gpu_state *state)
 {
-	return end->gpu->mig == TRI_YES || end->gpu->fabric_ready == TRI_NO ||
-	       end->standing == STANDING_MISSING ||
+	return state->gpu->mig == TRI_YES || state->gpu->fabric_ready == TRI_NO ||
+	       state->standing == STANDING_MISSING ||
 	       diag->snap->session.cuda_error == CUDA_ERROR_SYSTEM_NOT_READY;
 }
 
-unsigned int nvlinks_due(const struct diagnosis *diag, const struct end *end)
+unsigned int nvlinks_due(const struct diagnosis *diag, const struct gpu_state *state)
 {
-	struct opt up = nvlinks_up(diag, end);
+	struct opt up = nvlinks_up(diag, state);
 	unsigned int by_model, by_siblings;
 
-	if (!up.known || is_excused(diag, end))
+	if (!up.known || is_excused(diag, state))
 		return 0;
-	by_model = due_by_model(diag, end);
-	by_siblings = due_by_siblings(diag, end, up.value);
+	by_model = due_by_model(diag, state);
+	by_siblings = due_by_siblings(diag, state, up.value);
 	return MAX(by_model, by_siblings) > up.value ? MAX(by_model, by_siblings) : 0;
 }
 
 /* Through a switch, a pair can use every link. */
-static unsigned int links_to_switch(const struct end *end)
+static unsigned int links_to_switch(const struct gpu_state *state)
 {
-	if (end->gpu->nvlinks.known)
-		return end->gpu->nvlinks.value;
-	return end->product && end->product->on_board ? end->product->nvlinks : 0;
+	if (state->gpu->nvlinks.known)
+		return state->gpu->nvlinks.value;
+	return state->product && state->product->on_board ? state->product->nvlinks : 0;
 }
 
 unsigned int nvlinks_of_pair(const struct diagnosis *diag, const struct pair *pair)
 {
-	const struct gpu *from = pair->from.gpu, *to = pair->to.gpu;
+	const struct gpu *from = pair->from->gpu, *to = pair->to->gpu;
 
 	if (gpu_peer(from, to)->nvlinks)
 		return gpu_peer(from, to)->nvlinks;
-	if (pair->from.switched && pair->to.switched)
-		return MIN(links_to_switch(&pair->from), links_to_switch(&pair->to));
+	if (state_of(diag, pair->from)->switched && state_of(diag, pair->to)->switched)
+		return MIN(links_to_switch(state_of(diag, pair->from)),
+			   links_to_switch(state_of(diag, pair->to)));
 	/* A module's other links may lead to GPUs that the input does not show. */
-	if (pair->from.product && !pair->from.product->on_board &&
+	if (state_of(diag, pair->from)->product && !state_of(diag, pair->from)->product->on_board &&
 	    peers_on_nvlink(diag->snap, from) == 1)
 		return MIN(from->nvlinks.value, to->nvlinks.value);
 	return 0;
 }
 
-double nvlink_ceiling(const struct end *end)
+double nvlink_ceiling(const struct gpu_state *state)
 {
-	return end->product ? end->product->nvlinks * end->product->nvlink_gbps : FASTEST_GBPS;
+	return state->product ? state->product->nvlinks * state->product->nvlink_gbps :
+				FASTEST_GBPS;
 }

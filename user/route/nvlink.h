@@ -5,13 +5,13 @@
 #include "model/diagnosis.h"
 
 /* The links that are up, by the driver's count or else by the widest of its pairs. */
-struct opt nvlinks_up(const struct diagnosis *diag, const struct end *end);
+struct opt nvlinks_up(const struct diagnosis *diag, const struct gpu_state *state);
 
 /* How many should be up, if that is known to be more than are; else 0. */
-unsigned int nvlinks_due(const struct diagnosis *diag, const struct end *end);
+unsigned int nvlinks_due(const struct diagnosis *diag, const struct gpu_state *state);
 
 /* The links between the ends of an NVLink pair; 0 if that is not known. */
 unsigned int nvlinks_of_pair(const struct diagnosis *diag, const struct pair *pair);
 
-/* GB/s one way that no NVLink of @end can pass; 0 if it has none. */
-double nvlink_ceiling(const struct end *end);
+/* GB/s one way that no NVLink of @state can pass; 0 if it has none. */
+double nvlink_ceiling(const struct gpu_state *state);

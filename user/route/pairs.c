@@ -9,11 +9,6 @@
 #include "route/standing.h"
 #include "decode/product.h"
 
-static struct end end_of_adapter(const struct function *fn)
-{
-	return (struct end){ .id = fn->id, .fn = fn, .iommu = fn->iommu };
-}
-
 /* CUDA has the last word. NVML's statuses stand in for it where they agree with each other. */
 static enum tri access_of(const struct peer *peer)
 {
@@ -26,7 +21,7 @@ static enum tri access_of(const struct peer *peer)
 }
 
 /* Between GPUs on NVSwitch the driver never tries PCIe. */
-static bool takes_nvlink(const struct end *from, const struct end *to)
+static bool takes_nvlink(const struct gpu_state *from, const struct gpu_state *to)
 {
 	enum tri stated = gpu_peer(from->gpu, to->gpu)->nvlink;
 
@@ -35,228 +30,180 @@ static bool takes_nvlink(const struct end *from, const struct end *to)
 	return from->switched && to->switched && products_are_alike(from->gpu, to->gpu);
 }
 
-static bool is_translated(const struct snapshot *snap, const struct pair *pair)
+static bool lacks_a_fact(const struct diagnosis *diag, const struct pair *pair)
 {
-	if (snap->system.guest == TRI_YES || pair_iommu(pair) != IOMMU_TRANSLATING ||
-	    route_is_direct_translated(pair))
-		return false;
-	/* NVreg_DmaRemapPeerMmio=0 makes a GPU use bus addresses, which a switch does know. */
-	return !(pair_is_of_gpus(pair) && pair->read.kind == ROUTE_DIRECT &&
-		 snap->system.remaps_peer_mmio == TRI_NO);
-}
-
-static bool lacks_a_fact(const struct snapshot *snap, const struct pair *pair)
-{
-	enum iommu_mode iommu = pair_iommu(pair);
+	bool live = diag->snap->system.live;
 
 	if (!pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN))
 		return true;
 	if (!pair_is_of_gpus(pair))
 		return false;
-	if (pair->from.standing == STANDING_UNEXPLAINED ||
-	    pair->to.standing == STANDING_UNEXPLAINED)
-		return true;
-	if (snap->system.live && pair->access == TRI_UNKNOWN)
+	if (pair_has_standing(diag, pair, STANDING_UNEXPLAINED) ||
+	    (live && pair->access == TRI_UNKNOWN))
 		return true;
 	return !pair->nvlink &&
-	       (iommu == IOMMU_ACTIVE || (iommu == IOMMU_UNKNOWN && snap->system.live));
+	       (pair->iommu == IOMMU_ACTIVE || (pair->iommu == IOMMU_UNKNOWN && live));
 }
 
-static enum verdict first_verdict(const struct snapshot *snap, const struct pair *pair)
+static enum verdict first_verdict(const struct diagnosis *diag, const struct pair *pair)
 {
 	if (pair->access == TRI_NO)
 		return VERDICT_UNSUPPORTED;
 	if (pair->test.outcome == OUTCOME_PASSED)
 		return VERDICT_VERIFIED;
-	return lacks_a_fact(snap, pair) ? VERDICT_UNKNOWN : VERDICT_CLEAR;
+	return lacks_a_fact(diag, pair) ? VERDICT_UNKNOWN : VERDICT_CLEAR;
 }
 
-static void finish_pair(const struct snapshot *snap, struct pair *pair)
+static void finish_pair(const struct diagnosis *diag, struct pair *pair)
 {
-	pair->hidden =
-		pair->from.standing == STANDING_HIDDEN || pair->to.standing == STANDING_HIDDEN;
-	pair->in_scope =
-		end_is_in_scope(&pair->from) && end_is_in_scope(&pair->to) && !pair->test.unasked;
-	pair->translated = !pair->nvlink && is_translated(snap, pair);
-	pair->verdict = first_verdict(snap, pair);
+	route_pair(diag->snap, pair);
+	pair->hidden = pair_has_standing(diag, pair, STANDING_HIDDEN);
+	pair->in_scope = state_is_in_scope(state_of(diag, pair->from)) &&
+			 state_is_in_scope(state_of(diag, pair->to)) && !pair->test.unasked;
+	pair->verdict = first_verdict(diag, pair);
 }
 
 /* More than PCIe carries, and no more than these GPUs' NVLink could. */
-static bool only_nvlink_carries(const struct snapshot *snap, const struct pair *pair, double gbps)
+static bool only_nvlink_carries(const struct diagnosis *diag, const struct pair *pair, double gbps)
 {
-	return link_is_outrun(
-		       gbps, MIN(link_ceiling(snap, &pair->from), link_ceiling(snap, &pair->to))) &&
-	       !link_is_outrun(gbps, MIN(nvlink_ceiling(&pair->from), nvlink_ceiling(&pair->to)));
+	const struct gpu_state *from = state_of(diag, pair->from), *to = state_of(diag, pair->to);
+
+	return link_is_outrun(gbps,
+			      MIN(link_ceiling(diag->snap, from), link_ceiling(diag->snap, to))) &&
+	       !link_is_outrun(gbps, MIN(nvlink_ceiling(from), nvlink_ceiling(to)));
 }
 
 static void learn_from(struct diagnosis *diag, const struct measurement *measurement)
 {
-	const struct flow *flow = &measurement->flow;
-	struct pair *pair = diagnosis_pair(diag, flow->from, flow->to);
+	struct pair *pair = flow_pair(diag, &measurement->flow);
 
 	/* Corrupt data is a failed test, whatever else was recorded of the pair. */
 	if (measurement->intact == TRI_NO && !pair_failed(pair))
 		pair->test = (struct test){ OUTCOME_LOST };
 	/* Data that was lost may not have been carried at all. */
-	if (only_nvlink_carries(diag->snap, pair, measurement->gbps) && !pair_failed(pair) &&
-	    measurement->mode != MODE_STAGED && pair->access != TRI_NO &&
-	    gpu_peer(flow->from, flow->to)->nvlink == TRI_UNKNOWN)
-		pair->nvlink = diagnosis_pair(diag, flow->to, flow->from)->nvlink = true;
+	if (pair_is_of_gpus(pair) && only_nvlink_carries(diag, pair, measurement->gbps) &&
+	    !pair_failed(pair) && measurement->mode != MODE_STAGED && pair->access != TRI_NO &&
+	    gpu_peer(pair->from->gpu, pair->to->gpu)->nvlink == TRI_UNKNOWN)
+		pair->nvlink = diagnosis_pair(diag, pair->to, pair->from)->nvlink = true;
 }
 
-static void make_gpu_pairs(struct diagnosis *diag)
+static struct pair *add_pair(struct diagnosis *diag, const struct endpoint *from,
+			     const struct endpoint *to)
 {
-	const struct snapshot *snap = diag->snap;
+	struct pair *pair = pool_push(&diag->pool, diag->all_pairs.item, diag->all_pairs.count);
 
-	diag->pairs =
-		pool_alloc(&diag->pool, snap->gpu_count * snap->gpu_count, sizeof(struct pair));
-	for_each(from, diag->gpus, snap->gpu_count) {
-		for_each(to, diag->gpus, snap->gpu_count) {
-			const struct peer *peer = gpu_peer(from->gpu, to->gpu);
-			struct pair *pair = &diag->pairs[diag->pair_count];
+	*pair = (struct pair){ from, to, from->gpu ? to->kind : from->kind };
+	diag->pairs[pair->kind].count++;
+	return pair;
+}
 
-			if (from == to)
-				continue;
-			diag->pair_count++;
-			*pair = (struct pair){
-				.from = *from,
-				.to = *to,
-				.access = access_of(peer),
-				.nvlink = takes_nvlink(from, to),
-				.test = peer->test,
-			};
-			route_pair(snap, pair);
-		}
+static void pair_with_gpus(struct diagnosis *diag, const struct gpu_state *from)
+{
+	for_each(to, diag->gpus, diag->snap->gpu_count) {
+		const struct peer *peer = gpu_peer(from->gpu, to->gpu);
+		struct pair *pair;
+
+		if (from == to)
+			continue;
+		pair = add_pair(diag, &from->gpu->endpoint, &to->gpu->endpoint);
+		pair->access = access_of(peer);
+		pair->nvlink = takes_nvlink(from, to);
+		pair->test = peer->test;
 	}
-	for_each(measurement, snap->measurements, snap->measurement_count)
-		if (measurement->flow.to)
-			learn_from(diag, measurement);
-	for_each(pair, diag->pairs, diag->pair_count)
-		finish_pair(snap, pair);
 }
 
-static void add_adapter_pair(struct diagnosis *diag, struct end from, struct end to)
-{
-	struct pair *pair = pool_push(&diag->pool, diag->adapter_pairs, diag->adapter_pair_count);
-
-	*pair = (struct pair){ .from = from, .to = to };
-	route_pair(diag->snap, pair);
-	finish_pair(diag->snap, pair);
-}
-
-/* Of two adapters equally near, the faster is the one meant for the GPU. */
+/* Of two devices equally near, the faster is the one meant for the GPU. */
 static bool is_nearer(const struct pair *pair, const struct pair *best)
 {
-	if (pair->path == PATH_UNKNOWN || !best->to.fn)
+	if (pair->path == PATH_UNKNOWN || !best->to)
 		return pair->path != PATH_UNKNOWN;
 	if (pair->path != best->path)
 		return pair->path < best->path;
-	return link_rate(pair->to.fn->best_link) > link_rate(best->to.fn->best_link);
+	return link_rate(pair->to->fn->best_link) > link_rate(best->to->fn->best_link);
 }
 
-static void pair_with_adapters(struct diagnosis *diag, const struct end *gpu)
+static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu,
+			      enum endpoint_kind kind)
 {
+	struct pair_list *list = &diag->nearest[kind];
 	struct pair nearest = {};
 
 	for_each(fn, diag->snap->functions, diag->snap->function_count) {
-		struct pair pair;
+		struct pair pair = { gpu, (*fn)->endpoint, kind };
 
-		if (!function_is_adapter(*fn))
+		if (!pair.to || pair.to->kind != kind)
 			continue;
-		pair = (struct pair){ .from = *gpu, .to = end_of_adapter(*fn) };
 		route_pair(diag->snap, &pair);
 		if (pair.path == PATH_PIX || pair.path == PATH_PXB) {
-			add_adapter_pair(diag, pair.from, pair.to);
-			add_adapter_pair(diag, pair.to, pair.from);
+			add_pair(diag, pair.from, pair.to);
+			add_pair(diag, pair.to, pair.from);
 		}
 		if (is_nearer(&pair, &nearest))
 			nearest = pair;
 	}
-	if (nearest.to.fn)
-		*pool_push(&diag->pool, diag->nearest_adapters, diag->nearest_adapter_count) =
-			nearest;
+	if (nearest.to)
+		*pool_push(&diag->pool, list->item, list->count) = nearest;
+}
+
+static void pair_with(struct diagnosis *diag, const struct gpu_state *state,
+		      enum endpoint_kind kind)
+{
+	if (kind == ENDPOINT_GPU)
+		pair_with_gpus(diag, state);
+	else if (kind == ENDPOINT_HOST)
+		add_pair(diag, &state->gpu->endpoint, &endpoint_host)->test = state->gpu->host_test;
+	else
+		pair_with_devices(diag, &state->gpu->endpoint, kind);
 }
 
 void pairs_make(struct diagnosis *diag)
 {
+	const struct snapshot *snap = diag->snap;
+	size_t first = 0;
+
 	standings_find(diag);
-	for_each(gpu, diag->gpus, diag->snap->gpu_count)
-		gpu->nvlinks_due = nvlinks_due(diag, gpu);
-	make_gpu_pairs(diag);
-	for_each(gpu, diag->gpus, diag->snap->gpu_count)
-		pair_with_adapters(diag, gpu);
+	for_each(state, diag->gpus, snap->gpu_count)
+		state->nvlinks_due = nvlinks_due(diag, state);
+	for (enum endpoint_kind kind = 0; kind < ENDPOINT_KINDS; kind++)
+		for_each(state, diag->gpus, snap->gpu_count)
+			pair_with(diag, state, kind);
+	for_each(list, diag->pairs, snap->gpu_count ? ENDPOINT_KINDS : 0) {
+		list->item = diag->all_pairs.item + first;
+		first += list->count;
+	}
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		learn_from(diag, measurement);
+	for_each(pair, diag->all_pairs.item, diag->all_pairs.count)
+		finish_pair(diag, pair);
 }
 
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test)
 {
 	struct pair_set set = {};
 
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_peer_pair(pair, diag)
 		if (test(diag, pair))
-			*pool_push(&diag->pool, set.item, set.count) = pair;
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		if (test(diag, pair))
-			*pool_push(&diag->pool, set.item, set.count) = pair;
+			pair_set_add(diag, &set, pair);
 	return set;
 }
 
-static const char *share_phrase(struct pool *pool, size_t count, size_t total, const char *kind)
+void pair_set_add(struct diagnosis *diag, struct pair_set *set, struct pair *pair)
 {
-	if (count < total)
-		return pool_printf(pool, "%zu of %zu %s pairs", count, total, kind);
-	if (total == 2)
-		return pool_printf(pool, "both %s pairs", kind);
-	return pool_printf(pool, "all %zu %s pairs", total, kind);
-}
-
-const char *pairs_phrase(struct diagnosis *diag, struct pair_set set)
-{
-	struct pool *pool = &diag->pool;
-	struct strings parts = {};
-	size_t gpus = 0;
-
-	if (set.count == 1)
-		return name_of_pair(pool, set.item[0]);
-	for_each(pair, set.item, set.count)
-		gpus += pair_is_of_gpus(*pair);
-	if (gpus)
-		strings_add(pool, &parts, share_phrase(pool, gpus, diag->pair_count, "GPU"));
-	if (set.count > gpus)
-		strings_add(pool, &parts,
-			    share_phrase(pool, set.count - gpus, diag->adapter_pair_count,
-					 "GPU-adapter"));
-	return strings_join(pool, &parts, " and ");
-}
-
-void flow_set_add(struct diagnosis *diag, struct flow_set *set, const struct flow *flow)
-{
-	size_t count = diag->snap->gpu_count, ends = flow_ends(diag->snap, flow);
+	size_t place = pair - diag->all_pairs.item;
 
 	if (!set->has)
-		set->has = pool_alloc(&diag->pool, count * count, sizeof(*set->has));
-	if (set->has[ends])
-		return;
-	set->has[ends] = true;
-	if (flow->to)
-		*pool_push(&diag->pool, set->pairs.item, set->pairs.count) =
-			diagnosis_pair(diag, flow->from, flow->to);
-	else
-		*pool_push(&diag->pool, set->hosts, set->host_count) = flow->from;
+		set->has = pool_alloc(&diag->pool, diag->all_pairs.count, sizeof(*set->has));
+	if (!set->has[place])
+		*pool_push(&diag->pool, set->item, set->count) = pair;
+	set->has[place] = true;
 }
 
-const char *flow_set_phrase(struct diagnosis *diag, const struct flow_set *set)
+struct pair_set pair_set_peers(struct diagnosis *diag, struct pair_set set)
 {
-	struct strings names = {}, parts = {};
-	struct pool *pool = &diag->pool;
+	struct pair_set peers = {};
 
-	for_each(gpu, set->hosts, set->host_count)
-		strings_add(pool, &names, name_of_gpu(pool, *gpu));
-	if (set->pairs.count)
-		strings_add(pool, &parts,
-			    pool_printf(pool, "%s %s", set->pairs.count == 1 ? "from" : "on",
-					pairs_phrase(diag, set->pairs)));
-	if (names.count)
-		strings_add(pool, &parts,
-			    pool_printf(pool, "between the host and %s", name_list(pool, &names)));
-	return strings_join(pool, &parts, ", and ");
+	for_each(pair, set.item, set.count)
+		if ((*pair)->kind != ENDPOINT_HOST)
+			pair_set_add(diag, &peers, *pair);
+	return peers;
 }

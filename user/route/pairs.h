@@ -7,49 +7,34 @@
 struct pair_set {
 	struct pair **item;
 	size_t count;
-};
-
-/* Pairs of GPUs, and GPUs with the host. */
-struct flow_set {
-	struct pair_set pairs;
-	const struct gpu **hosts;
-	size_t host_count;
-	bool *has; /* by the two ends' numbers */
+	bool *has; /* by place in diag->all_pairs */
 };
 
 typedef bool pair_test(const struct diagnosis *diag, const struct pair *pair);
 
-/* Makes every GPU pair and adapter pair, with the verdict that it has if no check objects. */
+/* Makes every pair, with the verdict that it has if no check objects. */
 void pairs_make(struct diagnosis *diag);
 
-/* The pairs that pass @test, those with an adapter included. */
+/* The pairs of two devices that pass @test. */
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test);
 
-/* For a sentence: "GPU0 to GPU1", "both GPU pairs", "8 of 56 GPU pairs and 16 adapter pairs". */
-const char *pairs_phrase(struct diagnosis *diag, struct pair_set set);
+/* Adds @pair, unless it is there already. */
+void pair_set_add(struct diagnosis *diag, struct pair_set *set, struct pair *pair);
 
-/* Adds the two ends of @flow, unless they are there already. */
-void flow_set_add(struct diagnosis *diag, struct flow_set *set, const struct flow *flow);
-
-/* For the end of a sentence: "from GPU0 to GPU1, and between the host and GPU2". */
-const char *flow_set_phrase(struct diagnosis *diag, const struct flow_set *set);
-
-/* A number for the two ends of @flow, below the square of the count of GPUs. */
-static inline size_t flow_ends(const struct snapshot *snap, const struct flow *flow)
-{
-	/* A GPU's place beside itself stands for the host. */
-	return flow->from->index * snap->gpu_count + (flow->to ? flow->to : flow->from)->index;
-}
-
-/* The domain that the requester's DMA goes through. */
-static inline enum iommu_mode pair_iommu(const struct pair *pair)
-{
-	return pair->from.iommu;
-}
+/* @set without the host's pairs. */
+struct pair_set pair_set_peers(struct diagnosis *diag, struct pair_set set);
 
 static inline bool pair_is_of_gpus(const struct pair *pair)
 {
-	return pair->from.gpu && pair->to.gpu;
+	return pair->kind == ENDPOINT_GPU;
+}
+
+/* Whether either of its ends has @standing. */
+static inline bool pair_has_standing(const struct diagnosis *diag, const struct pair *pair,
+				     enum standing standing)
+{
+	return state_of(diag, pair->from)->standing == standing ||
+	       state_of(diag, pair->to)->standing == standing;
 }
 
 static inline bool pair_uses_pcie(const struct pair *pair)

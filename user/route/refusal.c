@@ -9,26 +9,27 @@ static bool is_refused(const struct pair *pair)
 
 bool pair_has_status(const struct pair *pair, enum p2p_status status)
 {
-	const struct peer *peer = gpu_peer(pair->from.gpu, pair->to.gpu);
+	const struct peer *peer = gpu_peer(pair->from->gpu, pair->to->gpu);
 
 	return peer->read_status == status || peer->write_status == status;
 }
 
 static bool in_mig_mode(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->from.gpu->mig == TRI_YES || pair->to.gpu->mig == TRI_YES;
+	return pair->from->gpu->mig == TRI_YES || pair->to->gpu->mig == TRI_YES;
 }
 
 static bool lacks_fabric(const struct diagnosis *diag, const struct pair *pair)
 {
 	return is_refused(pair) &&
-	       (pair->from.gpu->fabric_ready == TRI_NO || pair->to.gpu->fabric_ready == TRI_NO);
+	       (pair->from->gpu->fabric_ready == TRI_NO || pair->to->gpu->fabric_ready == TRI_NO);
 }
 
 /* Where there is an NVSwitch, the driver does not fall back on PCIe. */
 static bool lacks_nvlinks(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_refused(pair) && (pair->from.nvlinks_due || pair->to.nvlinks_due);
+	return is_refused(pair) &&
+	       (state_of(diag, pair->from)->nvlinks_due || state_of(diag, pair->to)->nvlinks_due);
 }
 
 static bool confidential(const struct diagnosis *diag, const struct pair *pair)
@@ -44,17 +45,17 @@ static bool turned_off(const struct diagnosis *diag, const struct pair *pair)
 
 static bool unlike(const struct diagnosis *diag, const struct pair *pair)
 {
-	enum tri chips = products_are_unlike(pair->from.gpu, pair->to.gpu);
+	enum tri chips = products_are_unlike(pair->from->gpu, pair->to->gpu);
 
 	return chips == TRI_YES || (chips == TRI_UNKNOWN && is_refused(pair) &&
-				    product_names_differ(pair->from.gpu, pair->to.gpu));
+				    product_names_differ(pair->from->gpu, pair->to->gpu));
 }
 
 /* A bridge between two of them gives them NVLink, which the registers do not show. */
 static bool geforce(const struct diagnosis *diag, const struct pair *pair)
 {
 	return !pair->nvlink &&
-	       (product_is_geforce(pair->from.gpu) || product_is_geforce(pair->to.gpu));
+	       (product_is_geforce(pair->from->gpu) || product_is_geforce(pair->to->gpu));
 }
 
 static bool in_guest(const struct diagnosis *diag, const struct pair *pair)
@@ -68,7 +69,7 @@ static void look_around(const struct diagnosis *diag, const struct gpu *gpu, boo
 {
 	size_t peers = diag->snap->gpu_count - 1;
 
-	for_each(pair, diag->pairs + gpu->index * peers, peers) {
+	for_each(pair, diag->pairs[ENDPOINT_GPU].item + gpu->index * peers, peers) {
 		*joined |= pair->access == TRI_YES && !pair->nvlink;
 		*refused_nearby |= is_refused(pair) && pair->path != PATH_UNKNOWN &&
 				   pair->path <= PATH_PHB && !unlike(diag, pair) &&
@@ -82,8 +83,8 @@ static bool refused_for_distance(const struct diagnosis *diag, const struct pair
 {
 	bool refused_nearby = false;
 
-	look_around(diag, pair->from.gpu, joined, &refused_nearby);
-	look_around(diag, pair->to.gpu, joined, &refused_nearby);
+	look_around(diag, pair->from->gpu, joined, &refused_nearby);
+	look_around(diag, pair->to->gpu, joined, &refused_nearby);
 	return is_refused(pair) && !refused_nearby;
 }
 
@@ -143,7 +144,7 @@ static enum refusal refusal_of(const struct diagnosis *diag, const struct pair *
 
 void refusals_find(struct diagnosis *diag)
 {
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_pair(pair, diag, ENDPOINT_GPU)
 		pair->refusal = refusal_of(diag, pair);
 }
 
@@ -151,8 +152,8 @@ struct pair_set pairs_refused_for(struct diagnosis *diag, enum refusal refusal)
 {
 	struct pair_set set = {};
 
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_pair(pair, diag, ENDPOINT_GPU)
 		if (pair->refusal == refusal)
-			*pool_push(&diag->pool, set.item, set.count) = pair;
+			pair_set_add(diag, &set, pair);
 	return set;
 }

@@ -17,7 +17,7 @@ static bool climb_to_siblings(const struct function **a, const struct function *
 	return (*a)->parent;
 }
 
-static struct opt numa_node_of(const struct end *end)
+static struct opt numa_node_of(const struct endpoint *end)
 {
 	for_each_hop(hop, end->fn)
 		if (hop->numa_node.known)
@@ -32,8 +32,8 @@ static bool top_is_on_root_bus(const struct snapshot *snap, const struct functio
 
 static enum path path_across_root(const struct snapshot *snap, const struct pair *pair)
 {
-	const struct function *a = function_top(pair->from.fn), *b = function_top(pair->to.fn);
-	struct opt a_node = numa_node_of(&pair->from), b_node = numa_node_of(&pair->to);
+	const struct function *a = function_top(pair->from->fn), *b = function_top(pair->to->fn);
+	struct opt a_node = numa_node_of(pair->from), b_node = numa_node_of(pair->to);
 
 	if (!top_is_on_root_bus(snap, a) || !top_is_on_root_bus(snap, b))
 		return PATH_UNKNOWN;
@@ -75,7 +75,7 @@ struct route route_completion(const struct function *port)
 
 bool route_is_direct_translated(const struct pair *pair)
 {
-	return pair->from_port && pair->from.fn->ats_enabled == TRI_YES &&
+	return pair->from_port && pair->from->fn->ats_enabled == TRI_YES &&
 	       acs_has(pair->from_port, ACS_DT) && !acs_has(pair->from_port, ACS_TB);
 }
 
@@ -94,8 +94,8 @@ static void route_through_switch(struct pair *pair)
 	pair->write = route_is_direct_translated(pair) ?
 			      (struct route){ ROUTE_DIRECT } :
 			      route_request(pair->from_port, pair->to_port);
-	pair->read =
-		pair->write.kind == ROUTE_DIRECT ? route_completion(pair->to_port) : pair->write;
+	pair->completion = route_completion(pair->to_port);
+	pair->read = pair->write.kind == ROUTE_DIRECT ? pair->completion : pair->write;
 
 	if (pair->write.kind == ROUTE_REDIRECTED)
 		pair->write.unforwarded = first_not_forwarding(pair->write.port);
@@ -103,16 +103,21 @@ static void route_through_switch(struct pair *pair)
 		pair->read.unforwarded = first_not_forwarding(pair->read.port);
 }
 
+/* A guest's ports are made up. */
+static bool reaches_a_root_port(const struct snapshot *snap, const struct function *fn)
+{
+	return fn && snap->system.guest != TRI_YES && function_top(fn)->type == PORT_ROOT;
+}
+
 static void route_in_tree(const struct snapshot *snap, struct pair *pair)
 {
-	const struct function *from = pair->from.fn, *to = pair->to.fn, *a = from, *b = to;
-	bool real = snap->system.guest != TRI_YES && function_top(from)->type == PORT_ROOT &&
-		    function_top(to)->type == PORT_ROOT;
+	const struct function *from = pair->from->fn, *to = pair->to->fn, *a = from, *b = to;
+	bool real = reaches_a_root_port(snap, from) && reaches_a_root_port(snap, to);
 
 	if (!climb_to_siblings(&a, &b)) {
 		pair->path = path_across_root(snap, pair);
 		if (real)
-			pair->write.kind = pair->read.kind = ROUTE_ROOT;
+			pair->write.kind = pair->read.kind = pair->completion.kind = ROUTE_ROOT;
 		return;
 	}
 	pair->path = (a == from || a == from->parent) && (b == to || b == to->parent) ? PATH_PIX :
@@ -125,10 +130,38 @@ static void route_in_tree(const struct snapshot *snap, struct pair *pair)
 	route_through_switch(pair);
 }
 
+static bool is_translated(const struct snapshot *snap, const struct pair *pair)
+{
+	if (pair->nvlink || snap->system.guest == TRI_YES || pair->iommu != IOMMU_TRANSLATING ||
+	    route_is_direct_translated(pair))
+		return false;
+	/* NVreg_DmaRemapPeerMmio=0 makes a GPU use bus addresses, which a switch does know. */
+	return !(pair->kind == ENDPOINT_GPU && pair->read.kind == ROUTE_DIRECT &&
+		 snap->system.remaps_peer_mmio == TRI_NO);
+}
+
+static void set_turn(const struct pair *pair, struct route *route, bool translated)
+{
+	if (pair->from_port && route->kind != ROUTE_REDIRECTED && !translated)
+		route->turn = pair->from_port->parent;
+}
+
 void route_pair(const struct snapshot *snap, struct pair *pair)
 {
-	if (pair->from.fn && pair->to.fn)
+	const struct endpoint *from = pair->from, *to = pair->to;
+
+	pair->iommu = from->fn ? from->fn->iommu : snap->system.iommu;
+	if (endpoint_is_host(to)) {
+		if (reaches_a_root_port(snap, from->fn))
+			pair->write.kind = pair->read.kind = ROUTE_ROOT;
+		return;
+	}
+	if (from->fn && to->fn)
 		route_in_tree(snap, pair);
-	if (pair->path == PATH_UNKNOWN && pair->from.gpu && pair->to.gpu)
-		pair->path = gpu_peer(pair->from.gpu, pair->to.gpu)->stated_path;
+	if (pair->path == PATH_UNKNOWN && pair->kind == ENDPOINT_GPU)
+		pair->path = gpu_peer(from->gpu, to->gpu)->stated_path;
+	pair->translated = is_translated(snap, pair);
+	set_turn(pair, &pair->write, pair->translated);
+	set_turn(pair, &pair->read, pair->translated);
+	set_turn(pair, &pair->completion, false); /* it is routed by ID, and has no address */
 }

@@ -16,7 +16,7 @@
 
 #define ACS_DETOURS (ACS_RR | ACS_CR | ACS_EC)
 
-/* Sets the path class, the joining ports and both routes of a pair whose ends are set. */
+/* Given a pair's ends and whether it takes NVLink, works out its path, ports and routes. */
 void route_pair(const struct snapshot *snap, struct pair *pair);
 
 /* Adds each pair's hop-by-hop walks, which only some reports need. */

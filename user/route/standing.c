@@ -80,18 +80,15 @@ void standings_find(struct diagnosis *diag)
 	diag->gpus = pool_alloc(&diag->pool, snap->gpu_count, sizeof(*diag->gpus));
 	for_each(each, snap->gpus, snap->gpu_count) {
 		const struct gpu *gpu = *each;
-		struct end *end = &diag->gpus[gpu->index];
+		struct gpu_state *state = &diag->gpus[gpu->index];
 
-		*end = (struct end){
-			.id = gpu->id,
+		*state = (struct gpu_state){
 			.gpu = gpu,
-			.fn = gpu->fn,
 			.product = product_of(gpu),
-			.iommu = gpu->fn ? gpu->fn->iommu : snap->system.iommu,
 			.standing = standing_of(snap, gpu),
 			.switched = is_switched(gpu, nvswitch),
 		};
-		if (end->standing < STANDING_MISSING && is_unasked(snap, gpu))
-			end->standing = STANDING_UNASKED;
+		if (state->standing < STANDING_MISSING && is_unasked(snap, gpu))
+			state->standing = STANDING_UNASKED;
 	}
 }

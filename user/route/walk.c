@@ -84,11 +84,9 @@ static void walk(struct walker *walker)
 {
 	enum route_kind kind = walker->route.kind;
 	bool stops = kind == ROUTE_BLOCKED || (kind == ROUTE_UNKNOWN && !walker->translated);
-	const struct function *turn = NULL;
+	const struct function *turn = walker->route.turn;
 	bool past_decision = false;
 
-	if (kind == ROUTE_DIRECT && !walker->translated)
-		turn = walker->port->parent;
 	for (const struct function *hop = walker->sender; hop != turn; hop = hop->parent) {
 		bool last = stops && hop == walker->port;
 
@@ -106,18 +104,17 @@ static void walk(struct walker *walker)
 static void walk_pair(struct pool *pool, struct pair *pair)
 {
 	struct walker request = { pool,
-				  &pair->request,
-				  pair->from.fn,
-				  pair->to.fn,
+				  &pair->request_walk,
+				  pair->from->fn,
+				  pair->to->fn,
 				  pair->from_port,
 				  pair->write,
 				  .translated = pair->translated };
-	struct walker completion = { pool,	    &pair->completion, pair->to.fn,
-				     pair->from.fn, pair->to_port,     pair->write };
+	struct walker completion = { pool,	     &pair->completion_walk, pair->to->fn,
+				     pair->from->fn, pair->to_port,	     pair->completion };
 
 	if (pair->from_port) {
 		request.decision = request_decision(pair);
-		completion.route = route_completion(pair->to_port);
 		completion.decision = completion_decision(pair->to_port, completion.route.kind);
 	} else if (pair->write.kind != ROUTE_ROOT) {
 		return;
@@ -129,8 +126,6 @@ static void walk_pair(struct pool *pool, struct pair *pair)
 
 void route_walks(struct diagnosis *diag)
 {
-	for_each(pair, diag->pairs, diag->pair_count)
-		walk_pair(&diag->pool, pair);
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+	for_each_peer_pair(pair, diag)
 		walk_pair(&diag->pool, pair);
 }

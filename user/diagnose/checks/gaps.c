@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What was not checked, and the one command that would supply it. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 
 #define COMMAND_SAVE "gpupeer-diagnose --save report.json"
 
@@ -47,9 +46,9 @@ static void gap_for_hidden_gpus(struct diagnosis *diag)
 {
 	struct strings names = {};
 
-	for_each(end, diag->gpus, diag->snap->gpu_count)
-		if (end->standing == STANDING_HIDDEN)
-			strings_add(&diag->pool, &names, name_of_end(&diag->pool, end));
+	for_each(state, diag->gpus, diag->snap->gpu_count)
+		if (state->standing == STANDING_HIDDEN)
+			strings_add(&diag->pool, &names, name_of_gpu(state->gpu));
 	if (names.count)
 		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.",
 			name_list(&diag->pool, &names));
@@ -64,11 +63,11 @@ static void gap_for_reason(struct diagnosis *diag, struct pair_set untested, con
 
 	for_each(pair, untested.item, untested.count)
 		if (streq((*pair)->test.detail, reason))
-			*pool_push(pool, set.item, set.count) = *pair;
+			pair_set_add(diag, &set, *pair);
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		if ((*gpu)->host_test.outcome == OUTCOME_UNTESTED &&
 		    streq((*gpu)->host_test.detail, reason))
-			strings_add(pool, &names, name_of_gpu(pool, *gpu));
+			strings_add(pool, &names, name_of_gpu(*gpu));
 	if (set.count)
 		strings_add(pool, &parts, pairs_phrase(diag, set));
 	if (names.count)
@@ -98,7 +97,7 @@ static void gaps_in_tests(struct diagnosis *diag)
 	for_each(reason, reasons.item, reasons.count)
 		gap_for_reason(diag, untested, *reason);
 
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_pair(pair, diag, ENDPOINT_GPU)
 		copies_only |= pair->test.outcome == OUTCOME_COPIES_ONLY;
 	if (copies_only)
 		gap_add(diag, NULL,

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/refusal.h"
 
 static bool uses_pcie(const struct diagnosis *diag, const struct pair *pair)
@@ -23,8 +22,7 @@ static void show_cliques(struct diagnosis *diag, struct finding *finding)
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		if (clique_of(*gpu).known)
 			strings_add(&diag->pool, &cliques,
-				    pool_printf(&diag->pool, "%s in %u",
-						name_of_gpu(&diag->pool, *gpu),
+				    pool_printf(&diag->pool, "%s in %u", name_of_gpu(*gpu),
 						clique_of(*gpu).value));
 	if (cliques.count)
 		finding_evidence(diag, finding, "clique IDs: %s",
@@ -37,7 +35,7 @@ static struct finding *report_refusal_in_guest(struct diagnosis *diag, struct pa
 	bool meant = true;
 
 	for_each(pair, refused.item, refused.count)
-		meant &= opt_differ(clique_of((*pair)->from.gpu), clique_of((*pair)->to.gpu));
+		meant &= opt_differ(clique_of((*pair)->from->gpu), clique_of((*pair)->to->gpu));
 	finding = finding_add(diag, "virtual-machine", meant ? SEVERITY_WARNING : SEVERITY_PROBLEM,
 			      meant ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
 			      "the driver refuses %s: %s.", pairs_phrase(diag, refused),
@@ -97,7 +95,7 @@ void check_adapters(struct diagnosis *diag)
 	struct strings nearest = {};
 	struct finding *finding;
 
-	if (!diag->nearest_adapter_count)
+	if (!diag->nearest[ENDPOINT_ADAPTER].count)
 		return;
 	finding = finding_add(diag, "rdma-adapters", SEVERITY_NOTE, CERTAINTY_SEEN,
 			      "there are RDMA adapters, and %s.",
@@ -105,11 +103,11 @@ void check_adapters(struct diagnosis *diag)
 				      "nothing shows whether nvidia-peermem is loaded" :
 			      peermem == TRI_YES ? "nvidia-peermem is loaded" :
 						   "nvidia-peermem is not loaded");
-	for_each(pair, diag->nearest_adapters, diag->nearest_adapter_count) {
-		finding_device(diag, finding, pair->to.id);
+	for_each(pair, diag->nearest[ENDPOINT_ADAPTER].item,
+		 diag->nearest[ENDPOINT_ADAPTER].count) {
+		finding_device(diag, finding, pair->to->id);
 		strings_add(&diag->pool, &nearest,
-			    pool_printf(&diag->pool, "%s %s (%s)",
-					name_of_end(&diag->pool, &pair->from), pair->to.id,
+			    pool_printf(&diag->pool, "%s %s (%s)", pair->from->name, pair->to->id,
 					word_of(&path_words, pair->path)));
 	}
 	finding_evidence(diag, finding, "nearest: %s", strings_join(&diag->pool, &nearest, ", "));
@@ -174,8 +172,8 @@ static size_t gpus_of_job(const struct diagnosis *diag)
 {
 	size_t count = 0;
 
-	for_each(end, diag->gpus, diag->snap->gpu_count)
-		count += end->standing == STANDING_IN_USE;
+	for_each(state, diag->gpus, diag->snap->gpu_count)
+		count += state->standing == STANDING_IN_USE;
 	return count;
 }
 

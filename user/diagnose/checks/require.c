@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* --require: a device that is gone leaves no trace, so the user says how many there should be. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/nvlink.h"
 
 /* The first shortfall is the summary. */
@@ -56,8 +55,8 @@ static struct finding *check_counts(struct diagnosis *diag)
 	};
 	struct finding *finding = NULL;
 
-	for_each(end, diag->gpus, snap->gpu_count)
-		counts[0].found += end->standing != STANDING_MISSING;
+	for_each(state, diag->gpus, snap->gpu_count)
+		counts[0].found += state->standing != STANDING_MISSING;
 	for_each(count, counts, ARRAY_SIZE(counts)) {
 		if (count->found >= count->required)
 			continue;
@@ -78,22 +77,22 @@ static struct finding *check_nvlinks(struct diagnosis *diag, struct finding *fin
 	uint32_t required = diag->snap->session.required.nvlinks;
 	bool known = true;
 
-	for_each(end, diag->gpus, diag->snap->gpu_count) {
-		struct opt up = nvlinks_up(diag, end);
+	for_each(state, diag->gpus, diag->snap->gpu_count) {
+		struct opt up = nvlinks_up(diag, state);
 
-		if (!required || !end_is_in_scope(end) || up.value >= required)
+		if (!required || !state_is_in_scope(state) || up.value >= required)
 			continue;
 		/* One pair's links are all of a GPU's only through a switch. */
-		if (!up.known ||
-		    (!end->gpu->nvlinks.known && up.value && !end->switched && !end->nvlinks_due)) {
+		if (!up.known || (!state->gpu->nvlinks.known && up.value && !state->switched &&
+				  !state->nvlinks_due)) {
 			known = false;
 			continue;
 		}
-		finding = fall_short(
-			diag, finding,
-			pool_printf(&diag->pool, "%s has %u links up where nvlinks=%u is required",
-				    name_of_end(&diag->pool, end), up.value, required));
-		finding_device(diag, finding, end->id);
+		finding = fall_short(diag, finding,
+				     pool_printf(&diag->pool,
+						 "%s has %u links up where nvlinks=%u is required",
+						 name_of_gpu(state->gpu), up.value, required));
+		finding_device(diag, finding, state->gpu->id);
 	}
 	if (!known)
 		leave_open(diag, "nvlinks");

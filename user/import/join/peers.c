@@ -205,14 +205,16 @@ static void apply_figures(struct snapshot *snap, const struct roster *roster, ui
 		size_t *slot = &latest[figure->from * (roster->count + 1) + figure->to + 1]
 				      [flow->op][made.mode == MODE_STAGED];
 
-		flow->from = roster->members[figure->from].gpu;
-		flow->to = figure->to == HOST ? NULL : roster->members[figure->to].gpu;
+		flow->from = &roster->members[figure->from].gpu->endpoint;
+		flow->to = &endpoint_host;
+		if (figure->to != HOST)
+			flow->to = &roster->members[figure->to].gpu->endpoint;
 		if (flow->from == flow->to || (!roster->is_saved && add_latency(snap, slot, &made)))
 			continue;
 		/* Without peer access, a copy goes through the host whatever its table is called.
 		 */
-		if (!roster->is_saved && flow->to &&
-		    gpu_peer(flow->from, flow->to)->access == TRI_NO)
+		if (!roster->is_saved && flow->to->gpu &&
+		    gpu_peer(flow->from->gpu, flow->to->gpu)->access == TRI_NO)
 			made.mode = MODE_STAGED;
 		if (made.group)
 			made.group += first_group;

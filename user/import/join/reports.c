@@ -94,7 +94,7 @@ static int join_report(struct import *import, struct saved *report)
 
 		status = status ?:
 				  roster_figure(import, roster, flow->from->index,
-						flow->to ? (int64_t)flow->to->index : HOST,
+						flow->to->gpu ? (int64_t)flow->to->index : HOST,
 						measurement, report->place);
 	}
 	return status;

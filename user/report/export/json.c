@@ -73,8 +73,8 @@ static void write_pair(json_t *object, const struct pair *pair)
 {
 	_cleanup_(pool_release) struct pool pool = {};
 	struct strings codes = pair_codes(&pool, pair);
-	put_text(object, "from", pair->from.id);
-	put_text(object, "to", pair->to.id);
+	put_text(object, "from", pair->from->id);
+	put_text(object, "to", pair->to->id);
 	put_path(object, pair->path);
 	put_word(object, "write", &route_words, pair->write.kind);
 	put_word(object, "read", &route_words, pair->read.kind);
@@ -89,8 +89,8 @@ static void write_pair(json_t *object, const struct pair *pair)
 
 static void write_measurement(json_t *object, const struct measurement *measurement)
 {
-	put_text(object, "from", endpoint_id(measurement->flow.from));
-	put_text(object, "to", endpoint_id(measurement->flow.to));
+	put_text(object, "from", measurement->flow.from->id);
+	put_text(object, "to", measurement->flow.to->id);
 	put_word(object, "op", &op_words, measurement->flow.op);
 	put_word(object, "engine", &engine_words, measurement->flow.engine);
 	put_word(object, "mode", &mode_words, measurement->mode);
@@ -131,8 +131,8 @@ static void write_island(json_t *object, const struct island *island)
 
 static void write_nearest(json_t *object, const struct pair *pair)
 {
-	put_text(object, "gpu", pair->from.id);
-	put_text(object, "adapter", pair->to.id);
+	put_text(object, "gpu", pair->from->id);
+	put_text(object, "adapter", pair->to->id);
 	put_path(object, pair->path);
 }
 
@@ -199,13 +199,13 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	put_tri(report, "acs_obstructs", diag->acs_obstructs);
 
 	list = new_array(report, "pairs");
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each_pair(pair, diag, ENDPOINT_GPU)
 		write_pair(new_object(list), pair);
 	list = new_array(report, "adapter_pairs");
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
 		write_pair(new_object(list), pair);
 	list = new_array(report, "nearest_adapters");
-	for_each(pair, diag->nearest_adapters, diag->nearest_adapter_count)
+	for_each(pair, diag->nearest[ENDPOINT_ADAPTER].item, diag->nearest[ENDPOINT_ADAPTER].count)
 		write_nearest(new_object(list), pair);
 	list = new_array(report, "measurements");
 	for (size_t i = 0; i < snap->measurement_count; i++)

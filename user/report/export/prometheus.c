@@ -72,7 +72,7 @@ static void sample_verdicts(json_t *series, const struct diagnosis *diag)
 	for (enum verdict verdict = 0; verdict < verdict_words.count; verdict++) {
 		size_t count = 0;
 
-		for_each(pair, diag->pairs, diag->pair_count)
+		for_each_pair(pair, diag, ENDPOINT_GPU)
 			count += pair->verdict == verdict && pair->in_scope;
 		put(series, count, "{verdict=\"%s\"}", word_of(&verdict_words, verdict));
 	}
@@ -83,19 +83,19 @@ static void put_pairs(json_t *series, const struct pair *pairs, size_t count)
 	for_each(pair, pairs, count)
 		put(series, 1,
 		    "{from=\"%s\",to=\"%s\",path=\"%s\",write=\"%s\",read=\"%s\",verdict=\"%s\"}",
-		    pair->from.id, pair->to.id, word_of(&path_words, pair->path),
+		    pair->from->id, pair->to->id, word_of(&path_words, pair->path),
 		    word_of(&route_words, pair->write.kind), word_of(&route_words, pair->read.kind),
 		    word_of(&verdict_words, pair->verdict));
 }
 
 static void sample_pairs(json_t *series, const struct diagnosis *diag)
 {
-	put_pairs(series, diag->pairs, diag->pair_count);
+	put_pairs(series, diag->pairs[ENDPOINT_GPU].item, diag->pairs[ENDPOINT_GPU].count);
 }
 
 static void sample_adapter_pairs(json_t *series, const struct diagnosis *diag)
 {
-	put_pairs(series, diag->adapter_pairs, diag->adapter_pair_count);
+	put_pairs(series, diag->pairs[ENDPOINT_ADAPTER].item, diag->pairs[ENDPOINT_ADAPTER].count);
 }
 
 /* Calls @visit for each GPU and adapter, and for each bridge above one. */
@@ -137,9 +137,9 @@ static void sample_bandwidth(json_t *series, const struct diagnosis *diag)
 
 		if (measured->mode == MODE_ALONE && measured->gbps && measured->intact != TRI_NO)
 			put(series, measured->gbps * 1e9,
-			    "{from=\"%s\",to=\"%s\",op=\"%s\",engine=\"%s\"}",
-			    endpoint_id(flow->from), endpoint_id(flow->to),
-			    word_of(&op_words, flow->op), word_of(&engine_words, flow->engine));
+			    "{from=\"%s\",to=\"%s\",op=\"%s\",engine=\"%s\"}", flow->from->id,
+			    flow->to->id, word_of(&op_words, flow->op),
+			    word_of(&engine_words, flow->engine));
 	}
 }
 

@@ -17,26 +17,28 @@ const char *heatmap_anchor(struct sheet *sheet, const struct pair *pair)
 {
 	const struct diagnosis *diag = sheet->diag;
 
-	if (pair->from.gpu && pair->to.gpu)
-		return sheet_printf(sheet, "pair-%u-%u", pair->from.gpu->index,
-				    pair->to.gpu->index);
-	return sheet_printf(sheet, "adapter-pair-%td", pair - diag->adapter_pairs);
+	if (pair->from->gpu && pair->to->gpu)
+		return sheet_printf(sheet, "pair-%u-%u", pair->from->gpu->index,
+				    pair->to->gpu->index);
+	return sheet_printf(sheet, "adapter-pair-%td", pair - diag->pairs[ENDPOINT_ADAPTER].item);
 }
 
 static struct rates find_rates(struct sheet *sheet)
 {
 	const struct diagnosis *diag = sheet->diag;
-	struct rates rates = { pool_alloc(&sheet->pool, diag->pair_count, sizeof(*rates.gbps)) };
+	struct rates rates = { pool_alloc(&sheet->pool, diag->pairs[ENDPOINT_GPU].count,
+					  sizeof(*rates.gbps)) };
 
 	for_each(each, diag->snap->measurements, diag->snap->measurement_count) {
 		const struct pair *pair;
 
-		if (!each->flow.to || each->flow.op != OP_WRITE || each->mode != MODE_ALONE)
+		if (!each->flow.to->gpu || each->flow.op != OP_WRITE || each->mode != MODE_ALONE)
 			continue;
-		pair = diagnosis_pair(diag, each->flow.from, each->flow.to);
-		if (pair->verdict == VERDICT_BROKEN || each->gbps <= rates.gbps[pair - diag->pairs])
+		pair = flow_pair(diag, &each->flow);
+		if (pair->verdict == VERDICT_BROKEN ||
+		    each->gbps <= rates.gbps[pair - diag->pairs[ENDPOINT_GPU].item])
 			continue;
-		rates.gbps[pair - diag->pairs] = each->gbps;
+		rates.gbps[pair - diag->pairs[ENDPOINT_GPU].item] = each->gbps;
 		if (each->gbps > rates.most)
 			rates.most = each->gbps;
 	}
@@ -66,7 +68,7 @@ static void open_link(struct sheet *sheet, const struct pair *pair, const struct
 static void put_cell(struct sheet *sheet, const struct pair *pair, const struct pair *chosen,
 		     const struct rates *rates, bool narrow)
 {
-	double gbps = rates->gbps[pair - sheet->diag->pairs];
+	double gbps = rates->gbps[pair - sheet->diag->pairs[ENDPOINT_GPU].item];
 
 	open_link(sheet, pair, chosen, heat_of(pair, gbps, rates->most));
 	fputs(symbol_cell(sheet, pair, narrow).text, sheet->out);
@@ -84,7 +86,7 @@ static void put_hint(struct sheet *sheet, const struct rates *rates)
 		fprintf(sheet->out, "Figures are GB/s of a write alone, %s. ",
 			sheet->diag->snap->system.modelled ? "modelled, not measured" :
 							     "as measured");
-	for_each(pair, sheet->diag->pairs, sheet->diag->pair_count)
+	for_each_pair(pair, sheet->diag, ENDPOINT_GPU)
 		blue |= symbol_mark(pair) == (enum mark)VERDICT_CLEAR ||
 			symbol_mark(pair) == (enum mark)VERDICT_VERIFIED;
 	if (blue)
@@ -103,15 +105,16 @@ void heatmap_put(struct sheet *sheet, const struct pair *chosen)
 		narrow ? " narrow" : "");
 	for_each(to, snap->gpus, snap->gpu_count)
 		fprintf(sheet->out, "<th scope=\"col\">%s</th>",
-			label_gpu(sheet, *to) + (narrow ? strlen("GPU") : 0));
+			name_of_gpu(*to) + (narrow ? strlen("GPU") : 0));
 	for_each(from, snap->gpus, snap->gpu_count) {
-		fprintf(sheet->out, "</tr>\n<tr><th scope=\"row\">%s</th>",
-			label_gpu(sheet, *from));
+		fprintf(sheet->out, "</tr>\n<tr><th scope=\"row\">%s</th>", name_of_gpu(*from));
 		for_each(to, snap->gpus, snap->gpu_count) {
 			fputs("<td>", sheet->out);
 			if (from != to)
-				put_cell(sheet, diagnosis_pair(sheet->diag, *from, *to), chosen,
-					 &rates, narrow);
+				put_cell(sheet,
+					 diagnosis_pair(sheet->diag, &(*from)->endpoint,
+							&(*to)->endpoint),
+					 chosen, &rates, narrow);
 			fputs("</td>", sheet->out);
 		}
 	}
@@ -122,14 +125,14 @@ void heatmap_put(struct sheet *sheet, const struct pair *chosen)
 
 void heatmap_put_adapters(struct sheet *sheet, const struct pair *chosen)
 {
-	if (!sheet->diag->adapter_pair_count)
+	if (!sheet->diag->pairs[ENDPOINT_ADAPTER].count)
 		return;
 	fputs("<details><summary>Choose a GPU and an adapter</summary><p class=\"chips\">\n",
 	      sheet->out);
-	for_each(pair, sheet->diag->adapter_pairs, sheet->diag->adapter_pair_count) {
+	for_each_pair(pair, sheet->diag, ENDPOINT_ADAPTER) {
 		open_link(sheet, pair, chosen, 1);
-		fputs(markup_escape(sheet, label_flow(sheet, label_end(sheet, &pair->from),
-						      label_end(sheet, &pair->to))),
+		fputs(markup_escape(sheet, label_flow(sheet, label_end(sheet, pair->from),
+						      label_end(sheet, pair->to))),
 		      sheet->out);
 		markup_element(sheet, "small", PLAIN(symbol_cell(sheet, pair, false).text));
 		fputs("</a>\n", sheet->out);

@@ -38,17 +38,13 @@ static int interest(const struct pair *pair)
 
 static const struct pair *opening_pair(const struct diagnosis *diag)
 {
-	const struct pair *best = diag->pair_count ? diag->pairs : diag->adapter_pairs;
+	const struct pair *best = NULL;
 
 	if (diag->snap->gpu_count > MAPPED_GPUS_MAX ||
-	    diag->adapter_pair_count > MAPPED_ADAPTER_PAIRS_MAX ||
-	    !(diag->pair_count + diag->adapter_pair_count))
+	    diag->pairs[ENDPOINT_ADAPTER].count > MAPPED_ADAPTER_PAIRS_MAX)
 		return NULL;
-	for_each(pair, diag->pairs, diag->pair_count)
-		if (interest(pair) > interest(best))
-			best = pair;
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		if (interest(pair) > interest(best))
+	for_each_peer_pair(pair, diag)
+		if (!best || interest(pair) > interest(best))
 			best = pair;
 	return best;
 }
@@ -74,13 +70,13 @@ static void put_map(struct sheet *sheet, const struct pair *chosen)
 {
 	const struct diagnosis *diag = sheet->diag;
 
-	if (!diag->pair_count && !chosen)
+	if (!diag->pairs[ENDPOINT_GPU].count && !chosen)
 		return;
 	fputs("<section class=\"pairs\">\n", sheet->out);
 	if (chosen) {
 		sheet->medium->heading(sheet, "Pairs",
 				       "the row's GPU acts on the column's memory; choose one");
-		if (diag->pair_count)
+		if (diag->pairs[ENDPOINT_GPU].count)
 			heatmap_put(sheet, chosen);
 		heatmap_put_adapters(sheet, chosen);
 	} else {
@@ -102,8 +98,8 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		"<section id=\"%s\" class=\"pair%s\" data-from=\"%s\" data-to=\"%s\" "
 		"data-request=\"%s\" data-request-caption=\"%s\" "
 		"data-completion=\"%s\" data-completion-caption=\"%s\">\n",
-		heatmap_anchor(sheet, pair), pair == chosen ? " chosen" : "", pair->from.id,
-		pair->to.id, trace_walk(sheet, drawing, pair, false),
+		heatmap_anchor(sheet, pair), pair == chosen ? " chosen" : "", pair->from->id,
+		pair->to->id, trace_walk(sheet, drawing, pair, false),
 		markup_escape(sheet, trace_caption(sheet, pair, false)),
 		trace_walk(sheet, drawing, pair, true),
 		markup_escape(sheet, trace_caption(sheet, pair, true)));
@@ -123,9 +119,7 @@ static void put_pairs(struct sheet *sheet, const struct drawing *drawing, const 
 	if (!chosen)
 		return;
 	fputs("<div class=\"walks\">\n", sheet->out);
-	for_each(pair, diag->pairs, diag->pair_count)
-		put_pair(sheet, drawing, pair, chosen);
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
+	for_each_peer_pair(pair, diag)
 		put_pair(sheet, drawing, pair, chosen);
 	fputs("</div>\n", sheet->out);
 }

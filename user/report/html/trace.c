@@ -77,9 +77,11 @@ const char *trace_walk(struct sheet *sheet, const struct drawing *drawing, const
 		       bool completion)
 {
 	const struct topology *topology = &drawing->topology;
-	const struct node *from = topology_find(topology, completion ? pair->to.id : pair->from.id);
-	const struct node *to = topology_find(topology, completion ? pair->from.id : pair->to.id);
-	const struct hop *last = farthest_hop(completion ? &pair->completion : &pair->request);
+	const struct node *from =
+		topology_find(topology, completion ? pair->to->id : pair->from->id);
+	const struct node *to = topology_find(topology, completion ? pair->from->id : pair->to->id);
+	const struct hop *last =
+		farthest_hop(completion ? &pair->completion_walk : &pair->request_walk);
 	struct pen pen = { .sheet = sheet, .drawing = drawing, .path = "" };
 
 	if (!from || !to)
@@ -100,7 +102,8 @@ const char *trace_walk(struct sheet *sheet, const struct drawing *drawing, const
 
 static const char *fate(struct sheet *sheet, const struct pair *pair, bool completion)
 {
-	const struct hop *last = farthest_hop(completion ? &pair->completion : &pair->request);
+	const struct hop *last =
+		farthest_hop(completion ? &pair->completion_walk : &pair->request_walk);
 	const struct route *route = completion ? &pair->read : &pair->write;
 	const char *place = last && last->fn ? label_address(sheet, last->fn->id) : NULL;
 
@@ -124,7 +127,7 @@ const char *trace_caption(struct sheet *sheet, const struct pair *pair, bool com
 
 	if (pair->verdict == VERDICT_UNSUPPORTED)
 		return sheet_printf(sheet, "%s %s", answer,
-				    pair->request.count ?
+				    pair->request_walk.count ?
 					    "The line is only the route that it would take." :
 					    "No route is drawn.");
 	return sheet_printf(sheet, "%s %s %s.", answer,

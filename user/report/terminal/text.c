@@ -79,7 +79,7 @@ static int widest_symbol(const struct sheet *sheet)
 {
 	size_t widest = 0;
 
-	for_each(pair, sheet->diag->pairs, sheet->diag->pair_count)
+	for_each_pair(pair, sheet->diag, ENDPOINT_GPU)
 		widest = MAX(widest, strlen(way_symbols[symbol_way(pair)].word));
 	return (int)(widest + strlen(" !"));
 }
@@ -92,16 +92,19 @@ static void put_grid(struct sheet *sheet, bool narrow)
 
 	for_each(from, snap->gpus, snap->gpu_count) {
 		struct cell *cell = table_add(sheet, &table)->cell;
-		const char *name = label_gpu(sheet, *from);
+		const char *name = name_of_gpu(*from);
 
 		table.title[(*from)->index + 1] =
 			sheet_printf(sheet, "%-*s", width, narrow ? name + strlen("GPU") : name);
 		*cell++ = PLAIN(name);
 		for_each(to, snap->gpus, snap->gpu_count)
-			*cell++ = from == to ? CELL(".", TONE_QUIET) :
-					       symbol_cell(sheet,
-							   diagnosis_pair(sheet->diag, *from, *to),
-							   narrow);
+			*cell++ =
+				from == to ?
+					CELL(".", TONE_QUIET) :
+					symbol_cell(sheet,
+						    diagnosis_pair(sheet->diag, &(*from)->endpoint,
+								   &(*to)->endpoint),
+						    narrow);
 	}
 	sheet->medium->table(sheet, &table);
 }
@@ -111,7 +114,7 @@ static void put_matrix(struct sheet *sheet)
 	size_t gpus = sheet->diag->snap->gpu_count;
 	bool narrow = gpus > SYMBOL_WORDS_MAX && gpus <= GRID_MAX;
 
-	if (!sheet->diag->pair_count)
+	if (!sheet->diag->pairs[ENDPOINT_GPU].count)
 		return;
 	if (gpus > GRID_MAX) {
 		sheet->medium->heading(sheet, "Pairs", "too many to draw; --json lists each");

@@ -19,7 +19,7 @@ static bool is_off_fabric(const struct diagnosis *diag, const struct gpu *gpu)
 static bool needs_fabric(const struct diagnosis *diag, const struct pair *pair)
 {
 	return pair_is_of_gpus(pair) &&
-	       (is_off_fabric(diag, pair->from.gpu) || is_off_fabric(diag, pair->to.gpu));
+	       (is_off_fabric(diag, pair->from->gpu) || is_off_fabric(diag, pair->to->gpu));
 }
 
 void check_fabric_manager(struct diagnosis *diag)

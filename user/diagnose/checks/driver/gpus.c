@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* GPUs that the machine has, and that CUDA cannot use. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/standing.h"
 
 static bool is_lost(const struct diagnosis *diag, const struct gpu *gpu)
@@ -11,7 +10,7 @@ static bool is_lost(const struct diagnosis *diag, const struct gpu *gpu)
 
 static bool has_lost_gpu(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_lost(diag, pair->from.gpu) || is_lost(diag, pair->to.gpu);
+	return is_lost(diag, pair->from->gpu) || is_lost(diag, pair->to->gpu);
 }
 
 void check_gpu_lost(struct diagnosis *diag)
@@ -27,26 +26,27 @@ void check_gpu_lost(struct diagnosis *diag)
 }
 
 /* A lost GPU and a BAR with no address have findings that say more. */
-static bool is_missing(const struct end *end)
+static bool is_missing(const struct gpu_state *state)
 {
-	return end->standing == STANDING_MISSING && end->gpu->lost != TRI_YES &&
-	       !function_lacks_a_bar(end->fn);
+	return state->standing == STANDING_MISSING && state->gpu->lost != TRI_YES &&
+	       !function_lacks_a_bar(state->gpu->fn);
 }
 
 /* After a failure earlier in this boot, a GPU may answer again. */
-static bool is_still_missing(const struct end *end)
+static bool is_still_missing(const struct gpu_state *state)
 {
-	return is_missing(end) && (end->gpu->visible != TRI_YES || end->gpu->open_error);
+	return is_missing(state) && (state->gpu->visible != TRI_YES || state->gpu->open_error);
 }
 
 static bool has_missing_gpu(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_missing(&pair->from) || is_missing(&pair->to);
+	return is_missing(state_of(diag, pair->from)) || is_missing(state_of(diag, pair->to));
 }
 
 static bool is_cut_off(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_still_missing(&pair->from) || is_still_missing(&pair->to);
+	return is_still_missing(state_of(diag, pair->from)) ||
+	       is_still_missing(state_of(diag, pair->to));
 }
 
 static const char *logged_cause(const struct fault *fault)
@@ -81,15 +81,15 @@ void check_gpu_missing(struct diagnosis *diag)
 	struct pool *pool = &diag->pool;
 	struct finding *finding;
 
-	for_each(end, diag->gpus, diag->snap->gpu_count) {
-		const char *name = name_of_gpu(pool, end->gpu);
+	for_each(state, diag->gpus, diag->snap->gpu_count) {
+		const char *name = name_of_gpu(state->gpu);
 
-		if (!is_missing(end))
+		if (!is_missing(state))
 			continue;
 		strings_add(pool, &names, name);
-		strings_add(pool, &ids, end->id);
+		strings_add(pool, &ids, state->gpu->id);
 		strings_add(pool, &lines,
-			    pool_printf(pool, "%s: %s", name, cause_of(diag, end->gpu)));
+			    pool_printf(pool, "%s: %s", name, cause_of(diag, state->gpu)));
 	}
 	/* The log may be all that is left of a GPU. */
 	for_each(fault, diag->snap->system.faults, FAULT_MAX) {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Pairs that take NVLink, and links that are down or in error. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/nvlink.h"
 
 #define REPLAYS_ALLOWED 80 /* in one test, as for PCIe */
@@ -20,7 +19,7 @@ void check_nvlink(struct diagnosis *diag)
 	if (!set.count)
 		return;
 	for_each(pair, set.item, set.count)
-		stated &= gpu_peer((*pair)->from.gpu, (*pair)->to.gpu)->nvlink == TRI_YES;
+		stated &= gpu_peer((*pair)->from->gpu, (*pair)->to->gpu)->nvlink == TRI_YES;
 	finding = finding_add(diag, "nvlink", SEVERITY_NOTE,
 			      stated ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
 			      "%s take%s NVLink, where neither ACS nor the IOMMU has a say.",
@@ -35,15 +34,15 @@ static bool has_links_down(const struct diagnosis *diag, const struct gpu *gpu)
 
 /* With all its links down, a GPU's pairs take PCIe or are refused. */
 static bool misses_links(const struct diagnosis *diag, const struct pair *pair,
-			 const struct end *end)
+			 const struct gpu_state *state)
 {
-	return end->nvlinks_due && (pair->nvlink || !nvlinks_up(diag, end).value);
+	return state->nvlinks_due && (pair->nvlink || !nvlinks_up(diag, state).value);
 }
 
 static bool lacks_links(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_is_of_gpus(pair) &&
-	       (misses_links(diag, pair, &pair->from) || misses_links(diag, pair, &pair->to));
+	return pair_is_of_gpus(pair) && (misses_links(diag, pair, state_of(diag, pair->from)) ||
+					 misses_links(diag, pair, state_of(diag, pair->to)));
 }
 
 void check_nvlink_down(struct diagnosis *diag)
@@ -53,11 +52,11 @@ void check_nvlink_down(struct diagnosis *diag)
 
 	if (!finding)
 		return;
-	for_each(end, diag->gpus, diag->snap->gpu_count)
-		if (end->nvlinks_due)
+	for_each(state, diag->gpus, diag->snap->gpu_count)
+		if (state->nvlinks_due)
 			finding_evidence(diag, finding, "%s has %u of %u links up",
-					 name_of_end(&diag->pool, end), nvlinks_up(diag, end).value,
-					 end->nvlinks_due);
+					 name_of_gpu(state->gpu), nvlinks_up(diag, state).value,
+					 state->nvlinks_due);
 	finding->meaning = "A collective runs at the pace of its slowest GPU.";
 	finding->action =
 		"Reset the GPUs, and restart fabric manager if the board has one. If the links stay down, reseat the module or the bridge.";
@@ -72,7 +71,8 @@ static bool has_errors(const struct diagnosis *diag, const struct gpu *gpu)
 
 static bool crosses_errors(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->nvlink && (has_errors(diag, pair->from.gpu) || has_errors(diag, pair->to.gpu));
+	return pair->nvlink &&
+	       (has_errors(diag, pair->from->gpu) || has_errors(diag, pair->to->gpu));
 }
 
 /* A capture's counts run from when the driver was loaded, so its replays have no yardstick. */
@@ -90,7 +90,7 @@ void check_nvlink_errors(struct diagnosis *diag)
 		if (!has_errors(diag, gpu))
 			continue;
 		finding_evidence(diag, finding, "%s, %s: %u replayed, %u recovered",
-				 name_of_gpu(&diag->pool, gpu),
+				 name_of_gpu(gpu),
 				 live ? "during the tests" : "since the driver was loaded",
 				 gpu->nvlink_replays, gpu->nvlink_recoveries);
 		if (gpu->nvlink_recoveries || (live && gpu->nvlink_replays > REPLAYS_ALLOWED))

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Pairs that the driver does not join. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/refusal.h"
 
 /* Lists each model, and names as the devices all but the commonest. */
@@ -20,7 +19,7 @@ static void show_models(struct diagnosis *diag, struct finding *finding)
 		for_each(gpu, diag->snap->gpus, diag->snap->gpu_count) {
 			if (!streq(gpu_name(*gpu) ?: "unnamed", *model))
 				continue;
-			strings_add(pool, &names, name_of_gpu(pool, *gpu));
+			strings_add(pool, &names, name_of_gpu(*gpu));
 			strings_add(pool, &ids, (*gpu)->id);
 		}
 		finding_evidence(diag, finding, "%s: %s", *model, name_list(pool, &names));
@@ -141,7 +140,7 @@ static void report(struct diagnosis *diag, const struct cause *cause, struct pai
 			      "the driver %s %s: %s.", answered ? "refuses" : "is likely to refuse",
 			      pairs_phrase(diag, set), cause->because);
 	for_each(pair, set.item, set.count)
-		finding_gpu(diag, finding, (*pair)->from.gpu);
+		finding_gpu(diag, finding, (*pair)->from->gpu);
 	show_statuses(diag, finding, set);
 	finding->meaning = cause->meaning;
 	finding->action = cause->action;
@@ -164,7 +163,7 @@ static bool has_too_many_peers(const struct diagnosis *diag, const struct gpu *g
 {
 	size_t others = diag->snap->gpu_count - 1, peers = 0, linked = 0;
 
-	for_each(pair, diag->pairs + gpu->index * others, others) {
+	for_each(pair, diag->pairs[ENDPOINT_GPU].item + gpu->index * others, others) {
 		if (pair->test.outcome == OUTCOME_NO_SLOT)
 			return true;
 		peers += pair->refusal == REFUSAL_NONE && !pair->hidden;

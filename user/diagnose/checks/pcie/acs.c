@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What ACS does to each pair. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "route/ports.h"
 #include "route/route.h"
 
@@ -180,7 +179,7 @@ void check_acs_unreadable(struct diagnosis *diag)
 static bool root_port_has(const struct pair *pair, uint16_t bits)
 {
 	return pair_uses_pcie(pair) && pair->write.kind == ROUTE_ROOT &&
-	       acs_has(function_top(pair->from.fn), bits);
+	       acs_has(function_top(pair->from->fn), bits);
 }
 
 static bool has_root_redirect(const struct diagnosis *diag, const struct pair *pair)
@@ -209,7 +208,7 @@ void check_root_port_acs(struct diagnosis *diag)
 		return;
 	}
 	for_each(pair, set.item, set.count)
-		ports_add(&diag->pool, &ports, function_top((*pair)->from.fn));
+		ports_add(&diag->pool, &ports, function_top((*pair)->from->fn));
 	finding = finding_add(diag, "root-port-acs", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
 			      "ACS on root ports lets the root complex refuse %s.",
 			      pairs_phrase(diag, set));

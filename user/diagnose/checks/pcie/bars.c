@@ -2,7 +2,6 @@
 /* A peer reaches a GPU's memory through its BARs. */
 #include "diagnose/checks.h"
 #include "route/hardware.h"
-#include "route/names.h"
 
 #define DEFAULT_DMA_BITS 32 /* what Linux shows until a driver says otherwise */
 
@@ -13,7 +12,7 @@ static bool has_unassigned_bar(const struct diagnosis *diag, const struct gpu *g
 
 static bool lacks_a_bar(const struct diagnosis *diag, const struct pair *pair)
 {
-	return has_unassigned_bar(diag, pair->from.gpu) || has_unassigned_bar(diag, pair->to.gpu);
+	return has_unassigned_bar(diag, pair->from->gpu) || has_unassigned_bar(diag, pair->to->gpu);
 }
 
 void check_bar_unassigned(struct diagnosis *diag)
@@ -35,13 +34,13 @@ void check_bar_unassigned(struct diagnosis *diag)
 /* An IOMMU or a hypervisor gives the requester another address, which it can reach. */
 static bool is_out_of_reach(const struct diagnosis *diag, const struct pair *pair)
 {
-	unsigned int bits = pair->from.fn ? pair->from.fn->dma_mask_bits : 0;
+	unsigned int bits = pair->from->fn ? pair->from->fn->dma_mask_bits : 0;
 
-	if (!pair_uses_pcie(pair) || !pair->to.gpu || !pair->to.fn || bits <= DEFAULT_DMA_BITS ||
+	if (!pair_uses_pcie(pair) || !pair->to->gpu || !pair->to->fn || bits <= DEFAULT_DMA_BITS ||
 	    bits >= 64 || diag->snap->system.guest == TRI_YES ||
-	    (pair_iommu(pair) != IOMMU_OFF && pair_iommu(pair) != IOMMU_IDENTITY))
+	    (pair->iommu != IOMMU_OFF && pair->iommu != IOMMU_IDENTITY))
 		return false;
-	for_each(bar, pair->to.fn->bars, BAR_COUNT)
+	for_each(bar, pair->to->fn->bars, BAR_COUNT)
 		if (bar->base + bar->size > UINT64_C(1) << bits)
 			return true;
 	return false;
@@ -58,10 +57,9 @@ void check_bar_reach(struct diagnosis *diag)
 			      "the target's BAR lies above what the requester can address, for %s.",
 			      pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count) {
-		finding_gpu(diag, finding, (*pair)->to.gpu);
-		finding_evidence(diag, finding, "%s addresses %u bits",
-				 name_of_end(&diag->pool, &(*pair)->from),
-				 (*pair)->from.fn->dma_mask_bits);
+		finding_gpu(diag, finding, (*pair)->to->gpu);
+		finding_evidence(diag, finding, "%s addresses %u bits", (*pair)->from->name,
+				 (*pair)->from->fn->dma_mask_bits);
 	}
 	finding->meaning = "The address is cut short, so the data goes elsewhere or nowhere.";
 	finding->action =
@@ -76,7 +74,7 @@ static bool wants_larger_bar1(const struct diagnosis *diag, const struct pair *p
 
 	return pair_uses_pcie(pair) && pair_is_of_gpus(pair) &&
 	       (asked || pair->test.outcome == OUTCOME_MAP_FAILED) &&
-	       (gpu_bar1_is_small(pair->from.gpu) || gpu_bar1_is_small(pair->to.gpu));
+	       (gpu_bar1_is_small(pair->from->gpu) || gpu_bar1_is_small(pair->to->gpu));
 }
 
 static bool fails_for_bar1(const struct diagnosis *diag, const struct pair *pair)
@@ -99,14 +97,13 @@ void check_bar1(struct diagnosis *diag)
 		pairs_phrase(diag, set),
 		failed.count ? "could not be mapped" : "cannot use the BAR1 P2P asked for");
 	for_each(pair, set.item, set.count) {
-		const struct gpu *ends[] = { (*pair)->from.gpu, (*pair)->to.gpu };
+		const struct gpu *ends[] = { (*pair)->from->gpu, (*pair)->to->gpu };
 
 		for_each(gpu, ends, ARRAY_SIZE(ends)) {
 			if (!gpu_bar1_is_small(*gpu) || strings_has(&finding->devices, (*gpu)->id))
 				continue;
 			finding_gpu(diag, finding, *gpu);
-			finding_evidence(diag, finding, "%s: BAR1 %s, memory %s",
-					 name_of_gpu(pool, *gpu),
+			finding_evidence(diag, finding, "%s: BAR1 %s, memory %s", name_of_gpu(*gpu),
 					 name_of_size(pool, gpu_bar1_size(*gpu)),
 					 name_of_size(pool, (*gpu)->memory_bytes));
 		}

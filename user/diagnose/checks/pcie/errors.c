@@ -2,7 +2,6 @@
 /* Errors that the hardware or the kernel has recorded. */
 #include "diagnose/checks.h"
 #include "route/cmdline.h"
-#include "route/names.h"
 #include "route/ports.h"
 
 /* A healthy link corrects an error now and then. DCGM allows this many in a test. */
@@ -17,8 +16,8 @@ static struct ports hops_in_use(struct diagnosis *diag)
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		for_each_hop(hop, (*gpu)->fn)
 			ports_add(&diag->pool, &hops, hop);
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		for_each_hop(hop, pair->from.fn)
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+		for_each_hop(hop, pair->from->fn)
 			ports_add(&diag->pool, &hops, hop);
 	return hops;
 }
@@ -45,7 +44,7 @@ static bool is_contained(const struct diagnosis *diag, const struct function *fn
 
 static bool has_contained_end(const struct diagnosis *diag, const struct pair *pair)
 {
-	return is_contained(diag, pair->from.fn) || is_contained(diag, pair->to.fn);
+	return is_contained(diag, pair->from->fn) || is_contained(diag, pair->to->fn);
 }
 
 void check_dpc(struct diagnosis *diag)
@@ -70,8 +69,8 @@ void check_dpc(struct diagnosis *diag)
 
 static bool gpu_failed_a_test(const struct diagnosis *diag, const struct gpu *gpu)
 {
-	for_each(pair, diag->pairs, diag->pair_count)
-		if (pair_failed(pair) && (pair->from.gpu == gpu || pair->to.gpu == gpu))
+	for_each_pair(pair, diag, ENDPOINT_GPU)
+		if (pair_failed(pair) && (pair->from->gpu == gpu || pair->to->gpu == gpu))
 			return true;
 	return outcome_is_failure(gpu->host_test.outcome);
 }
@@ -115,7 +114,7 @@ static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kin
 		if (is_grave(diag, fault, gpu))
 			finding->severity = SEVERITY_PROBLEM;
 		finding_gpu(diag, finding, gpu);
-		finding_evidence(diag, finding, "%s: %s, %u time%s", name_of_gpu(&diag->pool, gpu),
+		finding_evidence(diag, finding, "%s: %s, %u time%s", name_of_gpu(gpu),
 				 kind == FAULT_XID ?
 					 pool_printf(&diag->pool, "Xid %u", fault->xid) :
 					 "DMA refused",
@@ -209,6 +208,6 @@ void check_link_errors(struct diagnosis *diag)
 		finding = link_errors(diag, finding, (*gpu)->id);
 		finding->severity = SEVERITY_PROBLEM;
 		finding_evidence(diag, finding, "%s replayed %u packets during the tests",
-				 name_of_gpu(&diag->pool, *gpu), (*gpu)->replays_in_test);
+				 name_of_gpu(*gpu), (*gpu)->replays_in_test);
 	}
 }

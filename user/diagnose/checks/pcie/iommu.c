@@ -12,7 +12,7 @@ static bool gpus_are_translated(const struct diagnosis *diag, const struct pair 
 /* Nearly all of GPUDirect RDMA is the adapter's own DMA. */
 static bool adapter_is_translated(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->translated && !pair->from.gpu;
+	return pair->translated && !pair->from->gpu;
 }
 
 static void note_translation_on_grace(struct diagnosis *diag, struct pair_set set)
@@ -42,7 +42,7 @@ void check_iommu_translating(struct diagnosis *diag)
 	finding = finding_add(diag, "iommu-translating", severity_of_risk(gpus), CERTAINTY_SEEN,
 			      "the IOMMU translates the addresses of %s.", pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count)
-		finding_device(diag, finding, (*pair)->from.id);
+		finding_device(diag, finding, (*pair)->from->id);
 	if (gpus.count) {
 		finding->meaning =
 			"That traffic goes by the root whatever ACS says. CUDA does not support it "
@@ -70,12 +70,12 @@ static bool mode_matters(const struct diagnosis *diag, const struct pair *pair)
 
 static bool mode_is_hidden(const struct diagnosis *diag, const struct pair *pair)
 {
-	return mode_matters(diag, pair) && pair_iommu(pair) == IOMMU_ACTIVE;
+	return mode_matters(diag, pair) && pair->iommu == IOMMU_ACTIVE;
 }
 
 static bool is_not_shown(const struct diagnosis *diag, const struct pair *pair)
 {
-	return mode_matters(diag, pair) && pair_iommu(pair) == IOMMU_UNKNOWN;
+	return mode_matters(diag, pair) && pair->iommu == IOMMU_UNKNOWN;
 }
 
 void check_iommu_unknown(struct diagnosis *diag)
@@ -104,9 +104,9 @@ void check_iommu_unknown(struct diagnosis *diag)
 
 static const struct function *port_blocking_ats(const struct pair *pair)
 {
-	if (!pair->from_port || pair->from.fn->ats_enabled != TRI_YES)
+	if (!pair->from_port || pair->from->fn->ats_enabled != TRI_YES)
 		return NULL;
-	for_each_hop(hop, pair->from.fn->parent)
+	for_each_hop(hop, pair->from->fn->parent)
 		if (hop->type != PORT_UPSTREAM && acs_has(hop, ACS_TB))
 			return hop;
 	return NULL;

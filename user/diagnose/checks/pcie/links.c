@@ -2,7 +2,6 @@
 /* Links that carry less than the GPUs could. */
 #include "diagnose/checks.h"
 #include "route/links.h"
-#include "route/names.h"
 #include "route/ports.h"
 
 /* A guest's bridges are made up, and a GPU on C2C keeps one lane of PCIe only for control. */
@@ -17,20 +16,20 @@ static const char *link_place(struct diagnosis *diag, const struct function *low
 	const struct gpu *gpu = snapshot_find_gpu(diag->snap, lower->id);
 
 	if (gpu)
-		return pool_printf(&diag->pool, "%s's link", name_of_gpu(&diag->pool, gpu));
+		return pool_printf(&diag->pool, "%s's link", name_of_gpu(gpu));
 	return pool_printf(&diag->pool, "the %s of %s",
 			   lower->type == PORT_UPSTREAM ? "uplink" : "link", lower->id);
 }
 
 static bool crosses_degraded_link(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) && pair_has_degraded_link(diag->snap, pair);
+	return pair_uses_pcie(pair) && pair_has_degraded_link(pair);
 }
 
 static void add_degraded(struct diagnosis *diag, struct ports *links, const struct function *fn)
 {
 	for_each_hop(hop, fn)
-		if (link_ends_at(hop) && link_is_degraded(diag->snap, hop))
+		if (link_ends_at(hop) && link_is_degraded(hop))
 			ports_add(&diag->pool, links, hop);
 }
 
@@ -44,9 +43,9 @@ void check_link_degraded(struct diagnosis *diag)
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (path_is_judged(snap, *gpu))
 			add_degraded(diag, &links, (*gpu)->fn);
-	for_each(pair, diag->adapter_pairs, diag->adapter_pair_count)
-		if (!pair->from.gpu && path_is_judged(snap, pair->to.gpu))
-			add_degraded(diag, &links, pair->from.fn);
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+		if (!pair->from->gpu && path_is_judged(snap, pair->to->gpu))
+			add_degraded(diag, &links, pair->from->fn);
 	if (!links.count)
 		return;
 
@@ -57,8 +56,7 @@ void check_link_degraded(struct diagnosis *diag)
 	finding->devices = ports_ids(pool, &links);
 	for_each(link, links.item, links.count) {
 		finding_evidence(diag, finding, "%s runs at %s, and could at %s",
-				 link_place(diag, *link),
-				 name_of_link(pool, link_working(snap, *link)),
+				 link_place(diag, *link), name_of_link(pool, link_working(*link)),
 				 name_of_link(pool, link_best(*link)));
 		for_each(gpu, snap->gpus, snap->gpu_count)
 			if (function_is_under((*gpu)->fn, *link))
@@ -121,7 +119,7 @@ static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
 
 		if (!link || (link_best(link).width < (*gpu)->fn->best_link.width) != fewer_lanes)
 			continue;
-		strings_add(pool, &names, name_of_gpu(pool, *gpu));
+		strings_add(pool, &names, name_of_gpu(*gpu));
 		ports_add(pool, &links, link);
 	}
 	if (!links.count)

@@ -18,15 +18,13 @@ static void lower_receiver(struct payloads *payloads, const struct function *fro
 /* Either end sends data: one its writes, the other what is read from it. */
 static bool payloads_differ(const struct pair *pair, struct payloads *payloads)
 {
-	const struct function *from = pair->from.fn, *to = pair->to.fn, *turn = NULL;
+	const struct function *from = pair->from->fn, *to = pair->to->fn;
 
 	if (!pair_uses_pcie(pair) || pair_has_route(pair, ROUTE_UNKNOWN))
 		return false;
-	if (pair->from_port && pair->read.kind == ROUTE_DIRECT && !pair->translated)
-		turn = pair->from_port->parent;
 	payloads->sender = payloads->receiver = from->max_payload > to->max_payload ? from : to;
-	lower_receiver(payloads, from, turn);
-	lower_receiver(payloads, to, turn);
+	lower_receiver(payloads, from, pair->read.turn);
+	lower_receiver(payloads, to, pair->read.turn);
 	return payloads->receiver != payloads->sender;
 }
 
@@ -79,8 +77,8 @@ void check_payload(struct diagnosis *diag)
 
 static bool orders_strictly(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) && pair->from.fn && pair->from.fn->relaxed_ordering == TRI_NO &&
-	       diag->snap->system.guest != TRI_YES;
+	return pair_uses_pcie(pair) && pair->from->fn &&
+	       pair->from->fn->relaxed_ordering == TRI_NO && diag->snap->system.guest != TRI_YES;
 }
 
 void check_relaxed_ordering(struct diagnosis *diag)
@@ -90,7 +88,7 @@ void check_relaxed_ordering(struct diagnosis *diag)
 	struct strings ids = {};
 
 	for_each(pair, set.item, set.count)
-		strings_add(&diag->pool, &ids, (*pair)->from.id);
+		strings_add(&diag->pool, &ids, (*pair)->from->id);
 	if (!ids.count)
 		return;
 	finding =
@@ -104,8 +102,9 @@ void check_relaxed_ordering(struct diagnosis *diag)
 /* PCIe 6.3, 2.2.6.2. */
 static bool sends_wide_tags_in_vain(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) && pair->from.fn && pair->to.fn &&
-	       pair->from.fn->tag10_requester == TRI_YES && pair->to.fn->tag10_completer == TRI_NO;
+	return pair_uses_pcie(pair) && pair->from->fn && pair->to->fn &&
+	       pair->from->fn->tag10_requester == TRI_YES &&
+	       pair->to->fn->tag10_completer == TRI_NO;
 }
 
 void check_tags(struct diagnosis *diag)
@@ -120,6 +119,6 @@ void check_tags(struct diagnosis *diag)
 			    "reads of %s may carry 10-bit tags, which the target cannot complete.",
 			    pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count)
-		finding_device(diag, finding, (*pair)->to.id);
+		finding_device(diag, finding, (*pair)->to->id);
 	finding_touch(diag, finding, set);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Transfers that went wrong. */
 #include "diagnose/checks.h"
-#include "route/names.h"
 #include "diagnose/suspects.h"
 
 #define DETAIL_MAX 3
@@ -13,23 +12,16 @@ struct failure {
 	const char *meaning;
 };
 
-/* The pairs and the GPUs' tests with the host that ended one way. */
-static struct flow_set tests_that_ended(struct diagnosis *diag, enum outcome outcome)
+static struct pair_set tests_that_ended(struct diagnosis *diag, enum outcome outcome)
 {
 	const struct finding *bar1 = finding_with(diag, "bar1-small");
-	struct gpu **gpus = diag->snap->gpus;
-	struct flow_set set = {};
+	struct pair_set set = {};
 
 	/* check_bar1() reports the mappings that a small BAR1 accounts for. */
-	for_each(pair, diag->pairs, diag->pair_count)
+	for_each(pair, diag->all_pairs.item, diag->all_pairs.count)
 		if (pair->test.outcome == outcome &&
 		    !(outcome == OUTCOME_MAP_FAILED && pair_has_finding(pair, bar1)))
-			flow_set_add(diag, &set,
-				     &(struct flow){ gpus[pair->from.gpu->index],
-						     gpus[pair->to.gpu->index] });
-	for_each(gpu, gpus, diag->snap->gpu_count)
-		if ((*gpu)->host_test.outcome == outcome)
-			flow_set_add(diag, &set, &(struct flow){ *gpu });
+			pair_set_add(diag, &set, pair);
 	return set;
 }
 
@@ -63,32 +55,25 @@ static void report_incidents(struct diagnosis *diag, const struct failure *failu
 		finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
 
-static void show_detail(struct diagnosis *diag, struct finding *finding, const struct test *test)
-{
-	if (test->detail && finding->evidence.count < DETAIL_MAX)
-		finding_evidence(diag, finding, "%s", test->detail);
-}
-
 static void report(struct diagnosis *diag, const struct failure *failure)
 {
-	struct flow_set hit = tests_that_ended(diag, failure->outcome);
+	struct pair_set hit = tests_that_ended(diag, failure->outcome);
 
 	struct finding *finding;
 
 	report_incidents(diag, failure);
-	if (!hit.pairs.count && !hit.host_count)
+	if (!hit.count)
 		return;
 	finding = finding_add(diag, failure->code, SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s %s.",
-			      failure->what, flow_set_phrase(diag, &hit));
+			      failure->what, paths_phrase(diag, hit));
 	finding->meaning = failure->meaning;
 	finding->action = "Look for Xid and IOMMU errors in the kernel log, and reseat the GPU.";
-	finding_flows(diag, finding, &hit);
-	for_each(pair, hit.pairs.item, hit.pairs.count)
-		show_detail(diag, finding, &(*pair)->test);
-	for_each(gpu, hit.hosts, hit.host_count)
-		show_detail(diag, finding, &(*gpu)->host_test);
-	suspects_rank(diag, finding, hit.pairs, SYMPTOM_FAILURE);
-	finding_blame(diag, finding, hit.pairs, VERDICT_BROKEN);
+	finding_ends(diag, finding, hit);
+	for_each(pair, hit.item, hit.count)
+		if ((*pair)->test.detail && finding->evidence.count < DETAIL_MAX)
+			finding_evidence(diag, finding, "%s", (*pair)->test.detail);
+	suspects_rank(diag, finding, hit, SYMPTOM_FAILURE);
+	finding_blame(diag, finding, hit, VERDICT_BROKEN);
 }
 
 void check_data_lost(struct diagnosis *diag)

@@ -5,7 +5,6 @@
 
 #include "diagnose/checks.h"
 #include "route/links.h"
-#include "route/names.h"
 #include "route/nvlink.h"
 #include "diagnose/suspects.h"
 #include "decode/product.h"
@@ -31,8 +30,8 @@ struct figure {
 	struct kind kind;
 	const struct measurement *measurement;
 	const struct expectation *expected;
-	struct pair *pair; /* NULL for a flow with the host */
-	double usual;	   /* what its siblings reach, if it is odd */
+	struct pair *pair;
+	double usual; /* what its siblings reach, if it is odd */
 };
 
 /* Numbers the models from 1, by the first GPU of each. */
@@ -57,14 +56,14 @@ static struct kind kind_of(const struct figure *figure, const unsigned int *mode
 		.op = flow->op,
 		.engine = flow->engine,
 		.from_model = models[flow->from->index],
-		.to_model = flow->to ? models[flow->to->index] : 0,
+		.to_model = flow->to->gpu ? models[flow->to->index] : 0,
 		.generation = figure->expected->link.generation,
 		.width = figure->expected->link.width,
 	};
 
-	if (pair && pair->nvlink) {
+	if (pair->nvlink) {
 		kind.nvlinks = 1 + figure->expected->nvlinks;
-	} else if (pair) {
+	} else if (pair_is_of_gpus(pair)) {
 		kind.path = pair->path;
 		kind.route = flow->op == OP_WRITE ? pair->write.kind : pair->read.kind;
 		kind.translated = pair->translated;
@@ -72,12 +71,17 @@ static struct kind kind_of(const struct figure *figure, const unsigned int *mode
 	return kind;
 }
 
+static bool is_busy(const struct endpoint *end)
+{
+	return end->gpu && end->gpu->busy == TRI_YES;
+}
+
 static bool is_comparable(const struct measurement *measurement)
 {
 	const struct flow *flow = &measurement->flow;
 
-	return measurement->gbps && measurement->intact != TRI_NO && flow->from->busy != TRI_YES &&
-	       (!flow->to || flow->to->busy != TRI_YES) &&
+	return measurement->gbps && measurement->intact != TRI_NO && !is_busy(flow->from) &&
+	       !is_busy(flow->to) &&
 	       (measurement->mode == MODE_ALONE || measurement->mode == MODE_BOTH_WAYS);
 }
 
@@ -89,38 +93,38 @@ static int compare_figures(const void *a, const void *b)
 	return order ? order : ORDER(left->measurement->gbps, right->measurement->gbps);
 }
 
-static double odd_share(const struct figure *figure)
+static double odd_share(const struct diagnosis *diag, const struct figure *figure)
 {
 	const struct pair *pair = figure->pair;
+	const struct product *product = state_of(diag, pair->from)->product;
 
-	if (pair && !pair->nvlink && figure->kind.op == OP_READ &&
+	if (pair_is_of_gpus(pair) && !pair->nvlink && figure->kind.op == OP_READ &&
 	    figure->kind.route != ROUTE_DIRECT)
 		return ODD_READ_BY_CPU;
 	if (figure->kind.mode == MODE_BOTH_WAYS)
 		return ODD_UNEVEN;
 	/* Before the A100, boards gave some pairs two links and others one. */
-	if (pair && pair->nvlink && !figure->expected->nvlinks &&
-	    (!pair->from.product || pair->from.product->generation < 4))
+	if (pair->nvlink && !figure->expected->nvlinks && (!product || product->generation < 4))
 		return ODD_UNEVEN;
 	return ODD_ONE_WAY;
 }
 
-static bool all_touch(const struct figure *figures, size_t count, const struct gpu *gpu)
+static bool all_touch(const struct figure *figures, size_t count, const struct endpoint *end)
 {
 	for_each(figure, figures, count)
-		if (figure->measurement->flow.from != gpu && figure->measurement->flow.to != gpu)
+		if (figure->pair->from != end && figure->pair->to != end)
 			return false;
-	return gpu;
+	return end->gpu;
 }
 
 /* Where most are slow and share no GPU, the few fast ones have a better path that does not show. */
-static void mark_odd(struct figure *siblings, size_t count)
+static void mark_odd(const struct diagnosis *diag, struct figure *siblings, size_t count)
 {
 	double usual = siblings[count * 3 / 4].measurement->gbps;
 	const struct flow *slowest = &siblings->measurement->flow;
 	size_t odd = 0;
 
-	while (siblings[odd].measurement->gbps < odd_share(siblings) * usual)
+	while (siblings[odd].measurement->gbps < odd_share(diag, siblings) * usual)
 		odd++;
 	if (2 * odd > count && !all_touch(siblings, odd, slowest->from) &&
 	    !all_touch(siblings, odd, slowest->to))
@@ -143,11 +147,11 @@ static struct figure *find_odd_figures(struct diagnosis *diag, size_t *count)
 		struct figure figure = {
 			.measurement = measurement,
 			.expected = &diag->expectations[measurement - snap->measurements],
-			.pair = flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL,
+			.pair = flow_pair(diag, flow),
 		};
 
 		figure.kind = kind_of(&figure, models);
-		if (is_comparable(measurement) && !(figure.pair && pair_failed(figure.pair)) &&
+		if (is_comparable(measurement) && !pair_failed(figure.pair) &&
 		    !figure.expected->implausible)
 			figures[(*count)++] = figure;
 	}
@@ -156,7 +160,7 @@ static struct figure *find_odd_figures(struct diagnosis *diag, size_t *count)
 		while (end < *count &&
 		       !memcmp(&figures[first].kind, &figures[end].kind, sizeof(struct kind)))
 			end++;
-		mark_odd(figures + first, end - first);
+		mark_odd(diag, figures + first, end - first);
 	}
 	return figures;
 }
@@ -164,28 +168,28 @@ static struct figure *find_odd_figures(struct diagnosis *diag, size_t *count)
 void check_odd_figures(struct diagnosis *diag)
 {
 	struct pool *pool = &diag->pool;
-	struct flow_set odd = {};
+	struct pair_set odd = {};
 	struct finding *finding;
 	size_t count = 0;
 	struct figure *figures = find_odd_figures(diag, &count);
 
 	for_each(figure, figures, count)
 		if (figure->usual)
-			flow_set_add(diag, &odd, &figure->measurement->flow);
-	if (!odd.pairs.count && !odd.host_count)
+			pair_set_add(diag, &odd, figure->pair);
+	if (!odd.count)
 		return;
 	finding = finding_add(diag, "odd-one-out", SEVERITY_PROBLEM, CERTAINTY_SEEN,
 			      "bandwidth is far below that of like GPUs on like paths %s.",
-			      flow_set_phrase(diag, &odd));
-	finding_flows(diag, finding, &odd);
+			      paths_phrase(diag, odd));
+	finding_ends(diag, finding, odd);
 	for_each(figure, figures, count)
 		if (figure->usual && finding->evidence.count < EXAMPLE_MAX)
 			finding_evidence(diag, finding, "%s, where its like reach %.1f",
 					 name_of_figure(pool, figure->measurement), figure->usual);
 	finding->action =
 		"Check that GPU's link under load, and swap it with another to see whether the card or the slot is at fault.";
-	suspects_rank(diag, finding, odd.pairs, SYMPTOM_SLOWNESS);
-	finding_blame(diag, finding, odd.pairs, VERDICT_DEGRADED);
+	suspects_rank(diag, finding, odd, SYMPTOM_SLOWNESS);
+	finding_blame(diag, finding, odd, VERDICT_DEGRADED);
 }
 
 /* What is known of a GPU's own link. An idle GPU rests it, so its port stands in for its speed. */
@@ -231,7 +235,7 @@ static struct link usual_link(const struct diagnosis *diag, const struct gpu *gp
 	size_t like = 0, better = 0;
 
 	if (gpu->c2c == TRI_YES || (gpu->fn && snap->system.guest != TRI_YES &&
-				    link_ends_at(gpu->fn) && link_is_degraded(snap, gpu->fn)))
+				    link_ends_at(gpu->fn) && link_is_degraded(gpu->fn)))
 		return usual;
 	for_each(other, snap->gpus, snap->gpu_count) {
 		if (!products_are_alike(gpu, *other) ||
@@ -266,13 +270,13 @@ void check_odd_links(struct diagnosis *diag)
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		if (strings_has(&finding->devices, (*gpu)->id))
 			finding_evidence(diag, finding, "%s has %s, where its like have %s",
-					 name_of_gpu(pool, *gpu),
+					 name_of_gpu(*gpu),
 					 name_of_link(pool, own_link(diag->snap, *gpu)),
 					 name_of_link(pool, usual_link(diag, *gpu)));
-	for_each(pair, diag->pairs, diag->pair_count)
-		if (pair_uses_pcie(pair) && (strings_has(&finding->devices, pair->from.id) ||
-					     strings_has(&finding->devices, pair->to.id)))
-			*pool_push(pool, set.item, set.count) = pair;
+	for_each_pair(pair, diag, ENDPOINT_GPU)
+		if (pair_uses_pcie(pair) && (strings_has(&finding->devices, pair->from->id) ||
+					     strings_has(&finding->devices, pair->to->id)))
+			pair_set_add(diag, &set, pair);
 	finding->action =
 		"Check that slot's width and speed in the firmware, and reseat the card or its riser.";
 	finding_blame(diag, finding, set, VERDICT_DEGRADED);

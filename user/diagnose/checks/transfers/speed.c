@@ -4,7 +4,6 @@
 
 #include "diagnose/checks.h"
 #include "route/links.h"
-#include "route/names.h"
 #include "route/nvlink.h"
 #include "diagnose/suspects.h"
 #include "decode/product.h"
@@ -17,7 +16,7 @@
 #define READ_OF_HOST_COPY 0.1	 /* and reads through a CPU 0.15 */
 #define LATENCY_CEILING_US 500.0 /* a staged copy takes 10 to 20 */
 
-/* A pair's, or a GPU's with the host. */
+/* A pair's. */
 struct speeds {
 	double staged; /* its best figure one way with peer access off */
 	double best;   /* and with it on */
@@ -30,18 +29,13 @@ struct speeds {
 static struct speeds *speeds_of(const struct diagnosis *diag, struct speeds *all,
 				const struct flow *flow)
 {
-	return &all[flow_ends(diag->snap, flow)];
+	return &all[flow_pair(diag, flow) - diag->all_pairs.item];
 }
 
 static struct expectation *expectation_of(struct diagnosis *diag,
 					  const struct measurement *measurement)
 {
 	return &diag->expectations[measurement - diag->snap->measurements];
-}
-
-static struct pair *pair_of(struct diagnosis *diag, const struct flow *flow)
-{
-	return flow->to ? diagnosis_pair(diag, flow->from, flow->to) : NULL;
 }
 
 /* Writes only: a healthy read through a CPU can be slower than staging. */
@@ -54,10 +48,10 @@ static bool loses_to_staging(const struct measurement *measurement, const struct
 /* What both GPUs of a flow reach with the host over PCIe; 0 if that is not known. */
 static double host_copies(const struct diagnosis *diag, struct speeds *all, const struct flow *flow)
 {
-	if (!flow->to || flow->from->c2c == TRI_YES)
+	if (!pair_is_of_gpus(flow_pair(diag, flow)) || flow->from->gpu->c2c == TRI_YES)
 		return 0;
-	return MIN(speeds_of(diag, all, &(struct flow){ flow->from })->best,
-		   speeds_of(diag, all, &(struct flow){ flow->to })->best);
+	return MIN(speeds_of(diag, all, &(struct flow){ flow->from, &endpoint_host })->best,
+		   speeds_of(diag, all, &(struct flow){ flow->to, &endpoint_host })->best);
 }
 
 static bool is_late(const struct measurement *measurement)
@@ -82,22 +76,22 @@ static bool crawls(struct diagnosis *diag, const struct measurement *measurement
 /* No register says how much a root complex can carry in all, so the model cannot allow for it. */
 static bool is_in_a_crowd(struct diagnosis *diag, const struct measurement *measurement)
 {
-	const struct pair *pair = pair_of(diag, &measurement->flow);
+	const struct pair *pair = flow_pair(diag, &measurement->flow);
 
 	return measurement->mode == MODE_TOGETHER && !measurement->stalled &&
-	       (!pair || (!pair->nvlink && pair->write.kind == ROUTE_ROOT));
+	       (pair->kind == ENDPOINT_HOST || (!pair->nvlink && pair->write.kind == ROUTE_ROOT));
 }
 
 static void judge(struct diagnosis *diag, const struct measurement *measurement, struct speeds *all)
 {
 	struct expectation *expected = expectation_of(diag, measurement);
 	struct speeds *speeds = speeds_of(diag, all, &measurement->flow);
-	const struct pair *pair = pair_of(diag, &measurement->flow);
+	const struct pair *pair = flow_pair(diag, &measurement->flow);
 	bool grave = crawls(diag, measurement, host_copies(diag, all, &measurement->flow));
 
 	if (measurement->intact == TRI_NO)
 		return;
-	if (!pair || pair->access != TRI_NO)
+	if (pair->access != TRI_NO)
 		grave |= loses_to_staging(measurement, speeds);
 	expected->slow |= grave;
 	if (!expected->slow)
@@ -108,7 +102,7 @@ static void judge(struct diagnosis *diag, const struct measurement *measurement,
 		return;
 	}
 	grave |= measurement->gbps < expected->low / 2 ||
-		 (pair && suspects_explain_slowness(diag, pair));
+		 (pair->kind != ENDPOINT_HOST && suspects_explain_slowness(diag, pair));
 	if (!speeds->worst || grave > speeds->grave ||
 	    (grave == speeds->grave && measurement->gbps < speeds->worst->gbps)) {
 		speeds->worst = measurement;
@@ -119,8 +113,7 @@ static void judge(struct diagnosis *diag, const struct measurement *measurement,
 static struct speeds *judge_all(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
-	struct speeds *all =
-		pool_alloc(&diag->pool, snap->gpu_count * snap->gpu_count, sizeof(*all));
+	struct speeds *all = pool_alloc(&diag->pool, diag->all_pairs.count, sizeof(*all));
 
 	for_each(measurement, snap->measurements, snap->measurement_count) {
 		struct speeds *speeds = speeds_of(diag, all, &measurement->flow);
@@ -143,13 +136,9 @@ static void show(struct diagnosis *diag, struct finding *finding,
 		 const struct measurement *measurement, double staged, double host)
 {
 	const struct expectation *expected = expectation_of(diag, measurement);
-	const struct flow *flow = &measurement->flow;
 	struct pool *pool = &diag->pool;
 	struct strings parts = {};
 
-	finding_gpu(diag, finding, flow->from);
-	if (flow->to)
-		finding_gpu(diag, finding, flow->to);
 	if (finding->evidence.count >= EXAMPLE_MAX)
 		return;
 	strings_add(pool, &parts, name_of_figure(pool, measurement));
@@ -169,32 +158,20 @@ static void show(struct diagnosis *diag, struct finding *finding,
 
 static void report_slow(struct diagnosis *diag, struct speeds *all, bool grave)
 {
-	size_t count = diag->snap->gpu_count * diag->snap->gpu_count, hosts = 0;
+	size_t count = diag->all_pairs.count;
 	struct pair_set set = {};
-	struct strings parts = {};
 	struct finding *finding;
 
-	for_each(speeds, all, count) {
-		if (!speeds->worst || speeds->grave != grave)
-			continue;
-		if (speeds->worst->flow.to)
-			*pool_push(&diag->pool, set.item, set.count) =
-				pair_of(diag, &speeds->worst->flow);
-		else
-			hosts++;
-	}
-	if (set.count)
-		strings_add(&diag->pool, &parts, pairs_phrase(diag, set));
-	if (hosts)
-		strings_add(
-			&diag->pool, &parts,
-			pool_printf(&diag->pool, "%zu GPU%s with the host", hosts, plural(hosts)));
-	if (!parts.count)
+	for_each(speeds, all, count)
+		if (speeds->worst && speeds->grave == grave)
+			pair_set_add(diag, &set, flow_pair(diag, &speeds->worst->flow));
+	if (!set.count)
 		return;
 
 	finding = finding_add(diag, "slow", grave ? SEVERITY_PROBLEM : SEVERITY_WARNING,
 			      CERTAINTY_SEEN, "transfers are %s for %s.",
-			      grave ? "too slow" : "somewhat slow", name_list(&diag->pool, &parts));
+			      grave ? "too slow" : "somewhat slow", pairs_phrase(diag, set));
+	finding_ends(diag, finding, set);
 	for_each(speeds, all, count)
 		if (speeds->worst && speeds->grave == grave)
 			show(diag, finding, speeds->worst, speeds->staged,
@@ -210,7 +187,7 @@ static void report_contention(struct diagnosis *diag, struct speeds *all)
 	struct finding *finding = NULL;
 	struct pair_set set = {};
 
-	for_each(speeds, all, diag->snap->gpu_count * diag->snap->gpu_count) {
+	for_each(speeds, all, diag->all_pairs.count) {
 		if (!speeds->crowded || speeds->worst)
 			continue;
 		finding = finding ?:
@@ -219,9 +196,7 @@ static void report_contention(struct diagnosis *diag, struct speeds *all)
 						"flows that are healthy alone slow down when many "
 						  "cross the CPU at once.");
 		show(diag, finding, speeds->crowded, 0, 0);
-		if (speeds->crowded->flow.to)
-			*pool_push(&diag->pool, set.item, set.count) =
-				pair_of(diag, &speeds->crowded->flow);
+		pair_set_add(diag, &set, flow_pair(diag, &speeds->crowded->flow));
 	}
 	if (!finding)
 		return;
@@ -229,6 +204,7 @@ static void report_contention(struct diagnosis *diag, struct speeds *all)
 			   "between sockets. Collectives will feel it.";
 	finding->action = "Keep each job's GPUs on one switch or socket, and compare its speed "
 			  "with NCCL_P2P_LEVEL=PXB.";
+	finding_ends(diag, finding, set);
 	finding_touch(diag, finding, set);
 }
 
@@ -245,43 +221,38 @@ void check_speed(struct diagnosis *diag)
 static double ceiling_of(struct diagnosis *diag, const struct measurement *measurement)
 {
 	const struct snapshot *snap = diag->snap;
-	const struct pair *pair = pair_of(diag, &measurement->flow);
-	const struct end *from = &diag->gpus[measurement->flow.from->index];
+	const struct pair *pair = flow_pair(diag, &measurement->flow);
+	const struct gpu_state *from = state_of(diag, pair->from), *to = state_of(diag, pair->to);
 
 	/* Grace and POWER9 join their GPUs by NVLink. */
-	if (!pair)
+	if (pair->kind == ENDPOINT_HOST)
 		return from->gpu->c2c == TRI_NO && snap->system.cpu != CPU_OTHER ?
 			       link_ceiling(snap, from) :
 			       0;
 	if (pair->nvlink)
-		return MIN(nvlink_ceiling(from), nvlink_ceiling(&pair->to));
+		return MIN(nvlink_ceiling(from), nvlink_ceiling(to));
 	if (measurement->mode == MODE_STAGED && (!from->product || from->product->nvlinks))
 		return 0;
-	return MIN(link_ceiling(snap, from), link_ceiling(snap, &pair->to));
-}
-
-/* Data that was lost has its own finding, and its speed means nothing. */
-static bool lost_data(struct diagnosis *diag, const struct flow *flow)
-{
-	return flow->to ? pair_failed(pair_of(diag, flow)) :
-			  outcome_is_failure(flow->from->host_test.outcome);
+	return MIN(link_ceiling(snap, from), link_ceiling(snap, to));
 }
 
 void check_implausible(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
 	struct strings examples = {};
-	struct flow_set set = {};
+	struct pair_set set = {};
 	struct finding *finding;
 
 	for_each(measurement, snap->measurements, snap->measurement_count) {
+		struct pair *pair = flow_pair(diag, &measurement->flow);
 		double ceiling = ceiling_of(diag, measurement);
 
-		if (!ceiling || !link_is_outrun(measurement->gbps, ceiling) ||
-		    lost_data(diag, &measurement->flow))
+		/* Data that was lost has its own finding, and its speed means nothing. */
+
+		if (!ceiling || !link_is_outrun(measurement->gbps, ceiling) || pair_failed(pair))
 			continue;
 		expectation_of(diag, measurement)->implausible = true;
-		flow_set_add(diag, &set, &measurement->flow);
+		pair_set_add(diag, &set, pair);
 		if (examples.count < EXAMPLE_MAX)
 			strings_add(&diag->pool, &examples,
 				    pool_printf(&diag->pool,
@@ -290,14 +261,14 @@ void check_implausible(struct diagnosis *diag)
 	}
 	if (!examples.count)
 		return;
-	finding = finding_add(diag, "implausible", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-			      "copies are faster than the link allows %s.",
-			      flow_set_phrase(diag, &set));
+	finding =
+		finding_add(diag, "implausible", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+			    "copies are faster than the link allows %s.", paths_phrase(diag, set));
 	finding->evidence = examples;
-	finding_flows(diag, finding, &set);
+	finding_ends(diag, finding, set);
 	finding->meaning =
 		"Such a copy did not cross the link: it was dropped, or the mapping leads back to the GPU's own memory. Run no job on these paths.";
 	finding->action = "Try another driver branch: some releases have lost peer copies.";
-	suspects_rank(diag, finding, set.pairs, SYMPTOM_FAILURE);
-	finding_blame(diag, finding, set.pairs, VERDICT_BROKEN);
+	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
+	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }

@@ -1,0 +1,35 @@
+/* SPDX-License-Identifier: MIT */
+/* Whatever can be at one end of a flow of data. */
+#pragma once
+
+#include "model/function.h"
+
+enum endpoint_kind {
+	ENDPOINT_GPU,
+	ENDPOINT_ADAPTER,
+	ENDPOINT_HOST,
+	ENDPOINT_KINDS
+};
+
+/* The snapshot owns them, and snapshot_link() keeps them up to date. */
+struct endpoint {
+	enum endpoint_kind kind;
+	unsigned int index;  /* among those of its kind, in PCI order */
+	const char *id;	     /* as JSON names it: an address, GPU0 or host */
+	const char *name;    /* as a sentence does: GPU3, adapter 0000:1a:00.0, the host */
+	struct gpu *gpu;     /* NULL unless it is one */
+	struct function *fn; /* NULL for the host, and for a GPU that the PCI tree does not show */
+};
+
+extern const struct words endpoint_kind_words;
+
+/* The host's memory. */
+extern const struct endpoint endpoint_host;
+
+/* The kind of a device that is known by its function alone; ENDPOINT_KINDS if it is none. */
+enum endpoint_kind device_kind_of(const struct function *fn);
+
+static inline bool endpoint_is_host(const struct endpoint *endpoint)
+{
+	return endpoint->kind == ENDPOINT_HOST;
+}
