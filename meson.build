@@ -18,6 +18,10 @@ diagnose = executable('gpupeer-diagnose', cli_sources,
   dependencies: [analyze_library, collect_library, import_library, probe_library, report_library],
   install: true)
 
+executable('list-findings', 'tools/findings.c',
+  build_by_default: get_option('tests'),
+  dependencies: core_library)
+
 subdir('packaging')
 subdir('tests/sim')
 if get_option('tests')

@@ -7,16 +7,9 @@ setup() {
 	cd "$ROOT" || return
 }
 
-@test "docs/findings.md lists every finding code, and no other" {
-	local in_source in_manual
-	# A code is the first string in a call that makes a finding, or stands in a table.
-	in_source=$(find user/diagnose user/fix -name '*.c' -exec cat {} + | tr '\n\t' '  ' |
-		grep -oP '(finding_add|finding_of_gpus|report_faults)\([^"();]*\K"[a-z0-9-]+"( : +"[a-z-]+")?|(\.code =|OUTCOME_[A-Z_]+,) +\K"[a-z-]+"' |
-		grep -oP '[a-z0-9-]+' | sort -u)
-	# shellcheck disable=SC2016 # the backquotes are Markdown's
-	in_manual=$(grep -oP '^\| `\K[a-z0-9-]+(?=` \| (problem|warning|note|risk))' docs/findings.md | sort)
-	diff <(echo "$in_source") <(echo "$in_manual")
-	[ "$(wc -l <<<"$in_source")" -gt 40 ]
+@test "the tables of docs/findings.md are the catalogue's; tools/list-findings rewrites them" {
+	run -0 "$BUILD/list-findings"
+	diff <(sed '1,/^<!-- The tables below/d' docs/findings.md) - <<<"$output"
 }
 
 @test "the examples in the manual print what they show" {

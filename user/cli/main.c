@@ -51,7 +51,7 @@ static int tell_what_is_known(const struct options *options, struct snapshot *sn
 	analyze(&diag, snap);
 	for_each(finding, diag.findings, diag.finding_count)
 		if ((*finding)->severity == SEVERITY_PROBLEM)
-			warnx("known before testing: %s: %s", (*finding)->code,
+			warnx("known before testing: %s: %s", (*finding)->type->code,
 			      (*finding)->summary);
 	status = output_early(options, &diag, error);
 	snap->session.unfinished = false;

@@ -188,10 +188,10 @@ int output_find_pair(const struct options *options, const struct diagnosis *diag
 	*pair = find_pair(diag, names);
 	if (*pair)
 		return 0;
-	return error_set(error, EINVAL,
-			 "--explain: '%s' and '%s' are no pair. Name two of the %zu GPUs by number "
-			 "or address, or a GPU and an adapter on its switch",
-			 names[0], names[1], diag->snap->gpu_count);
+	return error_set(
+		error, EINVAL,
+		"--explain: '%s' and '%s' are no pair. Name two of the %zu GPUs by number or address, or a GPU and an adapter on its switch",
+		names[0], names[1], diag->snap->gpu_count);
 }
 
 int output_finish(int status, struct error *error)

@@ -19,10 +19,11 @@ static struct change *fold(struct diff *diff, enum trait_kind kind, struct chang
 	struct changes *changes = &diff->changes;
 	bool any_value = kind == TRAIT_BANDWIDTH && seen.trend != TREND_UNKNOWN;
 
+	seen.kind = kind;
 	seen.what = trait_rules[kind].what;
 	seen.deciding = trait_rules[kind].deciding;
 	for_each(change, changes->item, changes->count)
-		if (change->what == seen.what && change->trend == seen.trend &&
+		if (change->kind == kind && change->trend == seen.trend &&
 		    (any_value ||
 		     (text_same(change->was, seen.was) && text_same(change->now, seen.now))))
 			return change;
@@ -35,6 +36,8 @@ static struct change *record(struct diff *diff, const struct trait *trait, struc
 	struct change *change = fold(diff, trait->kind, seen);
 	struct strings *subjects = &change->subjects;
 	char subject[2 * ADDRESS_SIZE + 64];
+
+	change->of_devices = trait->kind != TRAIT_PROBLEM && !trait->to;
 
 	snprintf(subject, sizeof(subject), "%s%s%s", trait->at->id, trait->to ? " > " : "",
 		 trait->to ? trait->to->id : "");
@@ -82,7 +85,7 @@ static enum trend device_trend(const struct diff *diff, enum trait_kind kind, bo
 {
 	size_t was = count_of(diff->was, kind), now = count_of(diff->now, kind);
 
-	if ((diff->was->sight ^ diff->now->sight) & SAW_TREE)
+	if ((diff->was->evidence ^ diff->now->evidence) & SHOWS_TREE)
 		return TREND_UNKNOWN;
 	if (is_new)
 		return now > was ? TREND_BETTER : TREND_CHANGED;
@@ -93,7 +96,7 @@ static enum trend device_trend(const struct diff *diff, enum trait_kind kind, bo
 static enum trend problem_trend(const struct profile *with, const struct profile *without,
 				bool is_new)
 {
-	if (with->sight & ~without->sight)
+	if (with->evidence & ~without->evidence)
 		return TREND_UNKNOWN;
 	return is_new ? TREND_WORSE : TREND_BETTER;
 }
@@ -101,7 +104,7 @@ static enum trend problem_trend(const struct profile *with, const struct profile
 /* A risk that a test did not bear out is still there, as a warning. */
 static bool is_lifted(const struct profile *with, const struct profile *without, const char *code)
 {
-	return strings_has(&without->codes, code) && without->sight & ~with->sight;
+	return strings_has(&without->codes, code) && without->evidence & ~with->evidence;
 }
 
 static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
@@ -109,7 +112,7 @@ static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
 	const struct profile *with = is_new ? diff->now : diff->was;
 	const struct profile *without = is_new ? diff->was : diff->now;
 	const struct trait_rule *rule = &trait_rules[trait->kind];
-	struct change seen = { .trend = TREND_UNKNOWN };
+	struct change seen = { .trend = TREND_UNKNOWN, .lost = !is_new };
 
 	if (trait->kind == TRAIT_PROBLEM && is_lifted(with, without, trait->at->id))
 		return;
@@ -117,8 +120,8 @@ static void on_one(struct diff *diff, const struct trait *trait, bool is_new)
 		seen.trend = problem_trend(with, without, is_new);
 	else if (!rule->label)
 		seen.trend = device_trend(diff, trait->kind, is_new);
-	else if (!profile_has_place(without, trait->at) ||
-		 (trait->to && !profile_has_place(without, trait->to)))
+	else if (!profile_has_location(without, trait->at) ||
+		 (trait->to && !profile_has_location(without, trait->to)))
 		return; /* the device itself is told */
 
 	if (seen.trend != TREND_UNKNOWN) {
@@ -152,20 +155,18 @@ static const char *say_subjects(struct pool *pool, const struct trait_rule *rule
 
 static const char *say_change(struct pool *pool, const struct change *change)
 {
-	const struct trait_rule *rule = trait_rules;
+	const struct trait_rule *rule = &trait_rules[change->kind];
 	const char *about, *bound = "";
 
-	while (rule->what != change->what)
-		rule++;
 	about = say_subjects(pool, rule, &change->subjects);
 	if (rule->label)
 		about = pool_printf(pool, "%s of %s", rule->label, about);
 	if (change->trend == TREND_UNKNOWN)
 		return about;
 	/* These have two states, so the one says what the other was. */
-	if (!rule->label || rule == &trait_rules[TRAIT_ACS])
+	if (!rule->label || change->kind == TRAIT_ACS)
 		return pool_printf(pool, "%s: %s", about, change->now);
-	if (rule == &trait_rules[TRAIT_BANDWIDTH] && change->subjects.count > 1)
+	if (change->kind == TRAIT_BANDWIDTH && change->subjects.count > 1)
 		bound = change->trend == TREND_WORSE ? "down to " : "up to ";
 	return pool_printf(pool, "%s: %s%s instead of %s", about, bound, change->now, change->was);
 }

@@ -11,7 +11,7 @@ struct draft {
 	struct profile profile; /* its traits are in the scratch pool, unsorted */
 };
 
-static const struct place host = { .key = "host", .id = "host" };
+static const struct location host = { .key = "host", .id = "host" };
 
 /*
  * A card more or less renumbers the buses after it, so a function is known by its top bridge and
@@ -26,24 +26,26 @@ static const char *key_of(struct pool *pool, const struct function *fn)
 }
 
 /* @fn is NULL for what the PCI tree does not show. */
-static const struct place *place_of(struct draft *draft, const char *id, const struct function *fn)
+static const struct location *location_of(struct draft *draft, const char *id,
+					  const struct function *fn)
 {
 	struct profile *profile = &draft->profile;
-	struct place *place;
+	struct location *location;
 
-	for_each(known, profile->places, profile->place_count)
+	for_each(known, profile->locations, profile->location_count)
 		if (streq((*known)->id, id))
 			return *known;
-	place = pool_alloc(draft->pool, 1, sizeof(*place));
-	place->id = pool_printf(draft->pool, "%s", id);
-	place->key = fn ? pool_printf(draft->pool, "%s", key_of(&draft->scratch, fn)) : place->id;
-	*pool_push(draft->pool, profile->places, profile->place_count) = place;
-	return place;
+	location = pool_alloc(draft->pool, 1, sizeof(*location));
+	location->id = pool_printf(draft->pool, "%s", id);
+	location->key =
+		fn ? pool_printf(draft->pool, "%s", key_of(&draft->scratch, fn)) : location->id;
+	*pool_push(draft->pool, profile->locations, profile->location_count) = location;
+	return location;
 }
 
-static const struct place *place_of_end(struct draft *draft, const struct endpoint *end)
+static const struct location *location_of_end(struct draft *draft, const struct endpoint *end)
 {
-	return endpoint_is_host(end) ? &host : place_of(draft, end->id, end->fn);
+	return endpoint_is_host(end) ? &host : location_of(draft, end->id, end->fn);
 }
 
 /* @about says where; see struct trait. */
@@ -77,12 +79,12 @@ static void note_link(struct draft *draft, struct trait about, const struct func
 static void note_path(struct draft *draft, const struct function *fn)
 {
 	for_each_hop(hop, fn) {
-		struct trait about = { .at = place_of(draft, hop->id, hop) };
+		struct trait about = { .at = location_of(draft, hop->id, hop) };
 
 		if (hop == fn || hop->type == PORT_UPSTREAM)
 			note_link(draft, about, hop);
 		else if (hop->acs.presence == UNREADABLE)
-			draft->profile.sight &= ~SAW_ACS;
+			draft->profile.evidence &= ~SHOWS_ACS;
 		else
 			note(draft, about, TRAIT_ACS, hop->acs.control & ((1 << ACS_BITS) - 1));
 	}
@@ -90,7 +92,7 @@ static void note_path(struct draft *draft, const struct function *fn)
 
 static void note_function(struct draft *draft, const struct function *fn, enum trait_kind kind)
 {
-	struct trait about = { .at = place_of(draft, fn->id, fn) };
+	struct trait about = { .at = location_of(draft, fn->id, fn) };
 
 	note(draft, about, kind, true);
 	note_known(draft, about, TRAIT_MODEL, fn->device);
@@ -98,7 +100,7 @@ static void note_function(struct draft *draft, const struct function *fn, enum t
 		return;
 	note_known(draft, about, TRAIT_IOMMU, fn->iommu);
 	if (fn->iommu == IOMMU_UNKNOWN || fn->iommu == IOMMU_ACTIVE)
-		draft->profile.sight &= ~SAW_IOMMU;
+		draft->profile.evidence &= ~SHOWS_IOMMU;
 	note_path(draft, fn);
 }
 
@@ -107,18 +109,18 @@ static void note_test(struct draft *draft, struct trait about, enum outcome outc
 	if (outcome != OUTCOME_PASSED && !outcome_is_failure(outcome))
 		return;
 	note(draft, about, TRAIT_TEST, outcome);
-	draft->profile.sight |= SAW_A_TEST;
+	draft->profile.evidence |= SHOWS_A_TEST;
 }
 
 static void note_gpu(struct draft *draft, const struct gpu *gpu)
 {
-	struct trait about = { .at = place_of(draft, gpu->id, gpu->fn) };
+	struct trait about = { .at = location_of(draft, gpu->id, gpu->fn) };
 
 	if (gpu->fn) {
 		note_function(draft, gpu->fn, TRAIT_GPU);
 	} else {
 		note(draft, about, TRAIT_GPU, true);
-		draft->profile.sight &= ~(SAW_ACS | SAW_IOMMU);
+		draft->profile.evidence &= ~(SHOWS_ACS | SHOWS_IOMMU);
 	}
 	if (gpu->fn && gpu->fn->driver)
 		note(draft, about, TRAIT_DRIVER, streq(gpu->fn->driver, "nvidia"));
@@ -136,8 +138,8 @@ static void note_pair(struct draft *draft, const struct pair *pair)
 	bool tested = pair->test.outcome != OUTCOME_UNTESTED;
 	struct trait about = {};
 
-	about.at = place_of(draft, pair->from->id, pair->from->fn);
-	about.to = place_of(draft, pair->to->id, pair->to->fn);
+	about.at = location_of(draft, pair->from->id, pair->from->fn);
+	about.to = location_of(draft, pair->to->id, pair->to->fn);
 	note_known(draft, about, TRAIT_WRITE_ROUTE, pair->write.kind);
 	note_known(draft, about, TRAIT_READ_ROUTE, pair->read.kind);
 	if (pair->hidden)
@@ -148,13 +150,14 @@ static void note_pair(struct draft *draft, const struct pair *pair)
 			   gpu_peer(pair->from->gpu, pair->to->gpu)->nvlink);
 		note_test(draft, about, pair->test.outcome);
 		if (pair->access == TRI_UNKNOWN)
-			draft->profile.sight &= ~SAW_DRIVER;
+			draft->profile.evidence &= ~SHOWS_DRIVER;
 		if (!tested && pair->access != TRI_NO)
-			draft->profile.sight &= ~SAW_ALL_TESTS;
+			draft->profile.evidence &= ~SHOWS_ALL_TESTS;
 	}
 	/* More evidence changes a verdict on the same machine. */
-	about.variant = (draft->profile.sight & SAW_IOMMU) |
-			(pair->access != TRI_UNKNOWN ? SAW_DRIVER : 0) | (tested ? SAW_A_TEST : 0);
+	about.variant = (draft->profile.evidence & SHOWS_IOMMU) |
+			(pair->access != TRI_UNKNOWN ? SHOWS_DRIVER : 0) |
+			(tested ? SHOWS_A_TEST : 0);
 	if (pair->verdict != VERDICT_UNKNOWN)
 		note(draft, about, TRAIT_VERDICT, pair->verdict);
 }
@@ -174,25 +177,36 @@ static void note_measurement(struct draft *draft, const struct measurement *meas
 	    measurement->intact == TRI_NO || is_disturbed(flow->from->gpu) ||
 	    is_disturbed(flow->to->gpu))
 		return;
-	about.at = place_of_end(draft, flow->from);
-	about.to = place_of_end(draft, flow->to);
+	about.at = location_of_end(draft, flow->from);
+	about.to = location_of_end(draft, flow->to);
 	/* Each program measures in its own way, so its name is hashed in. */
 	about.variant = text_hash(measurement->tool) << 4 | measurement->mode << 2 | flow->op << 1 |
 			flow->engine;
 	note_known(draft, about, TRAIT_BANDWIDTH, measurement->gbps);
-	draft->profile.sight |= SAW_A_TEST;
+	draft->profile.evidence |= SHOWS_A_TEST;
 }
 
+/* The same problem on another device is another problem. */
 static void note_finding(struct draft *draft, const struct finding *finding,
-			 const struct session *session)
+			 const struct snapshot *snap)
 {
-	const struct place *code = place_of(draft, finding->code, NULL);
+	struct trait about = { .at = location_of(draft, finding->type->code, NULL) };
 	/* A driver that was not waited for may only be slow to start. */
-	bool timed_out = session->cuda == CUDA_HUNG && streq(finding->code, "hang");
+	bool timed_out = snap->session.cuda == CUDA_HUNG && finding_is(finding, FINDING_HANG);
 
-	strings_add(draft->pool, &draft->profile.codes, code->id);
-	if (finding->severity == SEVERITY_PROBLEM && !timed_out)
-		note(draft, (struct trait){ .at = code }, TRAIT_PROBLEM, true);
+	strings_add(draft->pool, &draft->profile.codes, about.at->id);
+	if (finding->severity != SEVERITY_PROBLEM || timed_out)
+		return;
+	if (!finding->devices.count)
+		note(draft, about, TRAIT_PROBLEM, true);
+	for_each(id, finding->devices.item, finding->devices.count) {
+		struct address address;
+		const struct function *fn =
+			address_parse(*id, &address) ? snapshot_find_function(snap, address) : NULL;
+
+		about.variant = text_hash(fn ? key_of(&draft->scratch, fn) : *id);
+		note(draft, about, TRAIT_PROBLEM, true);
+	}
 }
 
 static void note_system(struct draft *draft, const struct system *system)
@@ -200,7 +214,7 @@ static void note_system(struct draft *draft, const struct system *system)
 	struct strings parts = {};
 
 	if (system->live)
-		draft->profile.sight |= SAW_TREE | SAW_SYSTEM;
+		draft->profile.evidence |= SHOWS_TREE | SHOWS_SYSTEM;
 	if (system->kernel)
 		strings_add(&draft->scratch, &parts,
 			    pool_printf(&draft->scratch, "kernel %s", system->kernel));
@@ -211,7 +225,7 @@ static void note_system(struct draft *draft, const struct system *system)
 		draft->profile.software = strings_join(draft->pool, &parts, ", ");
 }
 
-static int place_order(const struct place *a, const struct place *b)
+static int location_order(const struct location *a, const struct location *b)
 {
 	return a == b ? 0 : strcmp(a->key, b->key);
 }
@@ -220,14 +234,17 @@ int trait_order(const struct trait *a, const struct trait *b)
 {
 	int order = (int)a->kind - (int)b->kind;
 
-	order = order ?: place_order(a->at, b->at);
-	order = order ?: place_order(a->to, b->to);
-	return order ?: (a->variant > b->variant) - (a->variant < b->variant);
+	if (!order)
+		order = location_order(a->at, b->at);
+	if (!order)
+		order = location_order(a->to, b->to);
+	return order ? order : ORDER(a->variant, b->variant);
 }
 
-static int compare_places(const void *a, const void *b)
+static int compare_locations(const void *a, const void *b)
 {
-	return place_order(*(const struct place *const *)a, *(const struct place *const *)b);
+	return location_order(*(const struct location *const *)a,
+			      *(const struct location *const *)b);
 }
 
 /* Of two figures for one flow, the higher comes first and is kept. */
@@ -236,7 +253,7 @@ static int compare_traits(const void *a, const void *b)
 	const struct trait *left = a, *right = b;
 	int order = trait_order(left, right);
 
-	return order ?: (left->value < right->value) - (left->value > right->value);
+	return order ? order : ORDER(right->value, left->value);
 }
 
 static void finish(struct draft *draft)
@@ -245,9 +262,9 @@ static void finish(struct draft *draft)
 	struct trait *all = profile->traits;
 	size_t count = profile->trait_count;
 
-	if (profile->place_count)
-		qsort(profile->places, profile->place_count, sizeof(*profile->places),
-		      compare_places);
+	if (profile->location_count)
+		qsort(profile->locations, profile->location_count, sizeof(*profile->locations),
+		      compare_locations);
 	if (count)
 		qsort(all, count, sizeof(*all), compare_traits);
 	profile->traits = pool_alloc(draft->pool, count, sizeof(*all));
@@ -264,13 +281,13 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 	struct draft draft = { .pool = pool };
 
 	/* These hold until something is found that the report does not show. */
-	draft.profile.sight = SAW_ACS | SAW_IOMMU | SAW_DRIVER | SAW_ALL_TESTS;
+	draft.profile.evidence = SHOWS_ACS | SHOWS_IOMMU | SHOWS_DRIVER | SHOWS_ALL_TESTS;
 	note_system(&draft, &snap->system);
 	if (snap->session.cuda > CUDA_READY)
-		draft.profile.sight &= ~SAW_DRIVER;
+		draft.profile.evidence &= ~SHOWS_DRIVER;
 	for_each(fn, snap->functions, snap->function_count) {
 		if ((*fn)->parent)
-			draft.profile.sight |= SAW_TREE;
+			draft.profile.evidence |= SHOWS_TREE;
 		if (function_is_adapter(*fn))
 			note_function(&draft, *fn, TRAIT_ADAPTER);
 		if (function_is_nvswitch(*fn))
@@ -285,14 +302,14 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 	for_each(measurement, snap->measurements, snap->measurement_count)
 		note_measurement(&draft, measurement);
 	for_each(finding, diag->findings, diag->finding_count)
-		note_finding(&draft, *finding, &snap->session);
+		note_finding(&draft, *finding, snap);
 	finish(&draft);
 	return draft.profile;
 }
 
-bool profile_has_place(const struct profile *profile, const struct place *place)
+bool profile_has_location(const struct profile *profile, const struct location *location)
 {
-	return place == &host ||
-	       (profile->place_count && bsearch(&place, profile->places, profile->place_count,
-						sizeof(*profile->places), compare_places));
+	return location == &host || (profile->location_count &&
+				     bsearch(&location, profile->locations, profile->location_count,
+					     sizeof(*profile->locations), compare_locations));
 }

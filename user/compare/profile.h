@@ -32,17 +32,17 @@ enum trait_kind {
 };
 
 /* What a report had to go on. */
-enum sight {
-	SAW_TREE = 1 << 0,
-	SAW_ACS = 1 << 1,
-	SAW_IOMMU = 1 << 2,
-	SAW_DRIVER = 1 << 3,
-	SAW_A_TEST = 1 << 4,
-	SAW_ALL_TESTS = 1 << 5,
-	SAW_SYSTEM = 1 << 6,
+enum evidence {
+	SHOWS_TREE = 1 << 0,
+	SHOWS_ACS = 1 << 1,
+	SHOWS_IOMMU = 1 << 2,
+	SHOWS_DRIVER = 1 << 3,
+	SHOWS_A_TEST = 1 << 4,
+	SHOWS_ALL_TESTS = 1 << 5,
+	SHOWS_SYSTEM = 1 << 6,
 };
 
-struct place {
+struct location {
 	const char *key; /* the same on two nodes whose buses are numbered differently */
 	const char *id;	 /* what this node calls it */
 };
@@ -50,17 +50,17 @@ struct place {
 struct trait {
 	enum trait_kind kind;
 	uint32_t variant; /* how it was found; only traits found the same way are compared */
-	const struct place *at, *to; /* to: the other end of a pair; else NULL */
+	const struct location *at, *to; /* to: the other end of a pair; else NULL */
 	double value;
 };
 
 struct profile {
 	struct trait *traits; /* in trait_order(), none twice */
 	size_t trait_count;
-	struct place **places; /* by key */
-	size_t place_count;
+	struct location **locations; /* by key */
+	size_t location_count;
 	struct strings codes; /* of its findings of any severity */
-	unsigned int sight;
+	unsigned int evidence;
 	const char *software; /* kernel and driver; NULL if neither is known */
 };
 
@@ -70,4 +70,4 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag);
 /* Orders traits by what they are about, and not by their value. */
 int trait_order(const struct trait *a, const struct trait *b);
 
-bool profile_has_place(const struct profile *profile, const struct place *place);
+bool profile_has_location(const struct profile *profile, const struct location *location);

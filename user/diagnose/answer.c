@@ -44,14 +44,15 @@ static bool has_unseen_route(const struct diagnosis *diag, const struct pair *pa
 /* Where a root port is a suspect, or a route is not seen, "not ACS" would claim too much. */
 static bool acs_is_cleared(struct diagnosis *diag)
 {
-	const struct finding *root = finding_with(diag, "root-port-acs");
+	const struct finding *root = finding_with(diag, FINDING_ROOT_PORT_ACS);
 
 	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
 	    pairs_where(diag, has_unseen_route).count)
 		return false;
 	return diag->acs_obstructs == TRI_NO &&
 	       (diag->pairs[ENDPOINT_GPU].count || diag->pairs[ENDPOINT_ADAPTER].count) &&
-	       (!root || root->severity == SEVERITY_NOTE) && !finding_with(diag, "ats-blocked");
+	       (!root || root->severity == SEVERITY_NOTE) &&
+	       !finding_with(diag, FINDING_ATS_BLOCKED);
 }
 
 static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
@@ -148,8 +149,7 @@ static const char *answer_all_clear(struct diagnosis *diag)
 	if (snap->gpu_count > 1)
 		return answer_for_pairs(diag);
 	if (snap->gpus[0]->host_test.outcome == OUTCOME_PASSED)
-		return "there is one GPU, so no pair to test; its transfers with the host arrive "
-		       "intact";
+		return "there is one GPU, so no pair to test; its transfers with the host arrive intact";
 	return "there is one GPU, so no pair to test";
 }
 

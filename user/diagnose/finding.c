@@ -3,13 +3,20 @@
 
 #define EVIDENCE_MAX 16
 
-struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
-			    enum certainty certainty, const char *summary, ...)
+struct finding *finding_add(struct diagnosis *diag, enum finding_id id, const char *summary, ...)
 {
 	struct finding *finding = pool_alloc(&diag->pool, 1, sizeof(*finding));
+	const struct finding_type *type = &catalogue[id];
 	va_list args;
 
-	*finding = (struct finding){ .code = code, .severity = severity, .certainty = certainty };
+	*finding = (struct finding){
+		.type = type,
+		.severity = type->severity,
+		.certainty = type->certainty,
+		.meaning = type->meaning,
+		.action = type->remedy,
+		.command = type->command,
+	};
 	va_start(args, summary);
 	finding->summary = capitalised(&diag->pool, pool_vprintf(&diag->pool, summary, args));
 	va_end(args);
@@ -30,6 +37,18 @@ void finding_evidence(struct diagnosis *diag, struct finding *finding, const cha
 	if (finding->evidence.count == EVIDENCE_MAX && !strings_has(&finding->evidence, line))
 		line = "and more";
 	strings_add(&diag->pool, &finding->evidence, line);
+}
+
+void finding_figure(struct diagnosis *diag, struct finding *finding,
+		    const struct measurement *measurement)
+{
+	*pool_push(&diag->pool, finding->figures, finding->figure_count) = measurement;
+}
+
+void finding_suspect(struct diagnosis *diag, struct finding *finding, struct suspect suspect)
+{
+	*pool_push(&diag->pool, finding->suspects, finding->suspect_count) = suspect;
+	finding_evidence(diag, finding, "suspect %zu: %s", finding->suspect_count, suspect.name);
 }
 
 void finding_device(struct diagnosis *diag, struct finding *finding, const char *id)
@@ -61,8 +80,8 @@ void finding_ends(struct diagnosis *diag, struct finding *finding, struct pair_s
 	}
 }
 
-struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
-				gpu_test *test, const char *opening)
+struct finding *finding_of_gpus(struct diagnosis *diag, enum finding_id id, gpu_test *test,
+				const char *opening)
 {
 	const struct snapshot *snap = diag->snap;
 	struct finding *finding;
@@ -73,8 +92,7 @@ struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum s
 			strings_add(&diag->pool, &names, name_of_gpu(*gpu));
 	if (!names.count)
 		return NULL;
-	finding = finding_add(diag, code, severity, CERTAINTY_SEEN, "%s %s.", opening,
-			      name_list(&diag->pool, &names));
+	finding = finding_add(diag, id, "%s %s.", opening, name_list(&diag->pool, &names));
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (test(diag, *gpu))
 			finding_gpu(diag, finding, *gpu);
@@ -92,10 +110,20 @@ void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_
 	}
 }
 
+static bool all_passed(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if ((*pair)->test.outcome != OUTCOME_PASSED)
+			return false;
+	return true;
+}
+
 void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_set set,
 		   enum verdict verdict)
 {
 	finding_touch(diag, finding, set);
+	if (finding->type->risk && all_passed(set))
+		finding->severity = SEVERITY_WARNING;
 	if (finding->severity != SEVERITY_PROBLEM)
 		return;
 	for_each(each, set.item, set.count) {
@@ -107,21 +135,12 @@ void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_
 	}
 }
 
-enum severity severity_of_risk(struct pair_set set)
-{
-	for_each(pair, set.item, set.count)
-		if ((*pair)->test.outcome != OUTCOME_PASSED)
-			return SEVERITY_PROBLEM;
-	return SEVERITY_WARNING;
-}
-
-const struct finding *finding_with(const struct diagnosis *diag, const char *code)
+const struct finding *finding_with(const struct diagnosis *diag, enum finding_id id)
 {
 	const struct finding *worst = NULL;
 
 	for_each(finding, diag->findings, diag->finding_count)
-		if (streq((*finding)->code, code) &&
-		    (!worst || (*finding)->severity < worst->severity))
+		if (finding_is(*finding, id) && (!worst || (*finding)->severity < worst->severity))
 			worst = *finding;
 	return worst;
 }

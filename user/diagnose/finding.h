@@ -6,18 +6,25 @@
 #include "base/text.h"
 
 /* The summary is one sentence; its first letter is made a capital. */
-struct finding *finding_add(struct diagnosis *diag, const char *code, enum severity severity,
-			    enum certainty certainty, const char *summary, ...) _printf_(5, 6);
+struct finding *finding_add(struct diagnosis *diag, enum finding_id id, const char *summary, ...)
+	_printf_(3, 4);
 
 typedef bool gpu_test(const struct diagnosis *diag, const struct gpu *gpu);
 
 /* A finding whose summary is @opening and then the GPUs that pass @test; NULL if none does. */
-struct finding *finding_of_gpus(struct diagnosis *diag, const char *code, enum severity severity,
-				gpu_test *test, const char *opening);
+struct finding *finding_of_gpus(struct diagnosis *diag, enum finding_id id, gpu_test *test,
+				const char *opening);
 
 /* Adds a line of evidence, unless it is there already. Past a screenful, the rest are left out. */
 void finding_evidence(struct diagnosis *diag, struct finding *finding, const char *format, ...)
 	_printf_(3, 4);
+
+/* Records a measurement that it rests on. */
+void finding_figure(struct diagnosis *diag, struct finding *finding,
+		    const struct measurement *measurement);
+
+/* Adds the next likeliest suspect. */
+void finding_suspect(struct diagnosis *diag, struct finding *finding, struct suspect suspect);
 
 void finding_device(struct diagnosis *diag, struct finding *finding, const char *id);
 
@@ -40,16 +47,14 @@ void finding_touch(struct diagnosis *diag, struct finding *finding, struct pair_
 void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_set set,
 		   enum verdict verdict);
 
-/* For a setting known to lose data: a problem, unless every pair in @set has passed its test. */
-enum severity severity_of_risk(struct pair_set set);
-
+/* Whether it says that ACS is in the way. */
 static inline bool finding_is_about_acs(const struct finding *finding)
 {
-	return strncmp(finding->code, "acs-", strlen("acs-")) == 0;
+	return finding->type->subject == SUBJECT_ACS && finding->severity == SEVERITY_PROBLEM;
 }
 
-/* The worst finding so far with @code, or NULL. */
-const struct finding *finding_with(const struct diagnosis *diag, const char *code);
+/* The worst finding so far of that type, or NULL. */
+const struct finding *finding_with(const struct diagnosis *diag, enum finding_id id);
 
 /* Records what was not checked and why; @command would supply it, and may be NULL. */
 void gap_add(struct diagnosis *diag, const char *command, const char *format, ...) _printf_(3, 4);

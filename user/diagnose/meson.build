@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 diagnose_sources = files(
   'answer.c',
+  'checks.c',
   'doubts.c',
   'finding.c',
   'islands.c',

@@ -9,7 +9,7 @@ enum symptom {
 	SYMPTOM_SLOWNESS = 2
 };
 
-/* Ranks the suspects for @set in the finding's evidence, and takes its action from the first. */
+/* Ranks the suspects for @set in the finding, and takes its action from the first. */
 void suspects_rank(struct diagnosis *diag, struct finding *finding, struct pair_set set,
 		   enum symptom symptom);
 

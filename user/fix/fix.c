@@ -87,8 +87,8 @@ static bool withhold_for(struct diagnosis *diag, const struct hazard *hazard,
 	if (!culprits.count)
 		return false;
 
-	finding = finding_add(diag, "fix-withheld", SEVERITY_WARNING, CERTAINTY_SEEN,
-			      "no ACS change is offered, because %s.", hazard->reason);
+	finding = finding_add(diag, FINDING_FIX_WITHHELD, "no ACS change is offered, because %s.",
+			      hazard->reason);
 	finding->devices = ports_ids(&diag->pool, &culprits);
 	finding_evidence(diag, finding, "%s", name_list(&diag->pool, &finding->devices));
 	finding->meaning = hazard->meaning;

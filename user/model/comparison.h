@@ -13,7 +13,10 @@ enum trend {
 
 /* One way in which a node departs from another, however many devices or pairs share it. */
 struct change {
-	const char *what; /* "acs", "link-width", … */
+	unsigned int kind; /* of the trait that changed; see compare/profile.h */
+	bool of_devices;   /* its subjects are devices, and not pairs or findings */
+	bool lost;	   /* only the earlier report has the trait */
+	const char *what;  /* "acs", "link-width", … */
 	enum trend trend;
 	struct strings subjects; /* ids, "from > to" for pairs, or finding codes */
 	const char *was, *now;	 /* of TREND_UNKNOWN: NULL on the side that does not show it */

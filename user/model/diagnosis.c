@@ -6,10 +6,6 @@ WORDS(route_words, [ROUTE_UNKNOWN] = "unknown", [ROUTE_DIRECT] = "direct", [ROUT
 WORDS(verdict_words, [VERDICT_UNSUPPORTED] = "unsupported", [VERDICT_BROKEN] = "broken",
       [VERDICT_AT_RISK] = "at-risk", [VERDICT_DEGRADED] = "degraded",
       [VERDICT_VERIFIED] = "verified", [VERDICT_UNKNOWN] = "unknown", [VERDICT_CLEAR] = "clear");
-WORDS(severity_words, [SEVERITY_PROBLEM] = "problem", [SEVERITY_WARNING] = "warning",
-      [SEVERITY_NOTE] = "note");
-WORDS(certainty_words, [CERTAINTY_SEEN] = "seen", [CERTAINTY_LIKELY] = "likely",
-      [CERTAINTY_POSSIBLE] = "possible");
 
 WORDS(doubt_words, [DOUBT_UNFINISHED] = "unfinished", [DOUBT_CUT] = "capture-cut",
       [DOUBT_NO_GPU] = "no-gpu", [DOUBT_PAIRS] = "unknown-pairs", [DOUBT_GPU] = "gpu-unexplained",
@@ -57,7 +53,7 @@ struct strings pair_codes(struct pool *pool, const struct pair *pair)
 	struct strings codes = {};
 
 	for_each(finding, pair->findings, pair->finding_count)
-		strings_add(pool, &codes, (*finding)->code);
+		strings_add(pool, &codes, (*finding)->type->code);
 	return codes;
 }
 

@@ -2,6 +2,7 @@
 /* What analysis makes of a snapshot. Reports print it and decide nothing. */
 #pragma once
 
+#include "model/catalogue.h"
 #include "model/snapshot.h"
 
 enum route_kind {
@@ -40,19 +41,6 @@ enum refusal {
 	REFUSAL_UNEXPLAINED,
 };
 
-enum severity {
-	SEVERITY_PROBLEM,
-	SEVERITY_WARNING,
-	SEVERITY_NOTE
-};
-
-/* Seen: the evidence shows it. Likely: it fits best. Possible: one suspect among several. */
-enum certainty {
-	CERTAINTY_SEEN,
-	CERTAINTY_LIKELY,
-	CERTAINTY_POSSIBLE
-};
-
 enum exit_status {
 	STATUS_GOOD,
 	STATUS_PROBLEM,
@@ -89,17 +77,29 @@ struct strings {
 	size_t count;
 };
 
+/* What may lie behind a finding that is a symptom. */
+struct suspect {
+	const char *code; /* of the finding that would confirm it, where there is one */
+	enum certainty certainty;
+	const char *name;
+	const char *command; /* that would settle it; may be NULL */
+};
+
 /* One cause, however many pairs it touches. */
 struct finding {
-	const char *code;
+	const struct finding_type *type;
 	enum severity severity;
 	enum certainty certainty;
-	const char *summary;	     /* what was seen */
-	const char *meaning;	     /* may be NULL */
-	const char *action;	     /* what to do; may be NULL */
-	const char *command;	     /* to be copied whole; may be NULL */
-	struct strings devices;	     /* ids; for an ACS finding, the deciding ports and no others */
-	struct strings evidence;     /* short lines: ports with their bits, ranked suspects */
+	const char *summary;	 /* what was seen */
+	const char *meaning;	 /* may be NULL */
+	const char *action;	 /* what to do; may be NULL */
+	const char *command;	 /* to be copied whole; may be NULL */
+	struct strings devices;	 /* ids; for an ACS finding, the deciding ports and no others */
+	struct strings evidence; /* short lines: ports with their bits, ranked suspects */
+	const struct measurement **figures; /* that it rests on */
+	size_t figure_count;
+	struct suspect *suspects; /* the likeliest first */
+	size_t suspect_count;
 	bool in_scope, out_of_scope; /* it concerns such GPUs or pairs */
 };
 
@@ -244,7 +244,7 @@ struct diagnosis {
 	size_t gap_count;
 };
 
-extern const struct words route_words, verdict_words, severity_words, certainty_words, doubt_words;
+extern const struct words route_words, verdict_words, doubt_words;
 
 void diagnosis_release(struct diagnosis *diag);
 
@@ -267,6 +267,11 @@ static inline struct pair *flow_pair(const struct diagnosis *diag, const struct 
 
 /* For an endpoint that is no GPU, a state with nothing against it. */
 const struct gpu_state *state_of(const struct diagnosis *diag, const struct endpoint *endpoint);
+
+static inline bool finding_is(const struct finding *finding, enum finding_id id)
+{
+	return finding->type == &catalogue[id];
+}
 
 bool pair_has_finding(const struct pair *pair, const struct finding *finding);
 

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 model_sources = files(
   'address.c',
+  'catalogue.c',
   'comparison.c',
   'diagnosis.c',
   'endpoint.c',

@@ -61,15 +61,15 @@ static int hang_functions(struct snapshot *snap, struct error *error)
 		if (!bus) /* not a bridge, or one that was given no buses */
 			continue;
 		if (bus <= fn->address.bus || bus >= BUS_COUNT)
-			return error_set(error, ELOOP,
-					 "bridge %s leads to bus %02x, which is not below it: the "
-					 "PCI tree has a loop",
-					 fn->id, bus);
+			return error_set(
+				error, ELOOP,
+				"bridge %s leads to bus %02x, which is not below it: the PCI tree has a loop",
+				fn->id, bus);
 		if (bridge_to[bus])
-			return error_set(error, EINVAL,
-					 "bridges %s and %s both lead to bus %02x: these are not "
-					 "one machine's PCI tree",
-					 bridge_to[bus]->id, fn->id, bus);
+			return error_set(
+				error, EINVAL,
+				"bridges %s and %s both lead to bus %02x: these are not one machine's PCI tree",
+				bridge_to[bus]->id, fn->id, bus);
 		bridge_to[bus] = fn;
 		if (fn->type == PORT_UNKNOWN)
 			fn->type = type_by_place(fn);

@@ -95,7 +95,7 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 			legend_add(sheet, legend,
 				   CELL(sheet_printf(sheet, "!%zu", i + 1),
 					severity_tone(finding->severity)),
-				   finding->code);
+				   finding->type->code);
 			break;
 		}
 	}

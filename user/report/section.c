@@ -122,7 +122,7 @@ static void put_finding(struct sheet *sheet, const struct finding *finding, size
 	if (finding->certainty != CERTAINTY_SEEN)
 		lead = sheet_printf(sheet, "%s, %s", lead,
 				    word_of(&certainty_words, finding->certainty));
-	lead = sheet_printf(sheet, "%zu. %s (%s):", number, finding->code, lead);
+	lead = sheet_printf(sheet, "%zu. %s (%s):", number, finding->type->code, lead);
 	sheet->medium->paragraph(sheet, CELL(lead, severity_tone(finding->severity)),
 				 sheet_printf(sheet, "%s%s%s", finding->summary,
 					      finding->meaning ? " " : "", finding->meaning ?: ""));

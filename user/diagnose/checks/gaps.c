@@ -16,8 +16,7 @@ static void gap_in_tree(struct diagnosis *diag)
 
 	if (set.count)
 		gap_add(diag, diag->snap->system.live ? NULL : COMMAND_LSPCI,
-			"the route of %s is unknown: no registers show a path of switches up to a "
-			"root port.",
+			"the route of %s is unknown: no registers show a path of switches up to a root port.",
 			pairs_phrase(diag, set));
 }
 
@@ -101,8 +100,7 @@ static void gaps_in_tests(struct diagnosis *diag)
 		copies_only |= pair->test.outcome == OUTCOME_COPIES_ONLY;
 	if (copies_only)
 		gap_add(diag, NULL,
-			"whether copies were direct: the driver could not load the test's "
-			"kernels.");
+			"whether copies were direct: the driver could not load the test's kernels.");
 	if (snap->session.left_out)
 		gap_add(diag, NULL, "%s.", snap->session.left_out);
 	if (ran && snap->system.log_readable == TRI_NO)
@@ -133,14 +131,10 @@ void check_capture_cut(struct diagnosis *diag)
 
 	if (!system->cut)
 		return;
-	finding = finding_add(diag, "capture-cut", SEVERITY_WARNING, CERTAINTY_LIKELY,
-			      "the capture is cut short: %s.", traces[system->cut]);
+	finding = finding_add(diag, FINDING_CAPTURE_CUT, "the capture is cut short: %s.",
+			      traces[system->cut]);
 	if (system->cut_at)
 		finding_evidence(diag, finding, "at %s", system->cut_at);
-	finding->meaning =
-		"GPUs and ports may be missing from this report, and from any fix in it.";
-	finding->action =
-		"Capture again, and attach the file: a pasted text often has a limit on its length.";
 	finding->command = system->cut == CUT_GPUS ? "nvidia-smi -q >smi.txt" : COMMAND_LSPCI;
 }
 
@@ -170,8 +164,7 @@ void check_gaps(struct diagnosis *diag)
 		gaps_in_capture(diag);
 	else if (session->cuda == CUDA_WOULD_WAKE)
 		gap_add(diag, "gpupeer-diagnose",
-			"the driver's answers: asking would wake a GPU, which --passive never "
-			"does.");
+			"the driver's answers: asking would wake a GPU, which --passive never does.");
 	else if (session->cuda != CUDA_READY && !all_mig_or_lost(diag))
 		gap_add(diag, NULL, "%sall transfers: CUDA is not available.",
 			pairs_where(diag, lacks_answer).count ? "the driver's answers and " : "");

@@ -36,14 +36,15 @@ static struct finding *report_refusal_in_guest(struct diagnosis *diag, struct pa
 
 	for_each(pair, refused.item, refused.count)
 		meant &= opt_differ(clique_of((*pair)->from->gpu), clique_of((*pair)->to->gpu));
-	finding = finding_add(diag, "virtual-machine", meant ? SEVERITY_WARNING : SEVERITY_PROBLEM,
-			      meant ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
-			      "the driver refuses %s: %s.", pairs_phrase(diag, refused),
+	finding = finding_add(diag, FINDING_VIRTUAL_MACHINE, "the driver refuses %s: %s.",
+			      pairs_phrase(diag, refused),
 			      meant ? "the hypervisor put them in different cliques" :
 				      "in a virtual machine it cannot see the real topology");
+	finding->severity = meant ? SEVERITY_WARNING : SEVERITY_PROBLEM;
+	finding->certainty = meant ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
 	finding->meaning = "A guest's driver joins GPUs that the hypervisor gives one clique ID.";
-	finding->action = "On the host, check their real path with gpupeer-diagnose --passive, "
-			  "then give them one ID (QEMU's x-nv-gpudirect-clique).";
+	finding->action =
+		"On the host, check their real path with gpupeer-diagnose --passive, then give them one ID (QEMU's x-nv-gpudirect-clique).";
 	finding_touch(diag, finding, refused);
 	return finding;
 }
@@ -56,17 +57,18 @@ void check_guest(struct diagnosis *diag)
 
 	if (diag->snap->system.guest != TRI_YES || !diag->snap->gpu_count)
 		return;
-	if (refused.count)
+	if (refused.count) {
 		finding = report_refusal_in_guest(diag, refused);
-	else
+	} else {
 		finding =
-			finding_add(diag, "virtual-machine",
-				    hidden.count ? SEVERITY_WARNING : SEVERITY_NOTE, CERTAINTY_SEEN,
+			finding_add(diag, FINDING_VIRTUAL_MACHINE,
 				    "this is a virtual machine, so the real PCIe path is hidden.");
+		finding->severity = hidden.count ? SEVERITY_WARNING : SEVERITY_NOTE;
+	}
 	if (!refused.count && hidden.count) {
 		finding->meaning = "The ACS of a guest's ports says nothing of the real ones.";
-		finding->action = "Run gpupeer-diagnose --passive on the host, for its switches, "
-				  "ACS and IOMMU. The host needs ACS to keep guests apart.";
+		finding->action =
+			"Run gpupeer-diagnose --passive on the host, for its switches, ACS and IOMMU. The host needs ACS to keep guests apart.";
 	}
 	show_cliques(diag, finding);
 	finding_touch(diag, finding, hidden);
@@ -80,12 +82,8 @@ void check_confidential(struct diagnosis *diag)
 	if (diag->snap->system.confidential != TRI_YES)
 		return;
 	finding = finding_add(
-		diag, "confidential-computing", SEVERITY_WARNING, CERTAINTY_SEEN,
+		diag, FINDING_CONFIDENTIAL_COMPUTING,
 		"the GPUs are in confidential-computing mode, which allows no P2P over PCIe.");
-	finding->meaning =
-		"Every copy with the host is encrypted and goes through a bounce buffer, so it is slower too.";
-	finding->action =
-		"For P2P, turn the mode off, or use a multi-GPU mode over NVLink where the board has one.";
 	finding_touch(diag, finding, refused);
 }
 
@@ -97,8 +95,7 @@ void check_adapters(struct diagnosis *diag)
 
 	if (!diag->nearest[ENDPOINT_ADAPTER].count)
 		return;
-	finding = finding_add(diag, "rdma-adapters", SEVERITY_NOTE, CERTAINTY_SEEN,
-			      "there are RDMA adapters, and %s.",
+	finding = finding_add(diag, FINDING_RDMA_ADAPTERS, "there are RDMA adapters, and %s.",
 			      peermem == TRI_UNKNOWN ?
 				      "nothing shows whether nvidia-peermem is loaded" :
 			      peermem == TRI_YES ? "nvidia-peermem is loaded" :
@@ -157,14 +154,10 @@ void check_nccl_off(struct diagnosis *diag)
 
 	if (!set.count || !nccl_is_off(system))
 		return;
-	finding = finding_add(
-		diag, "nccl-p2p-off", SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s turns NCCL's P2P off.",
-		nccl_level(system->nccl_p2p_level) == PATH_UNKNOWN ? "NCCL_P2P_LEVEL" :
-								     "NCCL_P2P_DISABLE");
-	finding->meaning = "NCCL copies through host memory, even over NVLink. As a way round a "
-			   "fault it leaves every copy outside NCCL exposed.";
-	finding->action =
-		"Once the pairs verify, remove it from the environment and from nccl.conf.";
+	finding = finding_add(diag, FINDING_NCCL_P2P_OFF, "%s turns NCCL's P2P off.",
+			      nccl_level(system->nccl_p2p_level) == PATH_UNKNOWN ?
+				      "NCCL_P2P_LEVEL" :
+				      "NCCL_P2P_DISABLE");
 	finding_touch(diag, finding, set);
 }
 
@@ -198,10 +191,9 @@ void check_nccl_paths(struct diagnosis *diag)
 
 	if (!set.count || nccl_is_off(system))
 		return;
-	finding = finding_add(diag, "nccl-path", SEVERITY_NOTE, CERTAINTY_LIKELY,
-			      "NCCL skips P2P on %s %s.", pairs_phrase(diag, set),
-			      nccl_level(system->nccl_p2p_level) < 0 ?
-				      "unless NCCL_P2P_LEVEL is raised" :
-				      "at the NCCL_P2P_LEVEL that is set");
+	finding = finding_add(
+		diag, FINDING_NCCL_PATH, "NCCL skips P2P on %s %s.", pairs_phrase(diag, set),
+		nccl_level(system->nccl_p2p_level) < 0 ? "unless NCCL_P2P_LEVEL is raised" :
+							 "at the NCCL_P2P_LEVEL that is set");
 	finding_touch(diag, finding, set);
 }

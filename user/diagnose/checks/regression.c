@@ -3,11 +3,6 @@
 #include "diagnose/finding.h"
 #include "diagnose/checks/regression.h"
 
-static bool names_devices(const struct change *change)
-{
-	return !streq(change->what, "problem") && !strchr(change->subjects.item[0], '>');
-}
-
 /* The summary tells the first change, which is the likeliest cause of the rest. */
 static struct finding *tell(struct diagnosis *diag, const struct changes *changes, enum trend trend)
 {
@@ -18,13 +13,13 @@ static struct finding *tell(struct diagnosis *diag, const struct changes *change
 		if (change->trend != trend)
 			continue;
 		if (!finding)
-			finding = finding_add(diag, worse ? "regression" : "improvement",
-					      worse ? SEVERITY_PROBLEM : SEVERITY_NOTE,
-					      CERTAINTY_SEEN, "%s than the good report: %s.",
-					      word_of(&trend_words, trend), change->text);
+			finding =
+				finding_add(diag, worse ? FINDING_REGRESSION : FINDING_IMPROVEMENT,
+					    "%s than the good report: %s.",
+					    word_of(&trend_words, trend), change->text);
 		else
 			finding_evidence(diag, finding, "%s", change->text);
-		if (names_devices(change))
+		if (change->of_devices)
 			for_each(id, change->subjects.item, change->subjects.count)
 				finding_device(diag, finding, *id);
 	}
@@ -45,16 +40,14 @@ static void tell_context(struct diagnosis *diag, struct finding *finding,
 static void tell_gaps(struct diagnosis *diag, const struct changes *changes)
 {
 	for_each(change, changes->item, changes->count) {
-		bool moved = streq(change->what, "gpu") && change->trend == TREND_CHANGED &&
-			     streq(change->now, "missing");
+		bool moved =
+			change->kind == TRAIT_GPU && change->trend == TREND_CHANGED && change->lost;
 
-		if (streq(change->what, "problem"))
+		if (change->kind == TRAIT_PROBLEM)
 			continue;
 		if (moved)
 			gap_add(diag, NULL,
-				"The good report has its GPUs in other slots, so it may be of "
-				"another "
-				"kind of node (%s).",
+				"The good report has its GPUs in other slots, so it may be of another kind of node (%s).",
 				change->text);
 		else if (change->trend == TREND_UNKNOWN && change->was)
 			gap_add(diag, NULL, "Only the good report shows: %s.", change->text);
@@ -74,13 +67,8 @@ void regress_find(struct diagnosis *diag, const struct diagnosis *good)
 	struct finding *worse = tell(diag, &changes, TREND_WORSE);
 	struct finding *better = tell(diag, &changes, TREND_BETTER);
 
-	if (worse)
-		worse->action =
-			"Look at what changed since the good report was saved: firmware, "
-			"kernel, driver or hardware. If the change is meant, save a new one "
-			"with --save.";
 	if (worse || better)
-		tell_context(diag, worse ?: better, &changes, was.software, now.software);
+		tell_context(diag, worse ? worse : better, &changes, was.software, now.software);
 	tell_gaps(diag, &changes);
 	if (good->doubts[DOUBT_UNFINISHED] || good->doubts[DOUBT_CUT]) {
 		gap_add(diag, NULL,

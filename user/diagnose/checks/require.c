@@ -10,9 +10,7 @@ static struct finding *fall_short(struct diagnosis *diag, struct finding *findin
 		finding_evidence(diag, finding, "%s", text);
 		return finding;
 	}
-	finding = finding_add(diag, "requirement", SEVERITY_PROBLEM, CERTAINTY_SEEN, "%s.", text);
-	finding->action =
-		"Compare this report with one from a good node, to see which is gone; then check its slot, power and seating.";
+	finding = finding_add(diag, FINDING_REQUIREMENT, "%s.", text);
 	return finding;
 }
 

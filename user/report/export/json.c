@@ -107,9 +107,20 @@ static void write_judged(json_t *object, const struct measurement *measurement,
 	put(object, "slow", json_boolean(expected->slow));
 }
 
-static void write_finding(json_t *object, const struct finding *finding)
+static void write_suspect(json_t *object, const struct suspect *suspect)
 {
-	put_text(object, "code", finding->code);
+	put_text(object, "code", suspect->code);
+	put_word(object, "certainty", &certainty_words, suspect->certainty);
+	put_text(object, "name", suspect->name);
+	put_text(object, "command", suspect->command);
+}
+
+static void write_finding(json_t *object, const struct finding *finding,
+			  const struct snapshot *snap)
+{
+	json_t *list;
+
+	put_text(object, "code", finding->type->code);
 	put_word(object, "severity", &severity_words, finding->severity);
 	put_word(object, "certainty", &certainty_words, finding->certainty);
 	put_strings(object, "devices", &finding->devices);
@@ -118,6 +129,12 @@ static void write_finding(json_t *object, const struct finding *finding)
 	put_text(object, "meaning", finding->meaning);
 	put_text(object, "action", finding->action);
 	put_text(object, "command", finding->command);
+	list = new_array(object, "suspects");
+	for_each(suspect, finding->suspects, finding->suspect_count)
+		write_suspect(new_object(list), suspect);
+	list = new_array(object, "figures");
+	for_each(figure, finding->figures, finding->figure_count)
+		json_array_append_new(list, json_integer(*figure - snap->measurements));
 }
 
 static void write_island(json_t *object, const struct island *island)
@@ -212,7 +229,7 @@ int report_json(FILE *out, const struct diagnosis *diag)
 		write_judged(new_object(list), &snap->measurements[i], &diag->expectations[i]);
 	list = new_array(report, "findings");
 	for_each(finding, diag->findings, diag->finding_count)
-		write_finding(new_object(list), *finding);
+		write_finding(new_object(list), *finding, diag->snap);
 	list = new_array(report, "islands");
 	for_each(island, diag->islands, diag->island_count)
 		write_island(new_object(list), island);

@@ -63,7 +63,7 @@ static void sample_gpus(json_t *series, const struct diagnosis *diag)
 static void sample_findings(json_t *series, const struct diagnosis *diag)
 {
 	for_each(finding, diag->findings, diag->finding_count)
-		put(series, 1, "{code=\"%s\",severity=\"%s\"}", (*finding)->code,
+		put(series, 1, "{code=\"%s\",severity=\"%s\"}", (*finding)->type->code,
 		    word_of(&severity_words, (*finding)->severity));
 }
 

@@ -159,6 +159,6 @@ int report_brief(FILE *out, const struct diagnosis *diag)
 	for_each(finding, diag->findings, diag->finding_count)
 		if ((*finding)->severity != SEVERITY_NOTE)
 			fprintf(out, "%s: %s: %s\n", word_of(&severity_words, (*finding)->severity),
-				(*finding)->code, (*finding)->summary);
+				(*finding)->type->code, (*finding)->summary);
 	return sheet_close(&sheet);
 }

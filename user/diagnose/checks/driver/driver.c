@@ -24,8 +24,8 @@ static bool needs_fabric(const struct diagnosis *diag, const struct pair *pair)
 
 void check_fabric_manager(struct diagnosis *diag)
 {
-	struct finding *finding = finding_of_gpus(diag, "fabric-manager", SEVERITY_PROBLEM,
-						  is_off_fabric, "fabric manager has not set up");
+	struct finding *finding = finding_of_gpus(diag, FINDING_FABRIC_MANAGER, is_off_fabric,
+						  "fabric manager has not set up");
 
 	if (!finding)
 		return;
@@ -33,10 +33,6 @@ void check_fabric_manager(struct diagnosis *diag)
 		finding->certainty = CERTAINTY_LIKELY;
 		finding_evidence(diag, finding, "CUDA fails with 802, system not ready");
 	}
-	finding->meaning =
-		"With NVSwitch, CUDA does not start without it, though nvidia-smi looks normal.";
-	finding->action = "Start it. Its version must be the driver's.";
-	finding->command = "sudo systemctl enable --now nvidia-fabricmanager";
 	finding_touch(diag, finding, pairs_where(diag, needs_fabric));
 }
 
@@ -58,14 +54,11 @@ static bool some_gpu_could_serve(const struct diagnosis *diag)
 static const char *advice_on_start(const struct session *session)
 {
 	if (session->cuda == CUDA_HUNG)
-		return "Look for Xid errors in the kernel log. Starting many GPUs without "
-		       "nvidia-persistenced can be merely slow: allow more with --timeout.";
+		return "Look for Xid errors in the kernel log. Starting many GPUs without nvidia-persistenced can be merely slow: allow more with --timeout.";
 	if (session->cuda_error == CUDA_ERROR_SYSTEM_DRIVER_MISMATCH ||
 	    session->cuda_error == CUDA_ERROR_COMPAT_NOT_SUPPORTED)
-		return "libcuda and the kernel module are of different versions. Reboot after a "
-		       "driver upgrade, and remove any cuda-compat package that does not fit.";
-	return "Check that nvidia-smi works, that nvidia-uvm is loaded, and that this user can "
-	       "open /dev/nvidia*.";
+		return "libcuda and the kernel module are of different versions. Reboot after a driver upgrade, and remove any cuda-compat package that does not fit.";
+	return catalogue[FINDING_CUDA_FAILS].remedy;
 }
 
 void check_cuda_starts(struct diagnosis *diag)
@@ -78,33 +71,27 @@ void check_cuda_starts(struct diagnosis *diag)
 		return;
 	if (session->cuda == CUDA_MISSING || session->cuda_error == CUDA_ERROR_STUB_LIBRARY ||
 	    session->cuda_error == CUDA_ERROR_NO_DEVICE) {
-		finding = finding_add(diag, "no-driver", SEVERITY_WARNING, CERTAINTY_SEEN, "%s.",
+		finding = finding_add(diag, FINDING_NO_DRIVER, "%s.",
 				      session->cuda_error == CUDA_ERROR_NO_DEVICE ?
 					      "CUDA finds no GPU" :
 					      "the driver's libcuda.so.1 is not installed");
-		finding->action = "Install the driver's CUDA library. In a container, pass the "
-				  "GPUs in, and check CUDA_VISIBLE_DEVICES.";
+		finding->action =
+			"Install the driver's CUDA library. In a container, pass the GPUs in, and check CUDA_VISIBLE_DEVICES.";
 		return;
 	}
-	finding = finding_add(diag, session->cuda == CUDA_HUNG ? "hang" : "cuda-fails",
-			      SEVERITY_PROBLEM, CERTAINTY_SEEN, "CUDA does not start.");
+	finding = finding_add(diag, session->cuda == CUDA_HUNG ? FINDING_HANG : FINDING_CUDA_FAILS,
+			      "CUDA does not start.");
 	if (session->detail)
 		finding_evidence(diag, finding, "%s", session->detail);
-	finding->meaning = "No CUDA program can run here.";
+	finding->meaning = catalogue[FINDING_CUDA_FAILS].meaning;
 	finding->action = advice_on_start(session);
 }
 
 void check_worker_stuck(struct diagnosis *diag)
 {
-	struct finding *finding;
-
-	if (!diag->snap->session.worker_stuck)
-		return;
-	finding =
-		finding_add(diag, "worker-stuck", SEVERITY_WARNING, CERTAINTY_SEEN,
+	if (diag->snap->session.worker_stuck)
+		finding_add(diag, FINDING_WORKER_STUCK,
 			    "a test process is stuck inside the driver, and could not be killed.");
-	finding->meaning = "It keeps its GPU memory and peer slots until the driver lets it go.";
-	finding->action = "Reset the GPUs that hung with nvidia-smi --gpu-reset, or reboot.";
 }
 
 static bool has_no_driver(const struct diagnosis *diag, const struct gpu *gpu)
@@ -124,27 +111,16 @@ static bool has_foreign_driver(const struct diagnosis *diag, const struct gpu *g
 
 void check_bound_driver(struct diagnosis *diag)
 {
-	struct finding *finding = finding_of_gpus(diag, "no-driver", SEVERITY_WARNING,
-						  has_no_driver, "no driver is bound to");
+	struct finding *finding;
 
-	if (finding)
-		finding->action = "Install NVIDIA's driver. If it is installed, the kernel log "
-				  "says why it did not bind.";
-
-	finding = finding_of_gpus(diag, "other-driver", SEVERITY_WARNING, has_foreign_driver,
+	finding_of_gpus(diag, FINDING_NO_DRIVER, has_no_driver, "no driver is bound to");
+	finding = finding_of_gpus(diag, FINDING_OTHER_DRIVER, has_foreign_driver,
 				  "CUDA cannot use the driver that is bound to");
-	if (finding) {
-		for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
-			if (has_foreign_driver(diag, *gpu))
-				finding_evidence(diag, finding, "bound: %s", (*gpu)->fn->driver);
-		finding->action = "Blacklist it, install NVIDIA's driver, and reboot.";
-	}
-
-	finding = finding_of_gpus(diag, "vfio-bound", SEVERITY_WARNING, is_passed_through,
-				  "vfio-pci holds, for a guest,");
-	if (finding)
-		finding->action =
-			"Test P2P inside the guest. This report shows the real path under it.";
+	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
+		if (has_foreign_driver(diag, *gpu))
+			finding_evidence(diag, finding, "bound: %s", (*gpu)->fn->driver);
+	finding_of_gpus(diag, FINDING_VFIO_BOUND, is_passed_through,
+			"vfio-pci holds, for a guest,");
 }
 
 static void add_p2p_keys(struct diagnosis *diag, struct strings *settings, const char *registry)
@@ -163,11 +139,14 @@ static struct finding *registry_finding(struct diagnosis *diag, struct pair_set 
 {
 	struct finding *finding;
 
-	if (refused.count)
-		return finding_add(diag, "registry-override", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-				   "the driver refuses %s: a registry key turns P2P off.",
-				   pairs_phrase(diag, refused));
-	finding = finding_add(diag, "registry-override", SEVERITY_WARNING, CERTAINTY_SEEN,
+	if (refused.count) {
+		finding = finding_add(diag, FINDING_REGISTRY_OVERRIDE,
+				      "the driver refuses %s: a registry key turns P2P off.",
+				      pairs_phrase(diag, refused));
+		finding->severity = SEVERITY_PROBLEM;
+		return finding;
+	}
+	finding = finding_add(diag, FINDING_REGISTRY_OVERRIDE,
 			      "the nvidia module's options override its own choices for P2P.");
 	if (registry_forces_p2p(&diag->snap->system) == TRI_YES)
 		finding->meaning =
@@ -195,8 +174,5 @@ void check_registry(struct diagnosis *diag)
 	if (next.count)
 		finding_evidence(diag, finding, "in modprobe.d: %s",
 				 strings_join(&diag->pool, &next, " "));
-	finding->action =
-		"Unless you need them, take them out of the module's options and reload it.";
-	finding->command = "modprobe --showconfig | grep NVreg_";
 	finding_touch(diag, finding, refused);
 }

@@ -15,13 +15,11 @@ static bool has_lost_gpu(const struct diagnosis *diag, const struct pair *pair)
 
 void check_gpu_lost(struct diagnosis *diag)
 {
-	struct finding *finding = finding_of_gpus(diag, "gpu-lost", SEVERITY_PROBLEM, is_lost,
+	struct finding *finding = finding_of_gpus(diag, FINDING_GPU_LOST, is_lost,
 						  "the driver has lost contact with");
 
 	if (!finding)
 		return;
-	finding->meaning = "A GPU falls off the bus when its power, cooling or link fails.";
-	finding->action = "Look for Xid 79 in the kernel log, check power and seating, and reboot.";
 	finding_blame(diag, finding, pairs_where(diag, has_lost_gpu), VERDICT_BROKEN);
 }
 
@@ -109,16 +107,12 @@ void check_gpu_missing(struct diagnosis *diag)
 	if (!names.count)
 		return;
 
-	finding = finding_add(diag, "gpu-missing", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-			      "the driver has failed to provide %s.", name_list(pool, &names));
+	finding = finding_add(diag, FINDING_GPU_MISSING, "the driver has failed to provide %s.",
+			      name_list(pool, &names));
 	finding->devices = ids;
 	finding->in_scope = true; /* every GPU must be accounted for, whichever are to be tested */
 	for_each(line, lines.item, lines.count)
 		finding_evidence(diag, finding, "%s", *line);
-	finding->meaning = "A job that counts on every GPU will not start, or will lose one.";
-	finding->action =
-		"Read the driver's lines in the kernel log, check the card's power and seating, and power-cycle the machine.";
-	finding->command = "sudo dmesg | grep NVRM";
 	finding_touch(diag, finding, pairs_where(diag, has_missing_gpu));
 	finding_blame(diag, finding, pairs_where(diag, is_cut_off), VERDICT_BROKEN);
 }

@@ -20,10 +20,10 @@ void check_nvlink(struct diagnosis *diag)
 		return;
 	for_each(pair, set.item, set.count)
 		stated &= gpu_peer((*pair)->from->gpu, (*pair)->to->gpu)->nvlink == TRI_YES;
-	finding = finding_add(diag, "nvlink", SEVERITY_NOTE,
-			      stated ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
+	finding = finding_add(diag, FINDING_NVLINK,
 			      "%s take%s NVLink, where neither ACS nor the IOMMU has a say.",
 			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
+	finding->certainty = stated ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
 	finding_touch(diag, finding, set);
 }
 
@@ -47,8 +47,8 @@ static bool lacks_links(const struct diagnosis *diag, const struct pair *pair)
 
 void check_nvlink_down(struct diagnosis *diag)
 {
-	struct finding *finding = finding_of_gpus(diag, "nvlink-down", SEVERITY_PROBLEM,
-						  has_links_down, "NVLinks are down on");
+	struct finding *finding =
+		finding_of_gpus(diag, FINDING_NVLINK_DOWN, has_links_down, "NVLinks are down on");
 
 	if (!finding)
 		return;
@@ -57,10 +57,6 @@ void check_nvlink_down(struct diagnosis *diag)
 			finding_evidence(diag, finding, "%s has %u of %u links up",
 					 name_of_gpu(state->gpu), nvlinks_up(diag, state).value,
 					 state->nvlinks_due);
-	finding->meaning = "A collective runs at the pace of its slowest GPU.";
-	finding->action =
-		"Reset the GPUs, and restart fabric manager if the board has one. If the links stay down, reseat the module or the bridge.";
-	finding->command = "nvidia-smi nvlink --status";
 	finding_blame(diag, finding, pairs_where(diag, lacks_links), VERDICT_DEGRADED);
 }
 
@@ -78,8 +74,8 @@ static bool crosses_errors(const struct diagnosis *diag, const struct pair *pair
 /* A capture's counts run from when the driver was loaded, so its replays have no yardstick. */
 void check_nvlink_errors(struct diagnosis *diag)
 {
-	struct finding *finding = finding_of_gpus(diag, "nvlink-errors", SEVERITY_WARNING,
-						  has_errors, "NVLink errors were counted on");
+	struct finding *finding = finding_of_gpus(diag, FINDING_NVLINK_ERRORS, has_errors,
+						  "NVLink errors were counted on");
 	bool live = diag->snap->system.live;
 
 	if (!finding)
@@ -96,9 +92,5 @@ void check_nvlink_errors(struct diagnosis *diag)
 		if (gpu->nvlink_recoveries || (live && gpu->nvlink_replays > REPLAYS_ALLOWED))
 			finding->severity = SEVERITY_PROBLEM;
 	}
-	finding->meaning =
-		"A replay costs time. A recovery means that a link went down and was trained again.";
-	finding->action = "Find the link that counts them, and reseat its module or bridge.";
-	finding->command = "nvidia-smi nvlink --errorcounters";
 	finding_touch(diag, finding, pairs_where(diag, crosses_errors));
 }

@@ -3,6 +3,11 @@
 #include "diagnose/checks.h"
 #include "route/refusal.h"
 
+static const char *model_of(const struct gpu *gpu)
+{
+	return gpu_name(gpu) ? gpu_name(gpu) : "unnamed";
+}
+
 /* Lists each model, and names as the devices all but the commonest. */
 static void show_models(struct diagnosis *diag, struct finding *finding)
 {
@@ -11,13 +16,12 @@ static void show_models(struct diagnosis *diag, struct finding *finding)
 	size_t second = 0;
 
 	for_each(id, involved.item, involved.count)
-		strings_add(pool, &models,
-			    gpu_name(snapshot_find_gpu(diag->snap, *id)) ?: "unnamed");
+		strings_add(pool, &models, model_of(snapshot_find_gpu(diag->snap, *id)));
 	for_each(model, models.item, models.count) {
 		struct strings names = {}, ids = {};
 
 		for_each(gpu, diag->snap->gpus, diag->snap->gpu_count) {
-			if (!streq(gpu_name(*gpu) ?: "unnamed", *model))
+			if (!streq(model_of(*gpu), *model))
 				continue;
 			strings_add(pool, &names, name_of_gpu(*gpu));
 			strings_add(pool, &ids, (*gpu)->id);
@@ -50,22 +54,36 @@ static bool model_is_unknown(const struct diagnosis *diag, const struct finding 
 	return false;
 }
 
+static void suspect(struct diagnosis *diag, struct finding *finding, const char *code,
+		    const char *name, const char *command)
+{
+	finding_suspect(diag, finding, (struct suspect){ code, CERTAINTY_POSSIBLE, name, command });
+}
+
+static void excuse_model(struct diagnosis *diag, struct finding *finding)
+{
+	finding->severity = SEVERITY_WARNING;
+	finding->certainty = CERTAINTY_SEEN;
+	finding->meaning = "Some models lack it, and so do SR-IOV virtual functions.";
+	finding->action = "Check the model's data sheet; no setting changes this.";
+}
+
 static void show_suspects(struct diagnosis *diag, struct finding *finding)
 {
 	bool unnamed = model_is_unknown(diag, finding);
-	const char *suspects[] = {
-		unnamed ? "GeForce cards, unlike GPUs or MIG, which the input does not rule out" :
-			  NULL,
-		diag->snap->system.guest == TRI_UNKNOWN ? "a virtual machine with no clique ID" :
-							  NULL,
-		"a GPU model or a chipset that the GPU's firmware does not allow",
-		"the driver's version",
-	};
-	unsigned int rank = 0;
 
-	for_each(suspect, suspects, ARRAY_SIZE(suspects))
-		if (*suspect)
-			finding_evidence(diag, finding, "suspect %u: %s", ++rank, *suspect);
+	if (unnamed)
+		suspect(diag, finding, "geforce",
+			"GeForce cards, unlike GPUs or MIG, which the input does not rule out",
+			"nvidia-smi -q");
+	if (diag->snap->system.guest == TRI_UNKNOWN)
+		suspect(diag, finding, "virtual-machine", "a virtual machine with no clique ID",
+			COMMAND_LSPCI);
+	suspect(diag, finding, "root-complex",
+		"a GPU model or a chipset that the GPU's firmware does not allow",
+		"nvidia-smi topo -p2p r");
+	suspect(diag, finding, "driver-version", "the driver's version",
+		"cat /proc/driver/nvidia/version");
 	if (unnamed) {
 		finding->action =
 			"Add a bug report to the input: it shows the models and their modes.";
@@ -79,35 +97,19 @@ static void show_suspects(struct diagnosis *diag, struct finding *finding)
  */
 static const struct cause {
 	enum refusal refusal;
-	const char *code;
-	enum severity severity; /* a refusal that can be fixed, or is unexplained, is a problem */
-	enum certainty certainty;
-	const char *because, *meaning, *action;
-	void (*show)(struct diagnosis *diag, struct finding *finding);
+	enum finding_id finding;
+	const char *because;
+	void (*refine)(struct diagnosis *diag, struct finding *finding);
 } causes[] = {
-	{ REFUSAL_MIG, .code = "mig", SEVERITY_WARNING, CERTAINTY_SEEN, "MIG mode is on",
-	  .action = "For P2P, turn MIG off with nvidia-smi -mig 0.", show_mig_gpus },
-	{ REFUSAL_UNLIKE, .code = "unlike-gpus", SEVERITY_WARNING, CERTAINTY_SEEN,
-	  "the GPUs are unlike", .action = "Give each job GPUs of one model.", show_models },
-	{ REFUSAL_GEFORCE, .code = "geforce", SEVERITY_WARNING, CERTAINTY_LIKELY,
-	  "these GeForce cards have no P2P over PCIe",
-	  "Copies go through the host instead. No setting changes that.",
-	  "For P2P use an NVLink bridge, where the cards take one, or professional cards." },
-	{ REFUSAL_SOCKETS, .code = "cross-socket", SEVERITY_WARNING, CERTAINTY_LIKELY,
-	  "the GPUs hang on CPU sockets that it does not join",
-	  .action = "Keep each job's GPUs on one socket." },
-	{ REFUSAL_ROOTS, .code = "root-complex", SEVERITY_WARNING, CERTAINTY_LIKELY,
-	  "the GPUs hang on root complexes that it does not join",
-	  .action = "Keep each job's GPUs on one root complex." },
-	{ REFUSAL_GPU, .code = "driver-refuses", SEVERITY_WARNING, CERTAINTY_SEEN,
-	  "the GPU does not support P2P",
-	  "Some models lack it, and so do SR-IOV virtual functions.",
-	  "Check the model's data sheet; no setting changes this." },
-	{ REFUSAL_UNEXPLAINED, .code = "driver-refuses", SEVERITY_PROBLEM, CERTAINTY_POSSIBLE,
-	  "the reason does not show",
-	  "The GPU's closed firmware has the last word, and ACS is not among the driver's rules.",
-	  "Try a current driver and system firmware; then ask NVIDIA, with a bug report.",
-	  show_suspects },
+	{ REFUSAL_MIG, FINDING_MIG, "MIG mode is on", show_mig_gpus },
+	{ REFUSAL_UNLIKE, FINDING_UNLIKE_GPUS, "the GPUs are unlike", show_models },
+	{ REFUSAL_GEFORCE, FINDING_GEFORCE, "these GeForce cards have no P2P over PCIe" },
+	{ REFUSAL_SOCKETS, FINDING_CROSS_SOCKET,
+	  "the GPUs hang on CPU sockets that it does not join" },
+	{ REFUSAL_ROOTS, FINDING_ROOT_COMPLEX,
+	  "the GPUs hang on root complexes that it does not join" },
+	{ REFUSAL_GPU, FINDING_DRIVER_REFUSES, "the GPU does not support P2P", excuse_model },
+	{ REFUSAL_UNEXPLAINED, FINDING_DRIVER_REFUSES, "the reason does not show", show_suspects },
 };
 
 static void show_statuses(struct diagnosis *diag, struct finding *finding, struct pair_set set)
@@ -135,17 +137,16 @@ static void report(struct diagnosis *diag, const struct cause *cause, struct pai
 
 	for_each(pair, set.item, set.count)
 		answered &= (*pair)->access == TRI_NO;
-	finding = finding_add(diag, cause->code, cause->severity,
-			      answered ? cause->certainty : CERTAINTY_LIKELY,
-			      "the driver %s %s: %s.", answered ? "refuses" : "is likely to refuse",
-			      pairs_phrase(diag, set), cause->because);
+	finding = finding_add(diag, cause->finding, "the driver %s %s: %s.",
+			      answered ? "refuses" : "is likely to refuse", pairs_phrase(diag, set),
+			      cause->because);
 	for_each(pair, set.item, set.count)
 		finding_gpu(diag, finding, (*pair)->from->gpu);
 	show_statuses(diag, finding, set);
-	finding->meaning = cause->meaning;
-	finding->action = cause->action;
-	if (cause->show)
-		cause->show(diag, finding);
+	if (cause->refine)
+		cause->refine(diag, finding);
+	if (!answered)
+		finding->certainty = CERTAINTY_LIKELY;
 	finding_touch(diag, finding, set);
 }
 
@@ -175,14 +176,6 @@ static bool has_too_many_peers(const struct diagnosis *diag, const struct gpu *g
 
 void check_peer_limit(struct diagnosis *diag)
 {
-	struct finding *finding =
-		finding_of_gpus(diag, "peer-limit", SEVERITY_WARNING, has_too_many_peers,
-				"more than eight peers compete for the slots of");
-
-	if (!finding)
-		return;
-	finding->meaning = "Each pair works alone, but a GPU can map only eight peers at a time, "
-			   "across all processes. The ninth fails with \"too many peers\".";
-	finding->action =
-		"Give a job at most nine GPUs, or have it enable only the pairs that it uses.";
+	finding_of_gpus(diag, FINDING_PEER_LIMIT, has_too_many_peers,
+			"more than eight peers compete for the slots of");
 }

@@ -36,13 +36,9 @@ void check_egress_block(struct diagnosis *diag)
 
 	if (!set.count)
 		return;
-	finding = finding_add(diag, "acs-egress-block", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-			      "egress control at %s blocks %s.", ports_phrase(&diag->pool, &ports),
-			      pairs_phrase(diag, set));
+	finding = finding_add(diag, FINDING_ACS_EGRESS_BLOCK, "egress control at %s blocks %s.",
+			      ports_phrase(&diag->pool, &ports), pairs_phrase(diag, set));
 	show_ports(diag, finding, &ports, ACS_DETOURS);
-	finding->meaning = "Writes are dropped without an error, and reads fail. Linux does not "
-			   "set this by default: firmware or an administrator did.";
-	finding->action = "Clear it on these ports, unless the devices are meant to be kept apart.";
 	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
 
@@ -76,11 +72,11 @@ void check_redirect(struct diagnosis *diag)
 		return;
 	for_each(pair, set.item, set.count)
 		writes |= (*pair)->write.kind == ROUTE_REDIRECTED;
-	finding = finding_add(diag, "acs-redirect", SEVERITY_PROBLEM,
-			      writes ? CERTAINTY_SEEN : CERTAINTY_LIKELY,
+	finding = finding_add(diag, FINDING_ACS_REDIRECT,
 			      "%s redirect%s %s%s through the root complex.",
 			      ports_phrase(&diag->pool, &ports), ports.count == 1 ? "s" : "",
 			      writes ? "" : "the read data of ", pairs_phrase(diag, set));
+	finding->certainty = writes ? CERTAINTY_SEEN : CERTAINTY_LIKELY;
 	show_ports(diag, finding, &ports, ACS_DETOURS);
 	finding->meaning = pool_printf(
 		&diag->pool, "%s%s",
@@ -88,7 +84,6 @@ void check_redirect(struct diagnosis *diag)
 			"Their traffic shares the switch's uplink instead of turning round in it." :
 			"Reads detour unless they allow relaxed ordering; writes go direct.",
 		who_set(diag->snap, ports.item[0]));
-	finding->action = "Clear the redirect on these ports, and no others.";
 	finding_blame(diag, finding, set, VERDICT_DEGRADED);
 }
 
@@ -107,16 +102,12 @@ void check_upstream_forwarding(struct diagnosis *diag)
 		return;
 	for_each(pair, set.item, set.count)
 		ports_add(&diag->pool, &ports, (*pair)->read.unforwarded);
-	finding = finding_add(diag, "acs-no-upstream-forwarding", severity_of_risk(set),
-			      CERTAINTY_SEEN,
+	finding = finding_add(diag, FINDING_ACS_NO_UPSTREAM_FORWARDING,
 			      "the redirect of %s meets a port that does not forward it.",
 			      pairs_phrase(diag, set));
 	finding->devices = ports_ids(&diag->pool, &ports);
 	finding_evidence(diag, finding, "no UpstreamFwd at %s",
 			 strings_join(&diag->pool, &finding->devices, " "));
-	finding->meaning = "PCIe leaves undefined what that port does with the packet: it may be "
-			   "dropped, or the transfer may hang.";
-	finding->action = "Clear the redirect below it, so that nothing needs forwarding.";
 	finding_blame(diag, finding, set, VERDICT_AT_RISK);
 }
 
@@ -131,17 +122,14 @@ static void advise_on_registers(const struct system *system, struct finding *fin
 		finding->action = "Capture again, as root and with the hex.";
 		finding->command = COMMAND_LSPCI;
 	} else if (system->registers != REGISTERS_NONE) {
-		finding->action = "These ports do not answer. Look for a reset or a removal in the "
-				  "kernel log.";
+		finding->action =
+			"These ports do not answer. Look for a reset or a removal in the kernel log.";
 	} else if (system->module == MODULE_INSTALLED) {
 		finding->action = "Run as root, or load the gpupeer module, which is installed.";
 		finding->command = "sudo modprobe gpupeer";
 	} else if (system->module == MODULE_NOT_BUILT) {
 		finding->action = "Run as root, or build the gpupeer module for this kernel.";
 		finding->command = "sudo dkms autoinstall && sudo modprobe gpupeer";
-	} else {
-		finding->action = "Run as root outside any container, or install the gpupeer "
-				  "module (package gpupeer-dkms), which lets any user read them.";
 	}
 }
 
@@ -159,17 +147,17 @@ void check_acs_unreadable(struct diagnosis *diag)
 		vector &= (*port)->acs.presence == PRESENT;
 	}
 	finding = finding_add(
-		diag, "acs-unreadable", SEVERITY_WARNING, CERTAINTY_SEEN,
-		"the route of %s is unknown, because %s %s %s.", pairs_phrase(diag, set),
-		vector ? "the egress vector of" : "the ACS of", ports_phrase(&diag->pool, &ports),
+		diag, FINDING_ACS_UNREADABLE, "the route of %s is unknown, because %s %s %s.",
+		pairs_phrase(diag, set), vector ? "the egress vector of" : "the ACS of",
+		ports_phrase(&diag->pool, &ports),
 		asleep ? "cannot be read while asleep" : "is unreadable");
 	finding->devices = ports_ids(&diag->pool, &ports);
 	finding_evidence(diag, finding, "%s", name_list(&diag->pool, &finding->devices));
 	if (asleep) {
 		finding->meaning =
 			"Reading a suspended port wakes it, and Linux then sets its ACS again.";
-		finding->action = "Run this again while the GPUs are awake, as with "
-				  "nvidia-persistenced running.";
+		finding->action =
+			"Run this again while the GPUs are awake, as with nvidia-persistenced running.";
 	} else {
 		advise_on_registers(&diag->snap->system, finding);
 	}
@@ -202,21 +190,22 @@ void check_root_port_acs(struct diagnosis *diag)
 
 	if (!set.count) {
 		if (diag->acs_obstructs == TRI_NO && pairs_where(diag, has_root_redirect).count)
-			finding_add(diag, "root-port-acs", SEVERITY_NOTE, CERTAINTY_SEEN,
-				    "redirect is on at root ports, which makes no detour: traffic "
-				    "between root ports crosses the root complex anyway.");
+			finding_add(
+				diag, FINDING_ROOT_PORT_ACS,
+				"redirect is on at root ports, which makes no detour: traffic between root ports crosses the root complex anyway.");
 		return;
 	}
 	for_each(pair, set.item, set.count)
 		ports_add(&diag->pool, &ports, function_top((*pair)->from->fn));
-	finding = finding_add(diag, "root-port-acs", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
+	finding = finding_add(diag, FINDING_ROOT_PORT_ACS,
 			      "ACS on root ports lets the root complex refuse %s.",
 			      pairs_phrase(diag, set));
+	finding->severity = SEVERITY_WARNING;
+	finding->certainty = CERTAINTY_POSSIBLE;
 	show_ports(diag, finding, &ports, ACS_DETOURS);
 	finding->meaning =
 		"It makes no detour, but hands each packet to the root's own checks and its IOMMU.";
 	finding->action =
-		"Rule out a translating IOMMU first. If transfers still fail, and nothing under "
-		"these ports belongs to a guest, try them with these bits clear.";
+		"Rule out a translating IOMMU first. If transfers still fail, and nothing under these ports belongs to a guest, try them with these bits clear.";
 	finding_touch(diag, finding, set);
 }

@@ -17,17 +17,13 @@ static bool lacks_a_bar(const struct diagnosis *diag, const struct pair *pair)
 
 void check_bar_unassigned(struct diagnosis *diag)
 {
-	struct finding *finding =
-		finding_of_gpus(diag, "bar-unassigned", SEVERITY_PROBLEM, has_unassigned_bar,
-				"a BAR was given no address on");
+	struct finding *finding = finding_of_gpus(diag, FINDING_BAR_UNASSIGNED, has_unassigned_bar,
+						  "a BAR was given no address on");
 
 	if (!finding)
 		return;
 	/* Every GPU must be accounted for, whichever are to be tested. */
 	finding->in_scope = true;
-	finding->meaning =
-		"There was no room for it, and neither the driver nor a peer can use it.";
-	finding->action = "Turn on Above 4G Decoding in the firmware, or boot with pci=realloc.";
 	finding_blame(diag, finding, pairs_where(diag, lacks_a_bar), VERDICT_AT_RISK);
 }
 
@@ -53,7 +49,7 @@ void check_bar_reach(struct diagnosis *diag)
 
 	if (!set.count)
 		return;
-	finding = finding_add(diag, "bar-unreachable", severity_of_risk(set), CERTAINTY_LIKELY,
+	finding = finding_add(diag, FINDING_BAR_UNREACHABLE,
 			      "the target's BAR lies above what the requester can address, for %s.",
 			      pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count) {
@@ -61,9 +57,6 @@ void check_bar_reach(struct diagnosis *diag)
 		finding_evidence(diag, finding, "%s addresses %u bits", (*pair)->from->name,
 				 (*pair)->from->fn->dma_mask_bits);
 	}
-	finding->meaning = "The address is cut short, so the data goes elsewhere or nowhere.";
-	finding->action =
-		"Lower the MMIO High Base in the firmware, so that every BAR is in reach.";
 	finding_blame(diag, finding, set, VERDICT_AT_RISK);
 }
 
@@ -92,10 +85,10 @@ void check_bar1(struct diagnosis *diag)
 	if (!set.count)
 		return;
 	finding = finding_add(
-		diag, "bar1-small", failed.count ? SEVERITY_PROBLEM : SEVERITY_WARNING,
-		CERTAINTY_LIKELY, "BAR1 is smaller than the GPU's memory, so %s %s.",
+		diag, FINDING_BAR1_SMALL, "BAR1 is smaller than the GPU's memory, so %s %s.",
 		pairs_phrase(diag, set),
 		failed.count ? "could not be mapped" : "cannot use the BAR1 P2P asked for");
+	finding->severity = failed.count ? SEVERITY_PROBLEM : SEVERITY_WARNING;
 	for_each(pair, set.item, set.count) {
 		const struct gpu *ends[] = { (*pair)->from->gpu, (*pair)->to->gpu };
 
@@ -108,7 +101,5 @@ void check_bar1(struct diagnosis *diag)
 					 name_of_size(pool, (*gpu)->memory_bytes));
 		}
 	}
-	finding->meaning = "P2P through BAR1 maps all of a GPU's memory at once.";
-	finding->action = "Turn on Resizable BAR and Above 4G Decoding in the firmware.";
 	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }

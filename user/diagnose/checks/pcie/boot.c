@@ -14,17 +14,14 @@ static const char *why_ignored(struct diagnosis *diag, const struct selectors *s
 		if (!selectors_match(&diag->pool, selectors, *port))
 			continue;
 		if (selectors_match(&diag->pool, &configured, *port))
-			return "It names them, but pci=config_acs= names them too, and overrides "
-			       "it.";
-		return "It names them, so something set the bits again after boot, or the kernel "
-		       "is older than 4.19.";
+			return "It names them, but pci=config_acs= names them too, and overrides it.";
+		return "It names them, so something set the bits again after boot, or the kernel is older than 4.19.";
 	}
 	if (selectors->malformed)
 		return "One of its selectors is malformed, and Linux reads none past that.";
 	if (selectors->repeated)
 		return "It is given more than once, and Linux keeps only the last.";
-	return "It does not name them. Buses may have been renumbered, or the boot loader cut the "
-	       "list at a ';' that was not quoted.";
+	return "It does not name them. Buses may have been renumbered, or the boot loader cut the list at a ';' that was not quoted.";
 }
 
 static void check_redirect_option(struct diagnosis *diag)
@@ -36,10 +33,10 @@ static void check_redirect_option(struct diagnosis *diag)
 
 	if (!selectors.given || !set.count)
 		return;
-	finding = finding_add(diag, "boot-option-ignored", SEVERITY_WARNING, CERTAINTY_SEEN,
-			      "pci=disable_acs_redir= is on the kernel command line, but did not "
-			      "take effect on %s.",
-			      ports_phrase(&diag->pool, &ports));
+	finding = finding_add(
+		diag, FINDING_BOOT_OPTION_IGNORED,
+		"pci=disable_acs_redir= is on the kernel command line, but did not take effect on %s.",
+		ports_phrase(&diag->pool, &ports));
 	finding->devices = ports_ids(&diag->pool, &ports);
 	finding->meaning = why_ignored(diag, &selectors, &ports);
 	finding->action =
@@ -62,11 +59,10 @@ static void check_passthrough_option(struct diagnosis *diag)
 	    !(cmdline_has(system, "iommu=pt") || cmdline_has(system, "iommu.passthrough=1")))
 		return;
 	finding = finding_add(
-		diag, "boot-option-ignored", SEVERITY_WARNING, CERTAINTY_SEEN,
+		diag, FINDING_BOOT_OPTION_IGNORED,
 		"the kernel command line asks for IOMMU passthrough, yet the IOMMU translates.");
 	finding->meaning =
-		"Linux ignores the request for external devices and under memory encryption, a "
-		"later option overrides it, and iommu= is read only on x86.";
+		"Linux ignores the request for external devices and under memory encryption, a later option overrides it, and iommu= is read only on x86.";
 	finding->action = "Look for \"iommu\" in the kernel log, which gives the reason.";
 	finding_touch(diag, finding, set);
 }

@@ -58,12 +58,10 @@ void check_dpc(struct diagnosis *diag)
 			strings_add(&diag->pool, &ids, (*hop)->id);
 	if (!ids.count)
 		return;
-	finding = finding_add(diag, "dpc-triggered", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+	finding = finding_add(diag, FINDING_DPC_TRIGGERED,
 			      "error containment (DPC) has shut the link below %s.",
 			      name_list(&diag->pool, &ids));
 	finding->devices = ids;
-	finding->meaning = "The port saw an uncorrectable error and cut off everything under it.";
-	finding->action = "Find the error in the kernel log, then reboot.";
 	finding_blame(diag, finding, pairs_where(diag, has_contained_end), VERDICT_AT_RISK);
 }
 
@@ -96,21 +94,21 @@ static bool is_grave(const struct diagnosis *diag, const struct fault *fault, co
 	       (diag->snap->system.live && gpu->busy == TRI_NO && !is_programs_xid(fault));
 }
 
-static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kind, const char *code,
-				     const char *what)
+static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kind,
+				     enum finding_id id, const char *what)
 {
 	const struct system *system = &diag->snap->system;
 	struct finding *finding = NULL;
 
 	for_each(fault, system->faults, FAULT_MAX) {
-		const struct gpu *gpu = snapshot_find_gpu(diag->snap, fault->device ?: "");
+		const struct gpu *gpu =
+			fault->device ? snapshot_find_gpu(diag->snap, fault->device) : NULL;
 
 		if (fault->kind != kind || !gpu || is_told_elsewhere(diag, fault, gpu))
 			continue;
-		finding = finding ?:
-				    finding_add(diag, code, SEVERITY_WARNING, CERTAINTY_SEEN,
-						"the kernel logged %s%s.", what,
-						system->live ? " during the tests" : "");
+		if (!finding)
+			finding = finding_add(diag, id, "the kernel logged %s%s.", what,
+					      system->live ? " during the tests" : "");
 		if (is_grave(diag, fault, gpu))
 			finding->severity = SEVERITY_PROBLEM;
 		finding_gpu(diag, finding, gpu);
@@ -125,14 +123,11 @@ static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kin
 
 void check_iommu_faults(struct diagnosis *diag)
 {
-	struct finding *finding = report_faults(diag, FAULT_IOMMU, "iommu-fault", "IOMMU faults");
+	struct finding *finding =
+		report_faults(diag, FAULT_IOMMU, FINDING_IOMMU_FAULT, "IOMMU faults");
 	const char *option = cmdline_passthrough_option(&diag->snap->system);
 
-	if (!finding)
-		return;
-	finding->meaning = "The IOMMU refused a GPU's DMA, so that data never arrived.";
-	finding->action = "Report it to NVIDIA, with the output of nvidia-bug-report.sh.";
-	if (option && diag->snap->system.guest != TRI_YES)
+	if (finding && option && diag->snap->system.guest != TRI_YES)
 		finding->action = pool_printf(
 			&diag->pool,
 			"Boot with %s. If the faults remain, turn the IOMMU off in the firmware.",
@@ -141,24 +136,14 @@ void check_iommu_faults(struct diagnosis *diag)
 
 void check_xids(struct diagnosis *diag)
 {
-	struct finding *finding = report_faults(diag, FAULT_XID, "xid", "Xid errors");
-
-	if (!finding)
-		return;
-	finding->meaning = "An Xid is the driver's report of a fault in a GPU or in its use.";
-	finding->action = "Look the number up in NVIDIA's Xid catalogue.";
+	report_faults(diag, FAULT_XID, FINDING_XID, "Xid errors");
 }
 
 static struct finding *link_errors(struct diagnosis *diag, struct finding *finding, const char *id)
 {
-	if (!finding) {
-		finding = finding_add(diag, "link-errors", SEVERITY_WARNING, CERTAINTY_SEEN,
+	if (!finding)
+		finding = finding_add(diag, FINDING_LINK_ERRORS,
 				      "PCIe errors were recorded on the GPUs' paths.");
-		finding->meaning =
-			"Corrected errors and replays cost time; the others lose packets.";
-		finding->action = "Reseat the card, riser or cable there, and read the AER lines "
-				  "in the kernel log.";
-	}
 	finding_device(diag, finding, id);
 	return finding;
 }

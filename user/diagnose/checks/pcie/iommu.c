@@ -18,10 +18,10 @@ static bool adapter_is_translated(const struct diagnosis *diag, const struct pai
 static void note_translation_on_grace(struct diagnosis *diag, struct pair_set set)
 {
 	struct finding *finding =
-		finding_add(diag, "iommu-translating", SEVERITY_NOTE, CERTAINTY_SEEN,
+		finding_add(diag, FINDING_IOMMU_TRANSLATING,
 			    "the IOMMU translates for %s, as Grace requires: leave it so.",
 			    pairs_phrase(diag, set));
-
+	finding->severity = SEVERITY_NOTE;
 	finding_touch(diag, finding, set);
 }
 
@@ -39,25 +39,24 @@ void check_iommu_translating(struct diagnosis *diag)
 		note_translation_on_grace(diag, set);
 		return;
 	}
-	finding = finding_add(diag, "iommu-translating", severity_of_risk(gpus), CERTAINTY_SEEN,
+	finding = finding_add(diag, FINDING_IOMMU_TRANSLATING,
 			      "the IOMMU translates the addresses of %s.", pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count)
 		finding_device(diag, finding, (*pair)->from->id);
 	if (gpus.count) {
 		finding->meaning =
-			"That traffic goes by the root whatever ACS says. CUDA does not support it "
-			"on bare metal: copies can crawl, hang or arrive as zeros.";
-		finding->action = pool_printf(&diag->pool,
-					      "Boot with %s. If transfers fail even then, turn the "
-					      "IOMMU off in the firmware.",
-					      option);
+			"That traffic goes by the root whatever ACS says. CUDA does not support it on bare metal: copies can crawl, hang or arrive as zeros.";
+		finding->action = pool_printf(
+			&diag->pool,
+			"Boot with %s. If transfers fail even then, turn the IOMMU off in the firmware.",
+			option);
 	} else {
-		finding->meaning = "GPUDirect RDMA goes by the root whatever ACS says, and shares "
-				   "the switch's uplink.";
-		finding->action = pool_printf(&diag->pool,
-					      "For full RDMA bandwidth boot with %s, or use ATS on "
-					      "the adapters with DirectTrans on their ports.",
-					      option);
+		finding->meaning =
+			"GPUDirect RDMA goes by the root whatever ACS says, and shares the switch's uplink.";
+		finding->action = pool_printf(
+			&diag->pool,
+			"For full RDMA bandwidth boot with %s, or use ATS on the adapters with DirectTrans on their ports.",
+			option);
 	}
 	finding_blame(diag, finding, gpus, VERDICT_AT_RISK);
 	finding_touch(diag, finding, adapters);
@@ -84,12 +83,12 @@ void check_iommu_unknown(struct diagnosis *diag)
 	struct finding *finding;
 
 	if (set.count) {
-		finding = finding_add(diag, "iommu-unknown", SEVERITY_WARNING, CERTAINTY_SEEN,
-				      "the IOMMU is on, and nothing shows whether it translates, "
-				      "which can lose data.");
+		finding = finding_add(
+			diag, FINDING_IOMMU_UNKNOWN,
+			"the IOMMU is on, and nothing shows whether it translates, which can lose data.");
 		finding->action =
 			"Add this command's output with another --from. If it shows two types, add that of grep . /sys/bus/pci/devices/*/iommu_group/type instead.";
-		finding->command = "sort /sys/kernel/iommu_groups/*/type | uniq -c";
+		finding->command = COMMAND_IOMMU;
 		finding_touch(diag, finding, set);
 		return;
 	}
@@ -97,8 +96,9 @@ void check_iommu_unknown(struct diagnosis *diag)
 	if (!set.count)
 		return;
 	finding = finding_add(
-		diag, "iommu-unknown", SEVERITY_NOTE, CERTAINTY_SEEN,
+		diag, FINDING_IOMMU_UNKNOWN,
 		"nothing here shows the IOMMU; one that translates would put PCIe pairs at risk.");
+	finding->severity = SEVERITY_NOTE;
 	finding_touch(diag, finding, set);
 }
 
@@ -124,16 +124,13 @@ void check_ats_blocked(struct diagnosis *diag)
 
 	if (!set.count)
 		return;
-	finding = finding_add(diag, "ats-blocked", severity_of_risk(set), CERTAINTY_LIKELY,
+	finding = finding_add(diag, FINDING_ATS_BLOCKED,
 			      "%s use%s ATS under a port that refuses translated requests.",
 			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
 	for_each(pair, set.item, set.count) {
 		finding_device(diag, finding, port_blocking_ats(*pair)->id);
 		finding_evidence(diag, finding, "TransBlk+ at %s", port_blocking_ats(*pair)->id);
 	}
-	finding->meaning = "Each such request is an ACS violation: writes are dropped, reads fail.";
-	finding->action =
-		"Find what sets TransBlk there, or turn ATS off by booting with pci=noats.";
 	finding_blame(diag, finding, set, VERDICT_AT_RISK);
 }
 
@@ -149,10 +146,8 @@ void check_ats_direct(struct diagnosis *diag)
 
 	if (!set.count)
 		return;
-	finding = finding_add(diag, "ats-direct", SEVERITY_NOTE, CERTAINTY_LIKELY,
+	finding = finding_add(diag, FINDING_ATS_DIRECT,
 			      "ATS with DirectTrans lets the requests of %s go direct.",
 			      pairs_phrase(diag, set));
-	finding->meaning = "This holds whatever ReqRedir and the IOMMU say, for requests that the "
-			   "device has translated.";
 	finding_touch(diag, finding, set);
 }

@@ -49,8 +49,7 @@ void check_link_degraded(struct diagnosis *diag)
 	if (!links.count)
 		return;
 
-	finding = finding_add(diag, "link-narrow", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-			      "%s trained below what both ends can do.",
+	finding = finding_add(diag, FINDING_LINK_NARROW, "%s trained below what both ends can do.",
 			      links.count == 1 ? link_place(diag, links.item[0]) :
 						 pool_printf(pool, "%zu links", links.count));
 	finding->devices = ports_ids(pool, &links);
@@ -62,9 +61,6 @@ void check_link_degraded(struct diagnosis *diag)
 			if (function_is_under((*gpu)->fn, *link))
 				finding_concerns(diag, finding, *gpu);
 	}
-	finding->meaning = "Everything that crosses it is held to that rate.";
-	finding->action = "Reseat the card, riser or cable, and check the slot's lane sharing and "
-			  "speed in the firmware.";
 	finding_blame(diag, finding, pairs_where(diag, crosses_degraded_link), VERDICT_DEGRADED);
 }
 
@@ -81,11 +77,10 @@ void check_link_resting(struct diagnosis *diag)
 	if (!links.count)
 		return;
 	ids = ports_ids(&diag->pool, &links);
-	finding = finding_add(diag, "uplink-at-rest", SEVERITY_WARNING, CERTAINTY_POSSIBLE,
+	finding = finding_add(diag, FINDING_UPLINK_AT_REST,
 			      "the uplink of %s was at 2.5 GT/s: resting, or badly trained.",
 			      name_list(&diag->pool, &ids));
 	finding->devices = ids;
-	finding->action = "Test its GPUs with the host: if that is slow, reseat the card or cable.";
 }
 
 /* Of the links from @gpu to the root, the one whose design carries least. */
@@ -125,11 +120,11 @@ static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
 	if (!links.count)
 		return NULL;
 	if (fewer_lanes)
-		finding = finding_add(diag, "link-narrow", SEVERITY_WARNING, CERTAINTY_SEEN,
+		finding = finding_add(diag, FINDING_LINK_NARROW,
 				      "the path of %s has fewer lanes than the GPU, by design.",
 				      name_list(pool, &names));
 	else
-		finding = finding_add(diag, "link-generation", SEVERITY_NOTE, CERTAINTY_SEEN,
+		finding = finding_add(diag, FINDING_LINK_GENERATION,
 				      "the path of %s is %s, an older generation than the GPU's.",
 				      name_list(pool, &names),
 				      name_of_link(pool, link_best(links.item[0])));
@@ -145,6 +140,7 @@ void check_link_by_design(struct diagnosis *diag)
 	struct finding *finding = report_design(diag, true);
 
 	if (finding) {
+		finding->severity = SEVERITY_WARNING;
 		finding->meaning =
 			"A shared slot, a chipset's uplink or a dock limits it; nothing is faulty.";
 		finding->action = "For more, move the GPU to a full-width slot on the CPU.";
@@ -185,7 +181,7 @@ void check_shared_uplink(struct diagnosis *diag)
 	}
 	if (!sharing)
 		return;
-	finding = finding_add(diag, "shared-uplink", SEVERITY_NOTE, CERTAINTY_SEEN,
+	finding = finding_add(diag, FINDING_SHARED_UPLINK,
 			      "%zu GPUs share %zu switch uplink%s to the CPU.", sharing,
 			      uplinks.count, plural(uplinks.count));
 	finding->devices = ports_ids(&diag->pool, &uplinks);

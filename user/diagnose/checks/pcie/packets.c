@@ -48,8 +48,7 @@ void check_payload(struct diagnosis *diag)
 
 	if (!set.count)
 		return;
-	finding = finding_add(diag, "payload-mismatch", severity_of_risk(switched),
-			      switched.count ? CERTAINTY_LIKELY : CERTAINTY_POSSIBLE,
+	finding = finding_add(diag, FINDING_PAYLOAD_MISMATCH,
 			      "the maximum payload differs along the path of %s.",
 			      pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count) {
@@ -63,14 +62,12 @@ void check_payload(struct diagnosis *diag)
 				 payloads.sender->id, payloads.sender->max_payload,
 				 payloads.receiver->id, payloads.receiver->max_payload);
 	}
-	finding->meaning =
-		switched.count ?
-			"A switch cannot split a packet, and one that is too long is dropped as "
-			"malformed." :
+	if (!switched.count) {
+		finding->certainty = CERTAINTY_POSSIBLE;
+		finding->meaning =
 			"That is harmless if the root complex splits packets, which it need not.";
-	finding->action = switched.count ?
-				  "Boot with pci=pcie_bus_safe, which evens each tree out." :
-				  "If transfers fail, boot with pci=pcie_bus_peer2peer.";
+		finding->action = "If transfers fail, boot with pci=pcie_bus_peer2peer.";
+	}
 	finding_blame(diag, finding, switched, VERDICT_AT_RISK);
 	finding_touch(diag, finding, rooted);
 }
@@ -92,7 +89,7 @@ void check_relaxed_ordering(struct diagnosis *diag)
 	if (!ids.count)
 		return;
 	finding =
-		finding_add(diag, "relaxed-ordering", SEVERITY_NOTE, CERTAINTY_SEEN,
+		finding_add(diag, FINDING_RELAXED_ORDERING,
 			    "relaxed ordering is off on %zu device%s, which can slow peer traffic.",
 			    ids.count, plural(ids.count));
 	finding->devices = ids;
@@ -115,7 +112,7 @@ void check_tags(struct diagnosis *diag)
 	if (!set.count)
 		return;
 	finding =
-		finding_add(diag, "ten-bit-tags", SEVERITY_NOTE, CERTAINTY_POSSIBLE,
+		finding_add(diag, FINDING_TEN_BIT_TAGS,
 			    "reads of %s may carry 10-bit tags, which the target cannot complete.",
 			    pairs_phrase(diag, set));
 	for_each(pair, set.item, set.count)

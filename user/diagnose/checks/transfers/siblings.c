@@ -165,7 +165,7 @@ static struct figure *find_odd_figures(struct diagnosis *diag, size_t *count)
 	return figures;
 }
 
-void check_odd_figures(struct diagnosis *diag)
+static void check_odd_figures(struct diagnosis *diag)
 {
 	struct pool *pool = &diag->pool;
 	struct pair_set odd = {};
@@ -178,16 +178,18 @@ void check_odd_figures(struct diagnosis *diag)
 			pair_set_add(diag, &odd, figure->pair);
 	if (!odd.count)
 		return;
-	finding = finding_add(diag, "odd-one-out", SEVERITY_PROBLEM, CERTAINTY_SEEN,
+	finding = finding_add(diag, FINDING_ODD_ONE_OUT,
 			      "bandwidth is far below that of like GPUs on like paths %s.",
 			      paths_phrase(diag, odd));
 	finding_ends(diag, finding, odd);
-	for_each(figure, figures, count)
-		if (figure->usual && finding->evidence.count < EXAMPLE_MAX)
+	for_each(figure, figures, count) {
+		if (!figure->usual)
+			continue;
+		finding_figure(diag, finding, figure->measurement);
+		if (finding->figure_count <= EXAMPLE_MAX)
 			finding_evidence(diag, finding, "%s, where its like reach %.1f",
 					 name_of_figure(pool, figure->measurement), figure->usual);
-	finding->action =
-		"Check that GPU's link under load, and swap it with another to see whether the card or the slot is at fault.";
+	}
 	suspects_rank(diag, finding, odd, SYMPTOM_SLOWNESS);
 	finding_blame(diag, finding, odd, VERDICT_DEGRADED);
 }
@@ -257,10 +259,10 @@ static bool has_odd_link(const struct diagnosis *diag, const struct gpu *gpu)
 	return usual.generation || usual.width;
 }
 
-void check_odd_links(struct diagnosis *diag)
+static void check_odd_links(struct diagnosis *diag)
 {
 	struct finding *finding =
-		finding_of_gpus(diag, "odd-one-out", SEVERITY_PROBLEM, has_odd_link,
+		finding_of_gpus(diag, FINDING_ODD_ONE_OUT, has_odd_link,
 				"the PCIe link is far below that of like GPUs on");
 	struct pool *pool = &diag->pool;
 	struct pair_set set = {};
@@ -280,4 +282,10 @@ void check_odd_links(struct diagnosis *diag)
 	finding->action =
 		"Check that slot's width and speed in the firmware, and reseat the card or its riser.";
 	finding_blame(diag, finding, set, VERDICT_DEGRADED);
+}
+
+void check_odd_one_out(struct diagnosis *diag)
+{
+	check_odd_links(diag);
+	check_odd_figures(diag);
 }

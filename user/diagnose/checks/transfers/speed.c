@@ -139,7 +139,8 @@ static void show(struct diagnosis *diag, struct finding *finding,
 	struct pool *pool = &diag->pool;
 	struct strings parts = {};
 
-	if (finding->evidence.count >= EXAMPLE_MAX)
+	finding_figure(diag, finding, measurement);
+	if (finding->figure_count > EXAMPLE_MAX)
 		return;
 	strings_add(pool, &parts, name_of_figure(pool, measurement));
 	if (is_late(measurement) && measurement->gbps)
@@ -168,16 +169,14 @@ static void report_slow(struct diagnosis *diag, struct speeds *all, bool grave)
 	if (!set.count)
 		return;
 
-	finding = finding_add(diag, "slow", grave ? SEVERITY_PROBLEM : SEVERITY_WARNING,
-			      CERTAINTY_SEEN, "transfers are %s for %s.",
+	finding = finding_add(diag, FINDING_SLOW, "transfers are %s for %s.",
 			      grave ? "too slow" : "somewhat slow", pairs_phrase(diag, set));
+	finding->severity = grave ? SEVERITY_PROBLEM : SEVERITY_WARNING;
 	finding_ends(diag, finding, set);
 	for_each(speeds, all, count)
 		if (speeds->worst && speeds->grave == grave)
 			show(diag, finding, speeds->worst, speeds->staged,
 			     host_copies(diag, all, &speeds->worst->flow));
-	finding->action = "Test again on an idle machine, then check the memory of the GPU's NUMA "
-			  "node and the link's error counts.";
 	suspects_rank(diag, finding, set, SYMPTOM_SLOWNESS);
 	finding_blame(diag, finding, set, VERDICT_DEGRADED);
 }
@@ -190,20 +189,15 @@ static void report_contention(struct diagnosis *diag, struct speeds *all)
 	for_each(speeds, all, diag->all_pairs.count) {
 		if (!speeds->crowded || speeds->worst)
 			continue;
-		finding = finding ?:
-				    finding_add(diag, "root-contention", SEVERITY_WARNING,
-						CERTAINTY_LIKELY,
-						"flows that are healthy alone slow down when many "
-						  "cross the CPU at once.");
+		if (!finding)
+			finding = finding_add(
+				diag, FINDING_ROOT_CONTENTION,
+				"flows that are healthy alone slow down when many cross the CPU at once.");
 		show(diag, finding, speeds->crowded, 0, 0);
 		pair_set_add(diag, &set, flow_pair(diag, &speeds->crowded->flow));
 	}
 	if (!finding)
 		return;
-	finding->meaning = "Their links have room, so the limit is the root complex or the link "
-			   "between sockets. Collectives will feel it.";
-	finding->action = "Keep each job's GPUs on one switch or socket, and compare its speed "
-			  "with NCCL_P2P_LEVEL=PXB.";
 	finding_ends(diag, finding, set);
 	finding_touch(diag, finding, set);
 }
@@ -239,7 +233,6 @@ static double ceiling_of(struct diagnosis *diag, const struct measurement *measu
 void check_implausible(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
-	struct strings examples = {};
 	struct pair_set set = {};
 	struct finding *finding;
 
@@ -253,22 +246,22 @@ void check_implausible(struct diagnosis *diag)
 			continue;
 		expectation_of(diag, measurement)->implausible = true;
 		pair_set_add(diag, &set, pair);
-		if (examples.count < EXAMPLE_MAX)
-			strings_add(&diag->pool, &examples,
-				    pool_printf(&diag->pool,
-						"%s, where the link carries at most %.1f",
-						name_of_figure(&diag->pool, measurement), ceiling));
 	}
-	if (!examples.count)
+	if (!set.count)
 		return;
 	finding =
-		finding_add(diag, "implausible", SEVERITY_PROBLEM, CERTAINTY_SEEN,
-			    "copies are faster than the link allows %s.", paths_phrase(diag, set));
-	finding->evidence = examples;
+		finding_add(diag, FINDING_IMPLAUSIBLE, "copies are faster than the link allows %s.",
+			    paths_phrase(diag, set));
+	for_each(measurement, snap->measurements, snap->measurement_count) {
+		if (!expectation_of(diag, measurement)->implausible)
+			continue;
+		finding_figure(diag, finding, measurement);
+		if (finding->figure_count <= EXAMPLE_MAX)
+			finding_evidence(diag, finding, "%s, where the link carries at most %.1f",
+					 name_of_figure(&diag->pool, measurement),
+					 ceiling_of(diag, measurement));
+	}
 	finding_ends(diag, finding, set);
-	finding->meaning =
-		"Such a copy did not cross the link: it was dropped, or the mapping leads back to the GPU's own memory. Run no job on these paths.";
-	finding->action = "Try another driver branch: some releases have lost peer copies.";
 	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
 	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }

@@ -1,0 +1,59 @@
+/* SPDX-License-Identifier: MIT */
+/* The kinds of finding. catalogue.def has a row for each. */
+#pragma once
+
+#include "base/field.h"
+
+#define COMMAND_LSPCI "sudo lspci -nnDvvvxxxx >lspci.txt"
+#define COMMAND_IOMMU "sort /sys/kernel/iommu_groups/*/type | uniq -c"
+
+enum severity {
+	SEVERITY_PROBLEM,
+	SEVERITY_WARNING,
+	SEVERITY_NOTE
+};
+
+/* Seen: the evidence shows it. Likely: it fits best. Possible: one suspect among several. */
+enum certainty {
+	CERTAINTY_SEEN,
+	CERTAINTY_LIKELY,
+	CERTAINTY_POSSIBLE
+};
+
+/* The manual's sections, in order. */
+enum finding_subject {
+	SUBJECT_ACS,
+	SUBJECT_IOMMU,
+	SUBJECT_TRANSFERS,
+	SUBJECT_LINKS,
+	SUBJECT_NVLINK,
+	SUBJECT_REFUSALS,
+	SUBJECT_DRIVER,
+	SUBJECT_PLATFORM,
+	SUBJECT_EXPECTATIONS,
+	SUBJECT_COUNT
+};
+
+/* A finding starts with its type's severity, certainty and sentences, and its check may refine
+ * them. */
+struct finding_type {
+	const char *code;
+	enum finding_subject subject;
+	enum severity severity;
+	enum certainty certainty;
+	bool risk;	     /* it is only a warning once all its pairs have passed their tests */
+	const char *when;    /* it is reported, in the manual's Markdown */
+	const char *meaning; /* this and the rest may be NULL */
+	const char *remedy;
+	const char *command;
+};
+
+enum finding_id {
+#define FINDING(id, ...) id,
+#include "model/catalogue.def"
+#undef FINDING
+	FINDING_COUNT
+};
+
+extern const struct finding_type catalogue[FINDING_COUNT];
+extern const struct words severity_words, certainty_words;
