@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * /sys/class/gpupeer: the PCIe path of each NVIDIA GPU and network adapter.
+ * /sys/class/gpupeer: the PCIe path of each NVIDIA GPU, network adapter and NVMe drive.
  *
  * The module binds to nothing, writes no register and wakes no device. Each class device is a
  * child of its PCI function, and the PCI core removes a function before the bridges above it, so
@@ -19,7 +19,10 @@ struct peer {
 	const struct attribute_group *groups[]; /* each hop, then path_group, then NULL */
 };
 
-/* For autoloading too: an adapter alone is no reason to load. */
+#define CLASS_STORAGE_NVM 0x0108
+#define CLASS_SERIAL_INFINIBAND 0x0c06
+
+/* For autoloading too: an adapter or a drive alone is no reason to load. */
 static const struct pci_device_id gpu_ids[] = {
 	{ PCI_DEVICE(PCI_VENDOR_ID_NVIDIA, PCI_ANY_ID), .class = PCI_CLASS_DISPLAY_VGA << 8,
 	  .class_mask = 0xffff00 },
@@ -29,15 +32,21 @@ static const struct pci_device_id gpu_ids[] = {
 };
 MODULE_DEVICE_TABLE(pci, gpu_ids);
 
-/* NULL for a function that is of no interest. A virtual function has its parent's path. */
+/*
+ * NULL for a function that is of no interest. A virtual function has its parent's path. No register
+ * says whether an adapter does RDMA, so every one is listed and user space chooses.
+ */
 static const char *kind_of(struct pci_dev *pdev)
 {
 	if (pdev->is_virtfn)
 		return NULL;
 	if (pci_match_id(gpu_ids, pdev))
 		return "gpu";
-	if (pdev->vendor == PCI_VENDOR_ID_MELLANOX && pdev->class >> 16 == PCI_BASE_CLASS_NETWORK)
+	if (pdev->class >> 16 == PCI_BASE_CLASS_NETWORK ||
+	    pdev->class >> 8 == CLASS_SERIAL_INFINIBAND)
 		return "adapter";
+	if (pdev->class >> 8 == CLASS_STORAGE_NVM)
+		return "drive";
 	return NULL;
 }
 
@@ -247,6 +256,6 @@ static void __exit gpupeer_exit(void)
 }
 module_exit(gpupeer_exit);
 
-MODULE_DESCRIPTION("Read-only view of the PCIe paths of NVIDIA GPUs and network adapters");
+MODULE_DESCRIPTION("Read-only view of the PCIe paths of NVIDIA GPUs and their peers");
 MODULE_LICENSE("GPL");
 MODULE_VERSION("0.1.0");

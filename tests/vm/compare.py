@@ -41,9 +41,11 @@ class Function:
     def kind(self):
         if self.vendor == "10de" and self.pci_class in ("0300", "0302"):
             return "gpu"
-        is_virtual = self.bytes[:2] == b"\xff\xff"
-        is_network = self.pci_class.startswith("02")
-        return "adapter" if self.vendor == "15b3" and is_network and not is_virtual else None
+        if self.bytes[:2] == b"\xff\xff":  # a virtual function
+            return None
+        if self.pci_class.startswith("02") or self.pci_class == "0c06":
+            return "adapter"
+        return "drive" if self.pci_class == "0108" else None
 
     def acs(self):
         capability = self.raw("Access Control", 4)

@@ -14,8 +14,16 @@ FALL_ASLEEP="echo auto | tee $DEVICES/$GPU/power/control $DEVICES/$PORT/power/co
 		usleep 50000
 	done'"
 
+# Beside the model's own: Ethernet, Omni-Path, InfiniBand, SATA, Fibre Channel and an NVSwitch.
+OTHERS='[["04", "14e4", "1750", "0200"], ["05", "8086", "24f0", "0208"],
+	["06", "1077", "7322", "0c06"], ["07", "1b4b", "9235", "0106"],
+	["08", "1077", "2532", "0c04"], ["09", "10de", "22a3", "0680"]]'
+
 setup_file() {
-	guest_plug_model one-of-everything
+	jq --argjson others "$OTHERS" '.snapshot.functions += [$others[] | {
+		address: "0000:00:\(.[0]).0", vendor: "0x\(.[1])", device: "0x\(.[2])",
+		class: "0x\(.[3])", port_type: "endpoint", on_root_bus: true, express: false}]' \
+		"$(machine one-of-everything)" | "$ROOT/tests/machines/configspace.py" | guest_plug
 	guest_boot 'slub_debug=FZP,kmalloc-* pcie_port_pm=force preempt=full' -smp 2
 }
 
@@ -36,6 +44,13 @@ setup() {
 		$'1-3,33,255\n0x000d'
 }
 
+@test "the class has the GPUs, every vendor's adapters and the NVMe drives, and nothing else" {
+	same "$(guest "cd $CLASS; grep '' */kind" | sed 's|^0000:||; s|/kind:| |')" "$(printf '%s\n' \
+		'00:03.0 gpu' 00:0{4,5,6}'.0 adapter' 0{3,6}':00.0 gpu' '07:00.0 adapter' \
+		'08:00.0 drive' {0a,81}':00.0 gpu')"
+	same "$(guest "su user -c 'cat $CLASS/0000:08:00.0/hop1/acs_control'")" 0x0014
+}
+
 @test "every file is read-only and has its entry in docs/ABI, and no more" {
 	files=$(guest "cd $CLASS; find */ -type f ! -name uevent ! -path '*/power/*' |
 		xargs stat -c '%a %n'" | sed -E 's| [^/]+/| |; s|hop[0-9]+|hop<N>|' | sort -u)
@@ -45,13 +60,22 @@ setup() {
 }
 
 @test "a GPU's alias loads the module, which binds to nothing; other devices do not" {
-	for address in 0000:07:00.0 0000:08:00.0 $PORT $GPU 0000:0a:00.0; do
+	for address in 0000:00:0{4,9}.0 0000:0{7,8}:00.0 $PORT $GPU 0000:0a:00.0; do
 		guest "rmmod gpupeer 2>/dev/null || true
 			modprobe -q \$(cat $DEVICES/$address/modalias) || true
 			test ! -e $CLASS || echo $address"
 	done >"$BATS_TEST_TMPDIR/loaded"
 	same "$(xargs <"$BATS_TEST_TMPDIR/loaded")" "$GPU 0000:0a:00.0"
 	guest "test ! -e $DEVICES/$GPU/driver"
+}
+
+@test "udev's rule starts the check for a GPU, and for no other function or class device" {
+	wanted=$(guest "for device in $DEVICES/0000:00:0[3-9].0 $DEVICES/0000:0[678]:00.0 \
+			$CLASS/0000:0[678]:00.0; do
+		udevadm test \$device >/run/properties 2>/dev/null
+		if grep -q ^SYSTEMD_WANTS=gpupeer-check /run/properties; then echo \$device; fi
+	done")
+	same "$wanted" "$DEVICES/0000:00:03.0"$'\n'"$DEVICES/$GPU"
 }
 
 @test "neither the module nor the tool wakes a suspended port" {
@@ -121,7 +145,7 @@ setup() {
 	same "$(guest "ls $CLASS")" "$before"
 
 	guest "echo 1 >$DEVICES/0000:01:00.0/remove"
-	same "$(guest "ls $CLASS" | xargs)" '0000:00:03.0 0000:0a:00.0 0000:81:00.0'
+	same "$(guest "ls $CLASS" | xargs)" "$(echo 0000:{00:0{3,4,5,6},0a:00,81:00}.0)"
 	guest "echo 1 >$DEVICES/0000:00:01.0/rescan; echo on | tee $DEVICES/*/power/control"
 	class_agrees_with_lspci
 }

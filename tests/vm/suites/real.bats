@@ -19,7 +19,8 @@ setup() {
 }
 
 @test "x299: the class's files equal what lspci prints" {
-	same "$(guest "modprobe gpupeer; ls $CLASS" | xargs)" '0000:1a:00.0 0000:67:00.0 0000:68:00.0'
+	same "$(guest "modprobe gpupeer; ls $CLASS" | xargs)" \
+		"$(echo 0000:{00:1f.6,{02,04,1a,67,68}:00.0})"
 	class_agrees_with_lspci
 }
 
