@@ -22,13 +22,13 @@ static void open_gpu(void)
 	setenv("CUDA_DEVICE_MAX_CONNECTIONS", "32", 1);
 	if (libcuda_load() && CU(cuInit, 0))
 		survey_cuda(&mailbox);
-	mailbox.card_count = 2;
-	mailbox.cards[0].wanted = true;
-	if (!cu_failure.code)
+	mailbox.gpu_count = 2;
+	mailbox.gpus[0].wanted = true;
+	if (!cu_last_error.code)
 		devices_open(&mailbox);
 	if (!device_at(0)->has_kernels)
-		errx(1, "%s%s%s", cu_failure.text, mailbox.cards[0].open_failure.text,
-		     mailbox.cards[0].kernel_failure.text);
+		errx(1, "%s%s%s", cu_last_error.text, mailbox.gpus[0].open_error.text,
+		     mailbox.gpus[0].kernel_error.text);
 	*device_at(1) = *device_at(0);
 	device_at(0)->memory.size = device_at(1)->memory.size /= 2;
 	device_at(1)->memory.base += device_at(0)->memory.size;
@@ -45,8 +45,8 @@ static void overwrite(const struct buffer *buffer, size_t index, uint64_t word)
 {
 	struct device *owner = buffer->owner;
 
-	owner->desk->window[0] = word;
-	CU(cuMemcpyAsync, buffer->base + index * sizeof(word), (uintptr_t)owner->desk->window,
+	owner->control->window[0] = word;
+	CU(cuMemcpyAsync, buffer->base + index * sizeof(word), (uintptr_t)owner->control->window,
 	   sizeof(word), owner->stream);
 	device_wait(owner, owner->stream);
 }
@@ -77,13 +77,13 @@ static void damage_words(void)
 	check_both_ways("poisoned", &buffer, SEED);
 }
 
-static void run(enum mode mode, struct leg leg, size_t count)
+static void run(enum mode mode, struct transfer transfer, size_t count)
 {
 	mailbox.method = (struct method){ mode, BYTES, count > 1 ? 20 : 2, .latency = true };
-	mailbox.leg_count = count;
-	for_each(each, mailbox.legs, count)
-		*each = leg;
-	device_at(0)->maps[1] = leg.to == 1 && mode != MODE_STAGED;
+	mailbox.transfer_count = count;
+	for_each(each, mailbox.transfers, count)
+		*each = transfer;
+	device_at(0)->maps[1] = transfer.to == 1 && mode != MODE_STAGED;
 	engine_run(&mailbox);
 }
 
@@ -107,28 +107,29 @@ static void run_every_kind(void)
 {
 	for (int kind = 0; kind < 8; kind++) {
 		run(MODE_ALONE,
-		    (struct leg){ 0, kind & 4 ? 1 : HOST_SLOT, kind & 1, kind >> 1 & 1 }, 1);
-		print_tally(mailbox.legs->gbps > 0 ? "timed" : "not timed", mailbox.legs->tally,
-			    mailbox.legs->words);
+		    (struct transfer){ 0, kind & 4 ? 1 : HOST_SLOT, kind & 1, kind >> 1 & 1 }, 1);
+		print_tally(mailbox.transfers->gbps > 0 ? "timed" : "not timed",
+			    mailbox.transfers->tally, mailbox.transfers->words);
 	}
 }
 
 static void print_rates(const char *what)
 {
-	for_each(leg, mailbox.legs, mailbox.leg_count)
-		printf("%s %s %.2f %.2f\n", what, leg->intact == TRI_YES ? "intact" : "damaged",
-		       leg->gbps, leg->latency_us);
+	for_each(transfer, mailbox.transfers, mailbox.transfer_count)
+		printf("%s %s %.2f %.2f\n", what,
+		       transfer->intact == TRI_YES ? "intact" : "damaged", transfer->gbps,
+		       transfer->latency_us);
 }
 
 static void run_crowd(void)
 {
-	const struct leg write = { 0, HOST_SLOT, OP_WRITE, ENGINE_SM };
+	const struct transfer write = { 0, HOST_SLOT, OP_WRITE, ENGINE_SM };
 
 	run(MODE_ALONE, write, 1);
 	print_rates("alone");
 	run(MODE_TOGETHER, write, CROWD);
 	print_rates("together");
-	run(MODE_STAGED, (struct leg){ 0, 1 }, 1);
+	run(MODE_STAGED, (struct transfer){ 0, 1 }, 1);
 	print_rates("staged");
 }
 
@@ -149,7 +150,7 @@ int main(int argc, char **argv)
 		run_crowd();
 	else
 		errx(2, "CASE is damage, whole, short or crowd");
-	if (cu_failure.code)
-		errx(1, "%s", cu_failure.text);
+	if (cu_last_error.code)
+		errx(1, "%s", cu_last_error.text);
 	return 0;
 }

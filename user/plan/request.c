@@ -55,11 +55,11 @@ static struct gpu *read_gpu(struct reader *reader)
 		return NULL;
 	}
 	if (!gpu)
-		error_set(reader->error, EINVAL,
-			  "%s: there is no GPU %.*s; this machine has %zu, numbered from 0 in PCI "
-			  "order, and --passive lists them",
-			  reader->option, length < 40 ? (int)length : 40, reader->at,
-			  snap->gpu_count);
+		error_set(
+			reader->error, EINVAL,
+			"%s: there is no GPU %.*s; this machine has %zu, numbered from 0 in PCI order, and --passive lists them",
+			reader->option, length < 40 ? (int)length : 40, reader->at,
+			snap->gpu_count);
 	reader->at += length;
 	return gpu;
 }
@@ -148,5 +148,7 @@ int planner_read_request(struct planner *planner, const struct plan_request *req
 	planner->force = request->force;
 	for (size_t index = 0; index < GPU_MAX; index++)
 		planner->unlisted[index] = request->gpus;
-	return read_list(planner, gpus, read_range) ?: read_list(planner, flows, read_flow);
+	if (read_list(planner, gpus, read_range) < 0)
+		return -EINVAL;
+	return read_list(planner, flows, read_flow);
 }

@@ -48,6 +48,14 @@ static const char *busy_below(const struct planner *planner, const struct functi
 	return NULL;
 }
 
+static const char *busy_below_either(const struct planner *planner, const struct function *a,
+				     const struct function *b)
+{
+	const char *reason = busy_below(planner, a);
+
+	return reason ? reason : busy_below(planner, b);
+}
+
 static const struct function *root_port(const struct endpoint *end)
 {
 	return end->fn ? function_top(end->fn) : NULL;
@@ -60,9 +68,8 @@ static const char *link_obstacle(const struct planner *planner, const struct end
 	if (planner->force || (mapped && mapped->nvlink))
 		return NULL;
 	if (mapped && mapped->read.kind == ROUTE_DIRECT && mapped->read.turn)
-		return busy_below(planner, mapped->from_port) ?:
-								busy_below(planner, mapped->to_port);
-	return busy_below(planner, root_port(from)) ?: busy_below(planner, root_port(to));
+		return busy_below_either(planner, mapped->from_port, mapped->to_port);
+	return busy_below_either(planner, root_port(from), root_port(to));
 }
 
 static const char *pair_obstacle(const struct planner *planner, const struct pair *pair)
@@ -117,7 +124,9 @@ const char *planner_obstacle(const struct planner *planner, const struct endpoin
 		reason = gpu_obstacle(planner, to->gpu);
 	if (!reason && mapped)
 		reason = pair_obstacle(planner, mapped);
-	return reason ?: link_obstacle(planner, from, to, mapped);
+	if (!reason)
+		reason = link_obstacle(planner, from, to, mapped);
+	return reason;
 }
 
 unsigned int pair_risk(const struct pair *pair)

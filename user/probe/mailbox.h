@@ -15,12 +15,12 @@ enum order {
 	ORDER_SURVEY,	/* ask NVML and CUDA about every GPU and pair */
 	ORDER_RESUME,	/* start the driver in a worker that takes over from another */
 	ORDER_OPEN,	/* make a context and buffers on each wanted GPU */
-	ORDER_STEP,	/* run the legs */
+	ORDER_STEP,	/* run the transfers */
 	ORDER_COUNTERS, /* read the error counters of each wanted GPU */
 };
 
 /* A call that failed. */
-struct failure {
+struct cu_error {
 	uint32_t code;	/* its CUresult; 0 if nothing failed */
 	char text[200]; /* the call, and what it returned */
 };
@@ -31,14 +31,14 @@ struct counters {
 };
 
 /* One GPU. Its place in the mailbox is its slot in the snapshot. */
-struct card {
+struct gpu_entry {
 	struct gpu facts; /* none of its pointers is used */
 	char name[96];
 	char uuid[sizeof("GPU-01234567-0123-0123-0123-0123456789ab")]; /* never enters a report */
 	bool wanted;
-	uint8_t awake_generation;      /* the link is at speed once it has reached this */
-	struct failure open_failure;   /* it cannot be tested */
-	struct failure kernel_failure; /* it can be tested by copy engine only */
+	uint8_t awake_generation;     /* the link is at speed once it has reached this */
+	struct cu_error open_error;   /* it cannot be tested */
+	struct cu_error kernel_error; /* it can be tested by copy engine only */
 	struct counters counters;
 	bool nvml_lists;
 };
@@ -54,12 +54,12 @@ struct tally {
 #define HOST_SLOT (-1)
 
 /* One flow of a step. */
-struct leg {
+struct transfer {
 	int from, to; /* slots */
 	enum op op;
 	enum engine engine;
 
-	struct failure map_failure;
+	struct cu_error map_error;
 	enum tri intact;
 	uint32_t words;
 	struct tally tally;
@@ -73,14 +73,14 @@ struct mailbox {
 	 */
 	unsigned int queues;
 	enum cuda_state cuda;
-	struct failure failure; /* of the last order; the worker is of no use after one */
+	struct cu_error error; /* of the last order; the worker is of no use after one */
 	char driver_version[80];
 	enum tri confidential;
-	size_t card_count;
-	struct card cards[GPU_MAX];
+	size_t gpu_count;
+	struct gpu_entry gpus[GPU_MAX];
 	struct method method;
-	size_t leg_count;
-	struct leg legs[STEP_FLOWS_MAX];
+	size_t transfer_count;
+	struct transfer transfers[STEP_FLOWS_MAX];
 };
 
 /* The worker's whole life: obeys orders from @socket until the parent closes it. */

@@ -16,27 +16,27 @@ static void merge(const struct field *fields, void *record, const void *answers)
 	}
 }
 
-static void store_card(struct snapshot *snap, const struct card *card, size_t card_count)
+static void store_entry(struct snapshot *snap, const struct gpu_entry *entry, size_t gpu_count)
 {
-	struct gpu *gpu = snapshot_gpu(snap, card->facts.address);
+	struct gpu *gpu = snapshot_gpu(snap, entry->facts.address);
 
-	merge(gpu_fields, gpu, &card->facts);
-	for (size_t slot = 0; slot < card_count; slot++)
-		merge(peer_fields, &gpu->peers[slot], &card->facts.peers[slot]);
-	if (card->name[0])
-		gpu->name = text_keep(&snap->pool, card->name, sizeof(card->name));
+	merge(gpu_fields, gpu, &entry->facts);
+	for (size_t slot = 0; slot < gpu_count; slot++)
+		merge(peer_fields, &gpu->peers[slot], &entry->facts.peers[slot]);
+	if (entry->name[0])
+		gpu->name = text_keep(&snap->pool, entry->name, sizeof(entry->name));
 	/* The driver sees through a hypervisor that hides from CPUID. */
 	if (gpu->virtualization == VIRTUAL_PASSTHROUGH || gpu->virtualization == VIRTUAL_VGPU)
 		snap->system.guest = TRI_YES;
 }
 
-/* New cards follow the known ones, so each becomes a GPU with the slot that it has here. */
+/* New entries follow the known ones, so each becomes a GPU with the slot that it has here. */
 static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
 {
 	struct error error;
 
-	for_each(card, mailbox->cards, mailbox->card_count)
-		store_card(snap, card, mailbox->card_count);
+	for_each(entry, mailbox->gpus, mailbox->gpu_count)
+		store_entry(snap, entry, mailbox->gpu_count);
 	if (!snap->system.driver_version && mailbox->driver_version[0])
 		snap->system.driver_version = text_keep(&snap->pool, mailbox->driver_version,
 							sizeof(mailbox->driver_version));
@@ -46,7 +46,7 @@ static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
 
 static void store_state(struct snapshot *snap, const struct probe *probe, enum reply reply)
 {
-	const struct failure *failure = &probe->mailbox->failure;
+	const struct cu_error *failure = &probe->mailbox->error;
 	struct session *session = &snap->session;
 	const char *detail = probe->trouble;
 
@@ -92,10 +92,10 @@ struct probe *probe_start(struct snapshot *snap, double timeout_seconds)
 	}
 	/* A guess at what the plan will need, which saves starting the driver twice. */
 	mailbox->queues = snap->session.depth == DEPTH_FULL && snap->gpu_count > 4 ? 8 : 4;
-	mailbox->card_count = snap->gpu_count;
+	mailbox->gpu_count = snap->gpu_count;
 	for_each(gpu, snap->gpus, snap->gpu_count) {
-		mailbox->cards[(*gpu)->slot].facts.address = (*gpu)->address;
-		mailbox->cards[(*gpu)->slot].facts.hidden_by = (*gpu)->hidden_by;
+		mailbox->gpus[(*gpu)->slot].facts.address = (*gpu)->address;
+		mailbox->gpus[(*gpu)->slot].facts.hidden_by = (*gpu)->hidden_by;
 	}
 
 	progress_show("Asking the driver");

@@ -64,17 +64,17 @@ void record_missed(struct snapshot *snap, const char *what, const char *reason)
 	record_left_out(snap, "%s could not run: %s", what, reason);
 }
 
-static const char *symptom(const struct leg *leg)
+static const char *symptom(const struct transfer *transfer)
 {
-	uint32_t bad = leg->words - leg->tally.good;
+	uint32_t bad = transfer->words - transfer->tally.good;
 
-	if (leg->tally.stale == bad)
+	if (transfer->tally.stale == bad)
 		return "never arrived";
-	return leg->tally.zero == bad ? "arrived as zeros" : "were wrong";
+	return transfer->tally.zero == bad ? "arrived as zeros" : "were wrong";
 }
 
 static void record_loss(struct snapshot *snap, const struct step *step, const struct flow *flow,
-			const struct leg *leg)
+			const struct transfer *transfer)
 {
 	const size_t word = sizeof(uint64_t);
 	const char *name = step_name(&snap->pool, step);
@@ -82,8 +82,8 @@ static void record_loss(struct snapshot *snap, const struct step *step, const st
 	if (step->flow_count > 1)
 		name = pool_printf(&snap->pool, "%s, among %s", flow_name(&snap->pool, flow), name);
 	record_outcome(snap, flow, OUTCOME_LOST, "%s: %zu of %zu bytes %s, from offset %zu", name,
-		       (leg->words - leg->tally.good) * word, leg->words * word, symptom(leg),
-		       leg->tally.first_bad * word);
+		       (transfer->words - transfer->tally.good) * word, transfer->words * word,
+		       symptom(transfer), transfer->tally.first_bad * word);
 }
 
 /* More digits would be noise. */
@@ -92,19 +92,19 @@ static double thousandths(double value)
 	return round(1e3 * value) / 1e3;
 }
 
-bool record_legs(struct snapshot *snap, const struct step *step, const struct leg *legs,
-		 uint32_t group)
+bool record_transfers(struct snapshot *snap, const struct step *step,
+		      const struct transfer *transfers, uint32_t group)
 {
 	const char *pattern = text_keep(&snap->pool, step->pattern, TEXT_MAX);
 	bool intact = true;
 
 	for (size_t i = 0; i < step->flow_count; i++) {
-		const struct leg *leg = &legs[i];
+		const struct transfer *transfer = &transfers[i];
 
-		if (leg->intact == TRI_NO) {
-			record_loss(snap, step, &step->flows[i], leg);
+		if (transfer->intact == TRI_NO) {
+			record_loss(snap, step, &step->flows[i], transfer);
 			intact = false;
-		} else if (leg->gbps <= 0) {
+		} else if (transfer->gbps <= 0) {
 			continue;
 		}
 		*snapshot_add_measurement(snap) = (struct measurement){
@@ -112,9 +112,9 @@ bool record_legs(struct snapshot *snap, const struct step *step, const struct le
 			.mode = step->method.mode,
 			.group = group,
 			.pattern = pattern,
-			.gbps = thousandths(leg->gbps),
-			.latency_us = thousandths(leg->latency_us),
-			.intact = leg->intact,
+			.gbps = thousandths(transfer->gbps),
+			.latency_us = thousandths(transfer->latency_us),
+			.intact = transfer->intact,
 		};
 	}
 	return intact;

@@ -19,5 +19,5 @@ void record_left_out(struct snapshot *snap, const char *format, ...) _printf_(2,
 void record_missed(struct snapshot *snap, const char *what, const char *reason);
 
 /* Stores the measurements of a step that ran; returns false if any of its flows lost data. */
-bool record_legs(struct snapshot *snap, const struct step *step, const struct leg *legs,
-		 uint32_t group);
+bool record_transfers(struct snapshot *snap, const struct step *step,
+		      const struct transfer *transfers, uint32_t group);

@@ -13,7 +13,7 @@ struct run {
 	struct pool scratch;
 	uint32_t groups;
 	const char *ended; /* why nothing more is run */
-	struct standing {
+	struct gpu_state {
 		const char *given_up; /* why nothing more is run on this GPU */
 		bool planned;
 		pid_t opened_by;
@@ -21,9 +21,9 @@ struct run {
 	} gpus[GPU_MAX];		  /* by slot */
 };
 
-static struct card *card_of(const struct run *run, const struct gpu *gpu)
+static struct gpu_entry *entry_of(const struct run *run, const struct gpu *gpu)
 {
-	return &run->probe->mailbox->cards[gpu->slot];
+	return &run->probe->mailbox->gpus[gpu->slot];
 }
 
 static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
@@ -31,7 +31,7 @@ static void give_up(struct run *run, const struct gpu *gpu, const char *reason)
 	if (gpu && !run->gpus[gpu->slot].given_up) {
 		run->gpus[gpu->slot].given_up =
 			pool_printf(&run->scratch, "%s %s", name_of_gpu(gpu), reason);
-		card_of(run, gpu)->uuid[0] = '\0'; /* the next worker hides it from CUDA */
+		entry_of(run, gpu)->uuid[0] = '\0'; /* the next worker hides it from CUDA */
 	}
 }
 
@@ -57,10 +57,10 @@ static bool want(struct run *run, const struct gpu *only)
 	bool any = false;
 
 	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
-		const struct standing *standing = &run->gpus[(*gpu)->slot];
-		bool wanted = only ? *gpu == only : standing->planned && !standing->given_up;
+		const struct gpu_state *state = &run->gpus[(*gpu)->slot];
+		bool wanted = only ? *gpu == only : state->planned && !state->given_up;
 
-		card_of(run, *gpu)->wanted = wanted;
+		entry_of(run, *gpu)->wanted = wanted;
 		any |= wanted;
 	}
 	return any;
@@ -73,19 +73,19 @@ static enum reply open_gpus(struct run *run, const struct gpu *only)
 	want(run, only);
 	reply = order(run, ORDER_OPEN);
 	for_each(gpu, run->snap->gpus, run->snap->gpu_count) {
-		const struct card *card = card_of(run, *gpu);
+		const struct gpu_entry *entry = entry_of(run, *gpu);
 
-		if (reply != REPLY_DONE || !card->wanted)
+		if (reply != REPLY_DONE || !entry->wanted)
 			continue;
 		run->gpus[(*gpu)->slot].opened_by = run->probe->worker;
-		(*gpu)->open_error = card->open_failure.code;
-		if (card->open_failure.code)
+		(*gpu)->open_error = entry->open_error.code;
+		if (entry->open_error.code)
 			give_up(run, *gpu,
 				pool_printf(&run->scratch, "%s: %s",
-					    card->open_failure.code == CU_OUT_OF_MEMORY ?
+					    entry->open_error.code == CU_OUT_OF_MEMORY ?
 						    "has too little free memory" :
 						    "could not be opened",
-					    card->open_failure.text));
+					    entry->open_error.text));
 	}
 	return reply;
 }
@@ -113,10 +113,12 @@ static void reopen(struct run *run, struct gpu *gpu)
 static bool admit(struct run *run, const struct flow *flow)
 {
 	const struct test *test = test_of(flow->from, flow->to);
-	const char *reason = run->ended ?: run->gpus[flow->from->gpu->slot].given_up;
+	const char *reason = run->ended;
 
 	if (outcome_is_failure(test->outcome) || test->outcome == OUTCOME_NO_SLOT)
 		return false;
+	if (!reason)
+		reason = run->gpus[flow->from->gpu->slot].given_up;
 	if (!reason && flow->to->gpu)
 		reason = run->gpus[flow->to->gpu->slot].given_up;
 	if (reason && test->outcome == OUTCOME_UNTESTED && !test->detail)
@@ -126,7 +128,7 @@ static bool admit(struct run *run, const struct flow *flow)
 
 static bool lacks_kernels(const struct run *run, const struct flow *flow)
 {
-	return flow->engine == ENGINE_SM && card_of(run, flow->from->gpu)->kernel_failure.code;
+	return flow->engine == ENGINE_SM && entry_of(run, flow->from->gpu)->kernel_error.code;
 }
 
 /* What is left of a planned step, with its GPUs open; no flows if it has lost its point. */
@@ -157,9 +159,9 @@ static struct step prepare(struct run *run, const struct step *planned)
 static void post(struct mailbox *mailbox, const struct step *step)
 {
 	mailbox->method = step->method;
-	mailbox->leg_count = 0;
+	mailbox->transfer_count = 0;
 	for_each(flow, step->flows, step->flow_count)
-		mailbox->legs[mailbox->leg_count++] = (struct leg){
+		mailbox->transfers[mailbox->transfer_count++] = (struct transfer){
 			.from = (int)flow->from->gpu->slot,
 			.to = flow->to->gpu ? (int)flow->to->gpu->slot : HOST_SLOT,
 			.op = flow->op,
@@ -171,7 +173,7 @@ static void post(struct mailbox *mailbox, const struct step *step)
 static bool note_map_failure(struct run *run, const struct step *step)
 {
 	for (size_t i = 0; i < step->flow_count; i++) {
-		const struct failure *failure = &run->probe->mailbox->legs[i].map_failure;
+		const struct cu_error *failure = &run->probe->mailbox->transfers[i].map_error;
 		const struct flow *flow = &step->flows[i];
 
 		if (!failure->code)
@@ -197,7 +199,7 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 	enum outcome outcome = reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED;
 
 	/* The plan has the copy engine go first, so its copies have arrived by now. */
-	if (reply == REPLY_FAILED && run->probe->mailbox->failure.code == CU_ILLEGAL_ADDRESS &&
+	if (reply == REPLY_FAILED && run->probe->mailbox->error.code == CU_ILLEGAL_ADDRESS &&
 	    first->to->gpu && first->engine == ENGINE_SM && step->method.window_ms <= 0)
 		outcome = OUTCOME_STAGED;
 	for_each(flow, step->flows, step->flow_count) {
@@ -222,8 +224,8 @@ static bool attempt(struct run *run, const struct step *step)
 	reply = order(run, ORDER_STEP);
 	if (reply == REPLY_DONE)
 		return !note_map_failure(run, step) &&
-		       !record_legs(run->snap, step, mailbox->legs,
-				    step->flow_count > 1 ? ++run->groups : 0);
+		       !record_transfers(run->snap, step, mailbox->transfers,
+					 step->flow_count > 1 ? ++run->groups : 0);
 	if (reply != REPLY_INTERRUPTED)
 		note_trouble(run, step, reply);
 	return false;
@@ -233,8 +235,7 @@ static void conclude(struct run *run, const struct flow *flow)
 {
 	if (lacks_kernels(run, flow))
 		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "%s cannot run kernels: %s",
-			       flow->from->name,
-			       card_of(run, flow->from->gpu)->kernel_failure.text);
+			       flow->from->name, entry_of(run, flow->from->gpu)->kernel_error.text);
 	else
 		test_of(flow->from, flow->to)->outcome = OUTCOME_PASSED;
 }
@@ -261,29 +262,31 @@ static void run_step(struct run *run, const struct step *planned)
 }
 
 /* The link is at speed when it runs as fast as the driver and the port above both allow. */
-static void enrol(struct run *run, const struct gpu *gpu)
+static void include_gpu(struct run *run, const struct gpu *gpu)
 {
-	struct card *card = card_of(run, gpu);
+	struct gpu_entry *entry = entry_of(run, gpu);
 	const struct function *port = gpu->fn ? gpu->fn->parent : NULL;
 	uint8_t limit = port && run->snap->system.guest != TRI_YES ? port->best_link.generation : 0;
 
 	run->gpus[gpu->slot].planned = true;
-	run->gpus[gpu->slot].counters = card->counters;
-	card->facts.numa_node = gpu->fn ? gpu->fn->numa_node : gpu->numa_node;
-	card->awake_generation = gpu->best_link.generation ?: UINT8_MAX;
-	if (limit && limit < card->awake_generation)
-		card->awake_generation = limit;
+	run->gpus[gpu->slot].counters = entry->counters;
+	entry->facts.numa_node = gpu->fn ? gpu->fn->numa_node : gpu->numa_node;
+	entry->awake_generation = gpu->best_link.generation;
+	if (!entry->awake_generation)
+		entry->awake_generation = UINT8_MAX;
+	if (limit && limit < entry->awake_generation)
+		entry->awake_generation = limit;
 }
 
 /* A GPU needs a queue for each flow that it drives, and one more. */
-static void enrol_step(struct run *run, const struct step *step)
+static void include_step(struct run *run, const struct step *step)
 {
 	unsigned int flows[GPU_MAX] = {};
 
 	for_each(flow, step->flows, step->flow_count) {
-		enrol(run, flow->from->gpu);
+		include_gpu(run, flow->from->gpu);
 		if (flow->to->gpu)
-			enrol(run, flow->to->gpu);
+			include_gpu(run, flow->to->gpu);
 		if (++flows[flow->from->gpu->slot] == run->probe->mailbox->queues) {
 			run->probe->mailbox->queues *= 2;
 			supervisor_dismiss(run->probe);
@@ -303,9 +306,9 @@ static void store_links(struct run *run)
 	for_each(each, run->snap->gpus, run->snap->gpu_count) {
 		struct gpu *gpu = *each;
 		const struct counters *before = &run->gpus[gpu->slot].counters;
-		const struct counters *after = &card_of(run, gpu)->counters;
+		const struct counters *after = &entry_of(run, gpu)->counters;
 
-		gpu->loaded_link = card_of(run, gpu)->facts.loaded_link;
+		gpu->loaded_link = entry_of(run, gpu)->facts.loaded_link;
 		gpu->replays_in_test = growth(before->replays, after->replays);
 		gpu->nvlink_replays = growth(before->nvlink_replays, after->nvlink_replays);
 		gpu->nvlink_recoveries =
@@ -329,7 +332,7 @@ void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *pl
 	struct run run = { .probe = probe, .snap = snap };
 
 	for_each(step, plan->steps, plan->step_count)
-		enrol_step(&run, step);
+		include_step(&run, step);
 	progress_show("Opening the GPUs");
 	open_gpus(&run, NULL);
 	for (size_t i = 0; i < plan->step_count; i++) {

@@ -175,7 +175,7 @@ static enum reply follow_notes(struct probe *probe, char doing[static NOTE_SIZE]
 		if (recv(probe->socket, note, sizeof(note) - 1, 0) <= 0)
 			return REPLY_CRASHED;
 		if (!note[0])
-			return probe->mailbox->failure.code ? REPLY_FAILED : REPLY_DONE;
+			return probe->mailbox->error.code ? REPLY_FAILED : REPLY_DONE;
 		memcpy(doing, note, NOTE_SIZE);
 		deadline = clock_seconds() + probe->timeout_seconds;
 	}
@@ -189,7 +189,7 @@ static void describe(struct probe *probe, enum reply reply, const char *doing, i
 	if (reply == REPLY_INTERRUPTED)
 		snprintf(text, size, "the run was interrupted");
 	else if (reply == REPLY_FAILED)
-		snprintf(text, size, "%s while %s", probe->mailbox->failure.text, doing);
+		snprintf(text, size, "%s while %s", probe->mailbox->error.text, doing);
 	else if (reply == REPLY_HUNG)
 		snprintf(text, size, "the driver gave no answer for %g s while %s",
 			 probe->timeout_seconds, doing);
@@ -209,7 +209,7 @@ enum reply supervisor_order(struct probe *probe, enum order order)
 			 "no worker process could be started: %s", strerror(-status));
 		return REPLY_CRASHED;
 	}
-	probe->mailbox->failure.code = 0;
+	probe->mailbox->error.code = 0;
 	send(probe->socket, &order, sizeof(order), MSG_NOSIGNAL);
 	reply = follow_notes(probe, doing);
 	if (reply == REPLY_INTERRUPTED)

@@ -10,7 +10,7 @@
 
 enum reply {
 	REPLY_DONE,
-	REPLY_FAILED,  /* the driver returned an error: see mailbox.failure */
+	REPLY_FAILED,  /* the driver returned an error: see mailbox.error */
 	REPLY_CRASHED, /* or the system would not start a worker */
 	REPLY_HUNG,
 	REPLY_INTERRUPTED,

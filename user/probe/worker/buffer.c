@@ -51,9 +51,10 @@ static void fill(const struct buffer *buffer, uint64_t seed, uint64_t flip)
 		return;
 	}
 	for (size_t at = 0, size; at < buffer->size; at += size) {
-		size = MIN(buffer->size - at, sizeof(owner->desk->window));
-		fill_words(owner->desk->window, size / WORD, seed + at / WORD * PATTERN_STEP, flip);
-		copy_and_wait(owner, buffer->base + at, (uintptr_t)owner->desk->window, size);
+		size = MIN(buffer->size - at, sizeof(owner->control->window));
+		fill_words(owner->control->window, size / WORD, seed + at / WORD * PATTERN_STEP,
+			   flip);
+		copy_and_wait(owner, buffer->base + at, (uintptr_t)owner->control->window, size);
 	}
 }
 
@@ -70,15 +71,15 @@ void buffer_poison(const struct buffer *buffer, uint64_t seed)
 static void check_by_kernel(const struct buffer *buffer, uint64_t seed, struct tally *tally)
 {
 	const struct device *owner = buffer->owner;
-	cu_pointer on_desk = (uintptr_t)&owner->desk->tally;
+	cu_pointer on_host = (uintptr_t)&owner->control->tally;
 
-	owner->desk->tally = *tally;
+	owner->control->tally = *tally;
 	device_enter(owner);
-	CU(cuMemcpyAsync, owner->tally, on_desk, sizeof(*tally), owner->stream);
+	CU(cuMemcpyAsync, owner->tally, on_host, sizeof(*tally), owner->stream);
 	device_launch(owner, KERNEL_CHECK, owner->multiprocessors, owner->stream,
 		      (uint64_t[]){ buffer->base, buffer->size / WORD, seed, owner->tally });
-	copy_and_wait(owner, on_desk, owner->tally, sizeof(*tally));
-	*tally = owner->desk->tally;
+	copy_and_wait(owner, on_host, owner->tally, sizeof(*tally));
+	*tally = owner->control->tally;
 }
 
 struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
@@ -92,10 +93,10 @@ struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
 		check_by_kernel(buffer, seed, &tally);
 	else
 		for (size_t at = 0, size; at < buffer->size; at += size) {
-			size = MIN(buffer->size - at, sizeof(owner->desk->window));
-			copy_and_wait(owner, (uintptr_t)owner->desk->window, buffer->base + at,
+			size = MIN(buffer->size - at, sizeof(owner->control->window));
+			copy_and_wait(owner, (uintptr_t)owner->control->window, buffer->base + at,
 				      size);
-			check_words(owner->desk->window, at / WORD, size / WORD, seed, &tally);
+			check_words(owner->control->window, at / WORD, size / WORD, seed, &tally);
 		}
 	return tally;
 }

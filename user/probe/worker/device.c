@@ -45,17 +45,17 @@ void device_wait(const struct device *device, cu_stream stream)
 	CU(cuStreamSynchronize, stream);
 }
 
-const struct track *device_take_track(struct device *device)
+const struct timed_stream *device_take_stream(struct device *device)
 {
-	struct track *track = &device->tracks[device->tracks_taken++];
+	struct timed_stream *timed = &device->flow_streams[device->flow_stream_count++];
 
-	if (!track->stream) {
+	if (!timed->stream) {
 		device_enter(device);
-		CU(cuStreamCreate, &track->stream, CU_NON_BLOCKING);
-		CU(cuEventCreate, &track->start, 0);
-		CU(cuEventCreate, &track->end, 0);
+		CU(cuStreamCreate, &timed->stream, CU_NON_BLOCKING);
+		CU(cuEventCreate, &timed->start, 0);
+		CU(cuEventCreate, &timed->end, 0);
 	}
-	return track;
+	return timed;
 }
 
 /*
@@ -65,7 +65,7 @@ const struct track *device_take_track(struct device *device)
 static void move_near(const struct device *device)
 {
 	unsigned long nodes[NUMA_NODES_MAX / (8 * sizeof(long))] = {};
-	struct opt node = device->card->facts.numa_node;
+	struct opt node = device->entry->facts.numa_node;
 
 	if (device->nvml)
 		NVML(nvmlDeviceSetCpuAffinity, device->nvml);
@@ -91,9 +91,9 @@ static void allocate(struct device *device)
 	device->memory.size = size;
 	device->tally = device->memory.base + size;
 
-	CU(cuMemHostAlloc, &host, HOST_MEMORY + sizeof(struct desk), CU_HOST_MAPPED);
+	CU(cuMemHostAlloc, &host, HOST_MEMORY + sizeof(struct control_block), CU_HOST_MAPPED);
 	device->host_memory = (struct arena){ (uintptr_t)host, HOST_MEMORY };
-	device->desk = (struct desk *)((uintptr_t)host + HOST_MEMORY);
+	device->control = (struct control_block *)((uintptr_t)host + HOST_MEMORY);
 }
 
 /* Looking a kernel up loads it. Loaded at its launch, it would wait for the gate ahead of it. */
@@ -108,8 +108,8 @@ static void load_kernels(struct device *device)
 	CU(cuModuleLoadData, &module, kernels_ptx);
 	for (size_t i = 0; i < KERNEL_COUNT; i++)
 		CU(cuModuleGetFunction, &device->kernels[i], module, names[i]);
-	device->card->kernel_failure = cu_recover();
-	device->has_kernels = !device->card->kernel_failure.code;
+	device->entry->kernel_error = cu_recover();
+	device->has_kernels = !device->entry->kernel_error.code;
 }
 
 static void *open_device(void *argument)
@@ -123,12 +123,12 @@ static void *open_device(void *argument)
 	CU(cuDevicePrimaryCtxRetain, &device->context, device->handle);
 	device_enter(device);
 	/* Threads' stacks are half of a large GPU's context, and these kernels use none. */
-	if (!cu_failure.code)
+	if (!cu_last_error.code)
 		libcuda.cuCtxSetLimit(CU_STACK_SIZE, 0);
 	CU(cuStreamCreate, &device->stream, CU_NON_BLOCKING);
 	allocate(device);
-	device->card->open_failure = cu_recover();
-	if (!device->card->open_failure.code)
+	device->entry->open_error = cu_recover();
+	if (!device->entry->open_error.code)
 		load_kernels(device);
 	return NULL;
 }
@@ -139,16 +139,16 @@ void devices_open(struct mailbox *mailbox)
 	size_t count = 0;
 
 	worker_note("creating a context");
-	for_each(card, mailbox->cards, mailbox->card_count) {
-		struct device *device = &devices[card - mailbox->cards];
+	for_each(entry, mailbox->gpus, mailbox->gpu_count) {
+		struct device *device = &devices[entry - mailbox->gpus];
 
-		if (!card->wanted)
+		if (!entry->wanted)
 			continue;
-		device->card = card;
-		device->nvml = nvml_device_of(card);
-		device->handle = cuda_device_of(mailbox, card);
-		card->open_failure = cu_recover();
-		if (card->open_failure.code)
+		device->entry = entry;
+		device->nvml = nvml_device_of(entry);
+		device->handle = cuda_device_of(mailbox, entry);
+		entry->open_error = cu_recover();
+		if (entry->open_error.code)
 			continue;
 		if (pthread_create(&threads[count], NULL, open_device, device) == 0)
 			count++;

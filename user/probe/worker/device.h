@@ -19,7 +19,7 @@ struct chase {
 };
 
 /* Host memory through which the CPU and a GPU's kernels speak. */
-struct desk {
+struct control_block {
 	volatile uint32_t gate_open;
 	struct tally tally;
 	struct chase chases[STEP_FLOWS_PER_GPU];
@@ -35,13 +35,13 @@ struct arena {
 };
 
 /* A stream that one flow has to itself, with the events that time it. */
-struct track {
+struct timed_stream {
 	cu_stream stream;
 	cu_event start, end;
 };
 
 struct device {
-	struct card *card;
+	struct gpu_entry *entry;
 	nvml_device nvml;
 	int handle;
 	cu_context context;
@@ -51,11 +51,11 @@ struct device {
 
 	struct arena memory, host_memory;
 	cu_pointer tally; /* in its own memory, as PCIe may not carry atomics */
-	struct desk *desk;
+	struct control_block *control;
 
 	cu_stream stream; /* for all but flows */
-	struct track tracks[STEP_FLOWS_PER_GPU];
-	size_t tracks_taken;
+	struct timed_stream flow_streams[STEP_FLOWS_PER_GPU];
+	size_t flow_stream_count;
 
 	bool maps[GPU_MAX]; /* peer access to that slot is on */
 	double seen_awake;  /* when its link was last found at speed */
@@ -63,7 +63,7 @@ struct device {
 
 extern const char kernels_ptx[];
 
-/* Opens the wanted cards side by side. A card that fails has its own failure. */
+/* Opens the wanted GPUs side by side. A GPU that fails has its own failure. */
 void devices_open(struct mailbox *mailbox);
 
 /* NULL for HOST_SLOT. */
@@ -72,8 +72,8 @@ struct device *device_at(int slot);
 /* Makes its context the current one. */
 void device_enter(const struct device *device);
 
-/* The next track that this step has not taken. */
-const struct track *device_take_track(struct device *device);
+/* The next stream that this step has not taken. */
+const struct timed_stream *device_take_stream(struct device *device);
 
 /* Enters the device and queues @kernel. With no @blocks, it runs as a single thread. */
 void device_launch(const struct device *device, enum kernel kernel, unsigned int blocks,
@@ -82,5 +82,5 @@ void device_launch(const struct device *device, enum kernel kernel, unsigned int
 /* Enters the device and waits for @stream. */
 void device_wait(const struct device *device, cu_stream stream);
 
-/* Turns on the peer access that the legs need, and off all other. False if a leg has none. */
+/* Turns on the peer access that the step needs, and off all other. False if a flow has none. */
 bool peers_map(struct mailbox *mailbox);

@@ -10,9 +10,9 @@
 #define WAKE_SECONDS 1.0  /* the longest warm-up */
 #define AWAKE_SECONDS 0.5 /* a link stays up for several seconds after its last use */
 
-static struct arena *far_arena(const struct lane *lane)
+static struct arena *far_arena(const struct copy *copy)
 {
-	return lane->target ? &lane->target->memory : &lane->actor->host_memory;
+	return copy->target ? &copy->target->memory : &copy->actor->host_memory;
 }
 
 static size_t share_of(const struct arena *arena)
@@ -21,9 +21,9 @@ static size_t share_of(const struct arena *arena)
 	       BUFFER_ALIGNMENT;
 }
 
-static struct arena *destination_arena(const struct lane *lane)
+static struct arena *destination_arena(const struct copy *copy)
 {
-	return lane->leg->op == OP_WRITE ? far_arena(lane) : &lane->actor->memory;
+	return copy->transfer->op == OP_WRITE ? far_arena(copy) : &copy->actor->memory;
 }
 
 static struct buffer take(struct arena *arena, struct device *owner, size_t size)
@@ -31,90 +31,91 @@ static struct buffer take(struct arena *arena, struct device *owner, size_t size
 	return (struct buffer){ owner, arena->base + arena->taken++ * share_of(arena), size };
 }
 
-static void enlist(struct lanes *lanes, struct device *device)
+static void add_device(struct batch *batch, struct device *device)
 {
-	for_each(listed, lanes->devices, lanes->device_count)
+	for_each(listed, batch->devices, batch->device_count)
 		if (*listed == device)
 			return;
-	lanes->devices[lanes->device_count++] = device;
-	device->tracks_taken = 0;
+	batch->devices[batch->device_count++] = device;
+	device->flow_stream_count = 0;
 	device->memory = (struct arena){ device->memory.base, device->memory.size };
 	device->host_memory = (struct arena){ device->host_memory.base, device->host_memory.size };
 }
 
-/* Gives each leg a stream and two buffers that no other leg touches. */
-static void lay_out(struct lanes *lanes, struct leg *legs)
+/* Gives each transfer a stream and two buffers that no other transfer touches. */
+static void lay_out(struct batch *batch, struct transfer *transfers)
 {
-	for_each(lane, lanes->lane, lanes->count) {
-		*lane = (struct lane){ .leg = legs++, .passes = 1 };
-		lane->actor = device_at(lane->leg->from);
-		lane->target = device_at(lane->leg->to);
-		enlist(lanes, lane->actor);
-		enlist(lanes, lane->target ?: lane->actor);
-		lane->track = device_take_track(lane->actor);
-		lane->actor->memory.shares++;
-		far_arena(lane)->shares++;
-		destination_arena(lane)->has_spare = lanes->count > 1;
+	for_each(copy, batch->copies, batch->count) {
+		*copy = (struct copy){ .transfer = transfers++, .passes = 1 };
+		copy->actor = device_at(copy->transfer->from);
+		copy->target = device_at(copy->transfer->to);
+		add_device(batch, copy->actor);
+		if (copy->target)
+			add_device(batch, copy->target);
+		copy->timed = device_take_stream(copy->actor);
+		copy->actor->memory.shares++;
+		far_arena(copy)->shares++;
+		destination_arena(copy)->has_spare = batch->count > 1;
 	}
-	for_each(lane, lanes->lane, lanes->count) {
-		size_t room = MIN(share_of(&lane->actor->memory), share_of(far_arena(lane)));
-		size_t size = MIN(lanes->method->bytes, room - ROUND_SHIFT);
-		const struct arena *arena = destination_arena(lane);
-		struct buffer near = take(&lane->actor->memory, lane->actor, size);
-		struct buffer far = take(far_arena(lane), lane->target, size);
+	for_each(copy, batch->copies, batch->count) {
+		size_t room = MIN(share_of(&copy->actor->memory), share_of(far_arena(copy)));
+		size_t size = MIN(batch->method->bytes, room - ROUND_SHIFT);
+		const struct arena *arena = destination_arena(copy);
+		struct buffer near = take(&copy->actor->memory, copy->actor, size);
+		struct buffer far = take(far_arena(copy), copy->target, size);
 
-		lane->source = lane->leg->op == OP_WRITE ? near : far;
-		lane->destination = lane->leg->op == OP_WRITE ? far : near;
-		lane->source.size += ROUND_SHIFT;
-		lane->spare = arena->base + arena->shares * share_of(arena);
+		copy->source = copy->transfer->op == OP_WRITE ? near : far;
+		copy->destination = copy->transfer->op == OP_WRITE ? far : near;
+		copy->source.size += ROUND_SHIFT;
+		copy->spare = arena->base + arena->shares * share_of(arena);
 	}
 }
 
-static void fill(const struct lanes *lanes)
+static void fill(const struct batch *batch)
 {
-	for_each(lane, lanes->lane, lanes->count) {
+	for_each(copy, batch->copies, batch->count) {
 		worker_note("filling the buffers");
-		if (getrandom(&lane->seed, sizeof(lane->seed), GRND_NONBLOCK) < 0)
-			lane->seed = (uint64_t)(1e9 * clock_seconds());
-		buffer_fill(&lane->source, lane->seed);
-		buffer_poison(&lane->destination, pattern_at(lane->seed, ROUND_SHIFT));
+		if (getrandom(&copy->seed, sizeof(copy->seed), GRND_NONBLOCK) < 0)
+			copy->seed = (uint64_t)(1e9 * clock_seconds());
+		buffer_fill(&copy->source, copy->seed);
+		buffer_poison(&copy->destination, pattern_at(copy->seed, ROUND_SHIFT));
 	}
 }
 
-static void start_round(const struct lanes *lanes)
+static void start_round(const struct batch *batch)
 {
-	round_hold(lanes);
-	round_queue(lanes, 0);
-	round_release(lanes);
+	round_hold(batch);
+	round_queue(batch, 0);
+	round_release(batch);
 }
 
 /* False if data is wrong. Sizes the next round, so that fast and slow flows last equally long. */
-static bool end_round(const struct lanes *lanes)
+static bool end_round(const struct batch *batch)
 {
-	double window_ms = lanes->method->window_ms;
+	double window_ms = batch->method->window_ms;
 
-	round_finish(lanes);
-	for_each(lane, lanes->lane, lanes->count) {
-		lane->pass_ms = round_pass_ms(lane);
-		window_ms = MAX(window_ms, lane->pass_ms);
+	round_finish(batch);
+	for_each(copy, batch->copies, batch->count) {
+		copy->pass_ms = round_pass_ms(copy);
+		window_ms = MAX(window_ms, copy->pass_ms);
 	}
-	for_each(lane, lanes->lane, lanes->count) {
-		if (lane->pass_ms > 0)
-			lane->passes = MIN(window_ms / lane->pass_ms + 0.5, PASSES_MOST);
-		lane->tail = lanes->count > 1 ? lane->passes / 4 + 1 : 0;
+	for_each(copy, batch->copies, batch->count) {
+		if (copy->pass_ms > 0)
+			copy->passes = MIN(window_ms / copy->pass_ms + 0.5, PASSES_MOST);
+		copy->tail = batch->count > 1 ? copy->passes / 4 + 1 : 0;
 	}
-	return round_check(lanes);
+	return round_check(batch);
 }
 
 /* A slow flow that outlasts the others seems faster than it is. Times one pass under full load. */
-static bool calibrate(const struct lanes *lanes)
+static bool calibrate(const struct batch *batch)
 {
-	for_each(lane, lanes->lane, lanes->count) {
-		lane->tail = lane->passes;
-		lane->passes = 1;
+	for_each(copy, batch->copies, batch->count) {
+		copy->tail = copy->passes;
+		copy->passes = 1;
 	}
-	start_round(lanes);
-	return end_round(lanes);
+	start_round(batch);
+	return end_round(batch);
 }
 
 static bool is_awake(const struct device *device)
@@ -125,36 +126,36 @@ static bool is_awake(const struct device *device)
 /* A link that is still slow at the last look is taken as it is, and is not waited for again. */
 static void look_at_link(struct device *device, bool last_look)
 {
-	struct card *card = device->card;
+	struct gpu_entry *entry = device->entry;
 	struct link link = nvml_read_link(device->nvml);
 
-	card->facts.loaded_link = link;
+	entry->facts.loaded_link = link;
 	if (last_look)
-		card->awake_generation = MIN(card->awake_generation, link.generation);
-	if (link.generation >= card->awake_generation)
+		entry->awake_generation = MIN(entry->awake_generation, link.generation);
+	if (link.generation >= entry->awake_generation)
 		device->seen_awake = clock_seconds();
 }
 
 /* An idle GPU drops its link to 2.5 GT/s. Runs rounds, and reads the links while they run. */
-static bool wake_links(const struct lanes *lanes)
+static bool wake_links(const struct batch *batch)
 {
 	double deadline = clock_seconds() + WAKE_SECONDS;
-	struct device *drowsy[GPU_MAX];
+	struct device *idle[GPU_MAX];
 	size_t count = 0;
 
-	for_each(device, lanes->devices, lanes->device_count)
+	for_each(device, batch->devices, batch->device_count)
 		if (!is_awake(*device))
-			drowsy[count++] = *device;
+			idle[count++] = *device;
 	while (count) {
 		bool last_look = clock_seconds() > deadline;
 
-		start_round(lanes);
+		start_round(batch);
 		for (size_t i = count; i--;) {
-			look_at_link(drowsy[i], last_look);
-			if (is_awake(drowsy[i]))
-				drowsy[i] = drowsy[--count];
+			look_at_link(idle[i], last_look);
+			if (is_awake(idle[i]))
+				idle[i] = idle[--count];
 		}
-		if (!end_round(lanes))
+		if (!end_round(batch))
 			return false;
 	}
 	return true;
@@ -171,23 +172,23 @@ static int compare_samples(const void *a, const void *b)
  * Other traffic can only slow a lone flow, so its best round counts. In company, one flow's best
  * round may be another's worst, so the median does.
  */
-static bool time_rounds(const struct lanes *lanes)
+static bool time_rounds(const struct batch *batch)
 {
-	size_t counted = lanes->count == 1 ? 0 : TIMED_ROUNDS / 2;
+	size_t counted = batch->count == 1 ? 0 : TIMED_ROUNDS / 2;
 
 	for (size_t round = 0; round < TIMED_ROUNDS; round++) {
-		start_round(lanes);
-		if (!end_round(lanes))
+		start_round(batch);
+		if (!end_round(batch))
 			return false;
-		for_each(lane, lanes->lane, lanes->count)
-			lane->samples[round] = lane->pass_ms;
+		for_each(copy, batch->copies, batch->count)
+			copy->samples[round] = copy->pass_ms;
 	}
-	for_each(lane, lanes->lane, lanes->count) {
-		double *samples = lane->samples;
+	for_each(copy, batch->copies, batch->count) {
+		double *samples = copy->samples;
 
 		qsort(samples, TIMED_ROUNDS, sizeof(*samples), compare_samples);
 		if (samples[counted] > 0)
-			lane->leg->gbps = (double)lane->bytes / samples[counted] / 1e6;
+			copy->transfer->gbps = (double)copy->bytes / samples[counted] / 1e6;
 	}
 	return true;
 }
@@ -195,18 +196,18 @@ static bool time_rounds(const struct lanes *lanes)
 /* The first round is a single pass, since a second would fill the holes that it left. */
 void engine_run(struct mailbox *mailbox)
 {
-	static struct lane storage[STEP_FLOWS_MAX];
-	struct lanes lanes = { &mailbox->method, storage, mailbox->leg_count };
+	static struct copy storage[STEP_FLOWS_MAX];
+	struct batch batch = { &mailbox->method, storage, mailbox->transfer_count };
 
 	if (!peers_map(mailbox))
 		return;
-	lay_out(&lanes, mailbox->legs);
-	fill(&lanes);
-	start_round(&lanes);
-	if (!end_round(&lanes) || lanes.method->window_ms <= 0 || !wake_links(&lanes))
+	lay_out(&batch, mailbox->transfers);
+	fill(&batch);
+	start_round(&batch);
+	if (!end_round(&batch) || batch.method->window_ms <= 0 || !wake_links(&batch))
 		return;
-	if (lanes.count > 1 && !calibrate(&lanes))
+	if (batch.count > 1 && !calibrate(&batch))
 		return;
-	if (time_rounds(&lanes) && lanes.method->latency)
-		latency_measure(&lanes);
+	if (time_rounds(&batch) && batch.method->latency)
+		latency_measure(&batch);
 }

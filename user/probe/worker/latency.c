@@ -10,64 +10,66 @@
 #define CHASE_BYTES (2 * MIB) /* one GPU page, so that TLB misses stay out of it */
 #define CHASE_ALIGNMENT 128
 
-static struct chase *chase_of(const struct lane *lane)
+static struct chase *chase_of(const struct copy *copy)
 {
-	return &lane->actor->desk->chases[lane->track - lane->actor->tracks];
+	return &copy->actor->control->chases[copy->timed - copy->actor->flow_streams];
 }
 
 /* A GPU's chases take turns on one stream, and all are over before the load is. */
-static void queue_chase(const struct lane *lane, double window_ms)
+static void queue_chase(const struct copy *copy, double window_ms)
 {
-	const struct buffer *far = lane->leg->op == OP_READ ? &lane->source : &lane->destination;
-	const struct device *actor = lane->actor;
+	const struct buffer *far =
+		copy->transfer->op == OP_READ ? &copy->source : &copy->destination;
+	const struct device *actor = copy->actor;
 	size_t reach = CHASE_BYTES;
 
 	while (reach > far->size)
 		reach /= 2;
-	*chase_of(lane) = (struct chase){};
+	*chase_of(copy) = (struct chase){};
 	if (actor->has_kernels)
-		device_launch(actor, KERNEL_CHASE, 0, actor->stream,
-			      (uint64_t[]){ far->base, reach - CHASE_ALIGNMENT,
-					    (uint64_t)(0.8e6 * window_ms) / actor->tracks_taken,
-					    (uintptr_t)chase_of(lane) });
+		device_launch(
+			actor, KERNEL_CHASE, 0, actor->stream,
+			(uint64_t[]){ far->base, reach - CHASE_ALIGNMENT,
+				      (uint64_t)(0.8e6 * window_ms) / actor->flow_stream_count,
+				      (uintptr_t)chase_of(copy) });
 }
 
-static void time_reads(const struct lanes *lanes)
+static void time_reads(const struct batch *batch)
 {
-	round_hold(lanes);
-	if (lanes->count > 1)
-		round_queue(lanes, 0);
-	for_each(lane, lanes->lane, lanes->count)
-		queue_chase(lane, lanes->method->window_ms);
-	round_release(lanes);
-	round_finish(lanes);
-	if (!round_check(lanes))
+	round_hold(batch);
+	if (batch->count > 1)
+		round_queue(batch, 0);
+	for_each(copy, batch->copies, batch->count)
+		queue_chase(copy, batch->method->window_ms);
+	round_release(batch);
+	round_finish(batch);
+	if (!round_check(batch))
 		return;
 
-	for_each(lane, lanes->lane, lanes->count) {
-		const struct chase *chase = chase_of(lane);
+	for_each(copy, batch->copies, batch->count) {
+		const struct chase *chase = chase_of(copy);
 
 		if (chase->reads)
-			lane->leg->latency_us =
+			copy->transfer->latency_us =
 				(double)chase->nanoseconds / (double)chase->reads / 1e3;
 	}
 }
 
-static void time_tiny_copies(const struct lanes *lanes)
+static void time_tiny_copies(const struct batch *batch)
 {
-	lanes->lane->passes = TINY_COPIES;
-	round_hold(lanes);
-	round_queue(lanes, TINY_BYTES);
-	round_release(lanes);
-	round_finish(lanes);
-	if (round_check(lanes))
-		lanes->lane->leg->latency_us = 1e3 * round_pass_ms(lanes->lane);
+	batch->copies->passes = TINY_COPIES;
+	round_hold(batch);
+	round_queue(batch, TINY_BYTES);
+	round_release(batch);
+	round_finish(batch);
+	if (round_check(batch))
+		batch->copies->transfer->latency_us = 1e3 * round_pass_ms(batch->copies);
 }
 
-void latency_measure(const struct lanes *lanes)
+void latency_measure(const struct batch *batch)
 {
-	if (lanes->count == 1 && lanes->lane->leg->engine == ENGINE_CE)
-		time_tiny_copies(lanes);
+	if (batch->count == 1 && batch->copies->transfer->engine == ENGINE_CE)
+		time_tiny_copies(batch);
 	else
-		time_reads(lanes);
+		time_reads(batch);
 }

@@ -5,17 +5,17 @@
 #include "probe/worker/libcuda.h"
 
 struct libcuda libcuda;
-_Thread_local struct failure cu_failure;
+_Thread_local struct cu_error cu_last_error;
 
 void cu_fail(cu_result code, const char *format, ...)
 {
 	va_list args;
 
-	if (cu_failure.code)
+	if (cu_last_error.code)
 		return;
-	cu_failure.code = code;
+	cu_last_error.code = code;
 	va_start(args, format);
-	vsnprintf(cu_failure.text, sizeof(cu_failure.text), format, args);
+	vsnprintf(cu_last_error.text, sizeof(cu_last_error.text), format, args);
 	va_end(args);
 }
 
@@ -30,11 +30,11 @@ bool cu_check(const char *call, cu_result result)
 	return false;
 }
 
-struct failure cu_recover(void)
+struct cu_error cu_recover(void)
 {
-	struct failure failure = cu_failure;
+	struct cu_error failure = cu_last_error;
 
-	cu_failure = (struct failure){};
+	cu_last_error = (struct cu_error){};
 	return failure;
 }
 
@@ -60,5 +60,5 @@ bool libcuda_load(void)
 	}
 #define FIND(name, ...) libcuda.name = find(library, #name);
 	LIBCUDA_CALLS(FIND)
-	return !cu_failure.code;
+	return !cu_last_error.code;
 }

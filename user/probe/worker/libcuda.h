@@ -82,19 +82,19 @@ struct libcuda {
 extern struct libcuda libcuda;
 
 /* This thread's first failure. */
-extern _Thread_local struct failure cu_failure;
+extern _Thread_local struct cu_error cu_last_error;
 
 /*
  * Makes a call unless one has failed before, and is true if none has. As with a stdio stream, a
  * run of calls needs one test at its end.
  */
-#define CU(name, ...) cu_check(#name, cu_failure.code ?: libcuda.name(__VA_ARGS__))
+#define CU(name, ...) cu_check(#name, cu_last_error.code ?: libcuda.name(__VA_ARGS__))
 
 bool cu_check(const char *call, cu_result result);
 void cu_fail(cu_result code, const char *format, ...) _printf_(2, 3);
 
 /* Returns the failure, if any, and lets calls be made again. */
-struct failure cu_recover(void);
+struct cu_error cu_recover(void);
 
 /* False, with a failure, if the library or one of its calls is missing. */
 bool libcuda_load(void);

@@ -9,16 +9,17 @@ static bool needed(const struct mailbox *mailbox, int a, int b)
 {
 	if (mailbox->method.mode == MODE_STAGED)
 		return false;
-	for_each(leg, mailbox->legs, mailbox->leg_count)
-		if ((leg->from == a && leg->to == b) || (leg->from == b && leg->to == a))
+	for_each(transfer, mailbox->transfers, mailbox->transfer_count)
+		if ((transfer->from == a && transfer->to == b) ||
+		    (transfer->from == b && transfer->to == a))
 			return true;
 	return false;
 }
 
 static void release_unneeded(const struct mailbox *mailbox)
 {
-	for (int from = 0; from < (int)mailbox->card_count; from++)
-		for (int to = 0; to < (int)mailbox->card_count; to++) {
+	for (int from = 0; from < (int)mailbox->gpu_count; from++)
+		for (int to = 0; to < (int)mailbox->gpu_count; to++) {
 			struct device *device = device_at(from);
 
 			if (!device->maps[to] || needed(mailbox, from, to))
@@ -30,8 +31,8 @@ static void release_unneeded(const struct mailbox *mailbox)
 		}
 }
 
-/* Failing to map leaves the contexts usable, so it is the leg's failure and not the worker's. */
-static struct failure map(int from, int to)
+/* Failing to map leaves the contexts usable, so it is the flow's failure and not the worker's. */
+static struct cu_error map(int from, int to)
 {
 	struct device *device = device_at(from);
 
@@ -46,17 +47,17 @@ static struct failure map(int from, int to)
 bool peers_map(struct mailbox *mailbox)
 {
 	release_unneeded(mailbox);
-	if (cu_failure.code)
+	if (cu_last_error.code)
 		return false;
-	for_each(leg, mailbox->legs, mailbox->leg_count) {
-		if (leg->to == HOST_SLOT || mailbox->method.mode == MODE_STAGED)
+	for_each(transfer, mailbox->transfers, mailbox->transfer_count) {
+		if (transfer->to == HOST_SLOT || mailbox->method.mode == MODE_STAGED)
 			continue;
-		leg->map_failure = map(leg->from, leg->to);
-		if (leg->map_failure.code)
+		transfer->map_error = map(transfer->from, transfer->to);
+		if (transfer->map_error.code)
 			return false;
 		/* If the way back fails, its own test will say so. */
-		if (mailbox->cards[leg->to].facts.peers[leg->from].access == TRI_YES)
-			map(leg->to, leg->from);
+		if (mailbox->gpus[transfer->to].facts.peers[transfer->from].access == TRI_YES)
+			map(transfer->to, transfer->from);
 	}
 	return true;
 }

@@ -11,100 +11,100 @@ static void hold(const struct device *device, cu_stream stream)
 	if (device->has_kernels)
 		device_launch(
 			device, KERNEL_GATE, 0, stream,
-			(uint64_t[4]){ (uintptr_t)&device->desk->gate_open, GATE_NANOSECONDS });
+			(uint64_t[4]){ (uintptr_t)&device->control->gate_open, GATE_NANOSECONDS });
 }
 
-void round_hold(const struct lanes *lanes)
+void round_hold(const struct batch *batch)
 {
 	worker_note("moving data");
-	for (size_t i = 0; i < lanes->device_count; i++) {
-		lanes->devices[i]->desk->gate_open = 0;
-		hold(lanes->devices[i], lanes->devices[i]->stream);
+	for (size_t i = 0; i < batch->device_count; i++) {
+		batch->devices[i]->control->gate_open = 0;
+		hold(batch->devices[i], batch->devices[i]->stream);
 	}
-	for_each(lane, lanes->lane, lanes->count)
-		hold(lane->actor, lane->track->stream);
+	for_each(copy, batch->copies, batch->count)
+		hold(copy->actor, copy->timed->stream);
 }
 
 /* Kernels on one GPU split its multiprocessors, so that all of them are resident at once. */
-static void push(const struct lane *lane, enum mode mode, cu_pointer to, unsigned int passes)
+static void push(const struct copy *copy, enum mode mode, cu_pointer to, unsigned int passes)
 {
-	cu_pointer from = lane->source.base + lane->shift;
-	const struct device *actor = lane->actor;
-	cu_stream stream = lane->track->stream;
+	cu_pointer from = copy->source.base + copy->shift;
+	const struct device *actor = copy->actor;
+	cu_stream stream = copy->timed->stream;
 
-	if (lane->leg->engine == ENGINE_SM) {
+	if (copy->transfer->engine == ENGINE_SM) {
 		device_launch(actor, KERNEL_COPY,
-			      MAX(1, actor->multiprocessors / actor->tracks_taken), stream,
-			      (uint64_t[]){ to, from, lane->bytes, passes });
+			      MAX(1, actor->multiprocessors / actor->flow_stream_count), stream,
+			      (uint64_t[]){ to, from, copy->bytes, passes });
 		return;
 	}
 	while (passes--)
 		if (mode == MODE_STAGED)
-			CU(cuMemcpyPeerAsync, to, lane->destination.owner->context, from,
-			   lane->source.owner->context, lane->bytes, stream);
+			CU(cuMemcpyPeerAsync, to, copy->destination.owner->context, from,
+			   copy->source.owner->context, copy->bytes, stream);
 		else
-			CU(cuMemcpyAsync, to, from, lane->bytes, stream);
+			CU(cuMemcpyAsync, to, from, copy->bytes, stream);
 }
 
-void round_queue(const struct lanes *lanes, size_t size)
+void round_queue(const struct batch *batch, size_t size)
 {
-	for_each(lane, lanes->lane, lanes->count) {
-		const struct track *track = lane->track;
-		enum mode mode = lanes->method->mode;
+	for_each(copy, batch->copies, batch->count) {
+		const struct timed_stream *timed = copy->timed;
+		enum mode mode = batch->method->mode;
 
-		lane->bytes = size ? size : lane->destination.size;
-		device_enter(lane->actor);
+		copy->bytes = size ? size : copy->destination.size;
+		device_enter(copy->actor);
 		/* An untimed pass gets a lone flow's engine going, with the last round's data. */
-		if (lanes->count == 1 && lane->pass_ms > 0)
-			push(lane, mode, lane->destination.base, 1);
-		lane->shift = ROUND_SHIFT - lane->shift;
-		CU(cuEventRecord, track->start, track->stream);
-		push(lane, mode, lane->destination.base, lane->passes);
-		CU(cuEventRecord, track->end, track->stream);
-		if (lane->tail)
-			push(lane, mode, lane->spare, lane->tail);
+		if (batch->count == 1 && copy->pass_ms > 0)
+			push(copy, mode, copy->destination.base, 1);
+		copy->shift = ROUND_SHIFT - copy->shift;
+		CU(cuEventRecord, timed->start, timed->stream);
+		push(copy, mode, copy->destination.base, copy->passes);
+		CU(cuEventRecord, timed->end, timed->stream);
+		if (copy->tail)
+			push(copy, mode, copy->spare, copy->tail);
 	}
 }
 
-void round_release(const struct lanes *lanes)
+void round_release(const struct batch *batch)
 {
-	for_each(device, lanes->devices, lanes->device_count)
-		(*device)->desk->gate_open = 1;
+	for_each(device, batch->devices, batch->device_count)
+		(*device)->control->gate_open = 1;
 }
 
-void round_finish(const struct lanes *lanes)
+void round_finish(const struct batch *batch)
 {
-	for_each(lane, lanes->lane, lanes->count)
-		device_wait(lane->actor, lane->track->stream);
-	for_each(device, lanes->devices, lanes->device_count)
+	for_each(copy, batch->copies, batch->count)
+		device_wait(copy->actor, copy->timed->stream);
+	for_each(device, batch->devices, batch->device_count)
 		device_wait(*device, (*device)->stream);
 }
 
-bool round_check(const struct lanes *lanes)
+bool round_check(const struct batch *batch)
 {
 	bool intact = true;
 
-	if (cu_failure.code)
+	if (cu_last_error.code)
 		return false;
-	for_each(lane, lanes->lane, lanes->count) {
-		struct buffer written = { lane->destination.owner, lane->destination.base,
-					  lane->bytes };
-		struct leg *leg = lane->leg;
+	for_each(copy, batch->copies, batch->count) {
+		struct buffer written = { copy->destination.owner, copy->destination.base,
+					  copy->bytes };
+		struct transfer *transfer = copy->transfer;
 
 		worker_note("checking the data");
-		leg->words = lane->bytes / sizeof(uint64_t);
-		leg->tally = buffer_check(&written, pattern_at(lane->seed, lane->shift));
-		leg->intact = tri_of(leg->tally.good == leg->words);
-		intact &= leg->intact == TRI_YES;
+		transfer->words = copy->bytes / sizeof(uint64_t);
+		transfer->tally = buffer_check(&written, pattern_at(copy->seed, copy->shift));
+		transfer->intact = tri_of(transfer->tally.good == transfer->words);
+		intact &= transfer->intact == TRI_YES;
 	}
-	return intact && !cu_failure.code;
+	return intact && !cu_last_error.code;
 }
 
-double round_pass_ms(const struct lane *lane)
+double round_pass_ms(const struct copy *copy)
 {
 	float ms = 0;
 
-	device_enter(lane->actor);
-	CU(cuEventElapsedTime, &ms, lane->track->start, lane->track->end);
-	return (double)ms / lane->passes;
+	device_enter(copy->actor);
+	CU(cuEventElapsedTime, &ms, copy->timed->start, copy->timed->end);
+	return (double)ms / copy->passes;
 }

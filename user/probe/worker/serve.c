@@ -13,19 +13,19 @@ void worker_note(const char *doing)
 	send(parent, doing, strlen(doing) + 1, MSG_NOSIGNAL);
 }
 
-struct card *worker_card(struct mailbox *mailbox, const char *id)
+struct gpu_entry *worker_entry(struct mailbox *mailbox, const char *id)
 {
 	struct address address;
 
 	if (!address_parse(id, &address))
 		return NULL;
-	for_each(card, mailbox->cards, mailbox->card_count)
-		if (address_key(card->facts.address) == address_key(address))
-			return card;
-	if (mailbox->card_count == GPU_MAX)
+	for_each(entry, mailbox->gpus, mailbox->gpu_count)
+		if (address_key(entry->facts.address) == address_key(address))
+			return entry;
+	if (mailbox->gpu_count == GPU_MAX)
 		return NULL;
-	mailbox->cards[mailbox->card_count].facts.address = address;
-	return &mailbox->cards[mailbox->card_count++];
+	mailbox->gpus[mailbox->gpu_count].facts.address = address;
+	return &mailbox->gpus[mailbox->gpu_count++];
 }
 
 /* Blocking launches would wait at each gate. Eager loading only makes a context larger. */
@@ -43,12 +43,12 @@ static void set_environment(const struct mailbox *mailbox)
 /* A GPU that hung the last worker could hang this one's cuInit. */
 static void hide_given_up(const struct mailbox *mailbox)
 {
-	static char list[GPU_MAX * sizeof(mailbox->cards->uuid) + 1];
+	static char list[GPU_MAX * sizeof(mailbox->gpus->uuid) + 1];
 	char *end = list;
 
-	for_each(card, mailbox->cards, mailbox->card_count)
-		if (card->uuid[0])
-			end = stpcpy(stpcpy(end, end == list ? "" : ","), card->uuid);
+	for_each(entry, mailbox->gpus, mailbox->gpu_count)
+		if (entry->uuid[0])
+			end = stpcpy(stpcpy(end, end == list ? "" : ","), entry->uuid);
 	setenv("CUDA_VISIBLE_DEVICES", list, 1);
 }
 
@@ -97,9 +97,9 @@ static void resume(struct mailbox *mailbox)
 static void read_counters(struct mailbox *mailbox)
 {
 	worker_note("reading the error counters");
-	for_each(card, mailbox->cards, mailbox->card_count)
-		if (card->wanted)
-			nvml_read_counters(card, nvml_device_of(card));
+	for_each(entry, mailbox->gpus, mailbox->gpu_count)
+		if (entry->wanted)
+			nvml_read_counters(entry, nvml_device_of(entry));
 }
 
 void worker_serve(struct mailbox *mailbox, int socket)
@@ -115,7 +115,7 @@ void worker_serve(struct mailbox *mailbox, int socket)
 	set_environment(mailbox);
 	while (recv(socket, &order, sizeof(order), 0) > 0) {
 		orders[order](mailbox);
-		mailbox->failure = cu_recover();
+		mailbox->error = cu_recover();
 		worker_note("");
 	}
 }

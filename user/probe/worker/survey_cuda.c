@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: MIT
 /* What CUDA says without a context. Its order of GPUs is its own, so all is joined on addresses. */
 #include <stdio.h>
-
 #include <stdlib.h>
 
 #include "probe/worker/worker.h"
 
 struct listed {
-	struct card *card;
+	struct gpu_entry *entry;
 	int device;
 };
 
@@ -23,20 +22,20 @@ static size_t list_devices(struct mailbox *mailbox, struct listed list[static GP
 
 		CU(cuDeviceGet, &device, ordinal);
 		CU(cuDeviceGetPCIBusId, id, sizeof(id), device);
-		list[listed] = (struct listed){ worker_card(mailbox, id), device };
-		listed += list[listed].card != NULL;
+		list[listed] = (struct listed){ worker_entry(mailbox, id), device };
+		listed += list[listed].entry != NULL;
 	}
 	return listed;
 }
 
-int cuda_device_of(struct mailbox *mailbox, const struct card *card)
+int cuda_device_of(struct mailbox *mailbox, const struct gpu_entry *entry)
 {
 	struct listed list[GPU_MAX];
 	size_t count = list_devices(mailbox, list);
 
-	for_each(entry, list, count)
-		if (entry->card == card)
-			return entry->device;
+	for_each(item, list, count)
+		if (item->entry == entry)
+			return item->device;
 	cu_fail(CU_INVALID_DEVICE, "CUDA no longer lists it");
 	return 0;
 }
@@ -52,23 +51,28 @@ static void spell_uuid(char *text, const cu_uuid *uuid)
 	}
 }
 
-static void ask_device(struct card *card, int device)
+static enum compute_mode compute_mode_of(int attribute)
 {
-	struct gpu *gpu = &card->facts;
+	if (attribute == CU_MODE_SHARED)
+		return COMPUTE_SHARED;
+	return attribute == CU_MODE_PROHIBITED ? COMPUTE_PROHIBITED : COMPUTE_EXCLUSIVE;
+}
+
+static void ask_device(struct gpu_entry *entry, int device)
+{
+	struct gpu *gpu = &entry->facts;
 	cu_uuid uuid;
 	int value;
 
 	gpu->visible = TRI_YES;
-	if (!card->name[0])
-		libcuda.cuDeviceGetName(card->name, sizeof(card->name), device);
+	if (!entry->name[0])
+		libcuda.cuDeviceGetName(entry->name, sizeof(entry->name), device);
 	if (gpu->mig != TRI_YES && !libcuda.cuDeviceGetUuid(&uuid, device))
-		spell_uuid(card->uuid, &uuid);
+		spell_uuid(entry->uuid, &uuid);
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_COPY_ENGINES, device))
 		gpu->copy_engines = value;
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_COMPUTE_MODE, device))
-		gpu->compute_mode = value == CU_MODE_SHARED	? COMPUTE_SHARED :
-				    value == CU_MODE_PROHIBITED ? COMPUTE_PROHIBITED :
-								  COMPUTE_EXCLUSIVE;
+		gpu->compute_mode = compute_mode_of(value);
 }
 
 /* CUDA reads CUDA_VISIBLE_DEVICES as far as the first item that is none of its @count GPUs. */
@@ -93,17 +97,17 @@ static bool variable_hides_some(size_t count)
 }
 
 /* NVML ignores the variable, so a GPU that it lacks as well is not hidden by it. */
-static enum hiding hiding_of(const struct mailbox *mailbox, const struct card *card)
+static enum hiding hiding_of(const struct mailbox *mailbox, const struct gpu_entry *entry)
 {
 	size_t listed = 0;
 
-	if (card->facts.hidden_by)
-		return card->facts.hidden_by;
-	for_each(other, mailbox->cards, mailbox->card_count)
+	if (entry->facts.hidden_by)
+		return entry->facts.hidden_by;
+	for_each(other, mailbox->gpus, mailbox->gpu_count)
 		listed += other->nvml_lists;
-	if (listed && !card->nvml_lists)
+	if (listed && !entry->nvml_lists)
 		return HIDING_NONE;
-	if (variable_hides_some(listed ? listed : mailbox->card_count))
+	if (variable_hides_some(listed ? listed : mailbox->gpu_count))
 		return HIDING_VARIABLE;
 	return HIDING_NONE;
 }
@@ -114,15 +118,15 @@ static enum hiding hiding_of(const struct mailbox *mailbox, const struct card *c
  */
 static void judge_unlisted(struct mailbox *mailbox, size_t slot)
 {
-	struct gpu *gpu = &mailbox->cards[slot].facts;
+	struct gpu *gpu = &mailbox->gpus[slot].facts;
 
 	if (gpu->visible != TRI_YES && gpu->mig != TRI_YES && gpu->lost != TRI_YES) {
 		gpu->visible = TRI_NO;
-		gpu->hidden_by = hiding_of(mailbox, &mailbox->cards[slot]);
+		gpu->hidden_by = hiding_of(mailbox, &mailbox->gpus[slot]);
 	}
-	for (size_t other = 0; gpu->mig == TRI_YES && other < mailbox->card_count; other++)
+	for (size_t other = 0; gpu->mig == TRI_YES && other < mailbox->gpu_count; other++)
 		if (other != slot && gpu->peers[other].access == TRI_UNKNOWN)
-			gpu->peers[other].access = mailbox->cards[other].facts.peers[slot].access =
+			gpu->peers[other].access = mailbox->gpus[other].facts.peers[slot].access =
 				TRI_NO;
 }
 
@@ -132,32 +136,32 @@ void survey_cuda(struct mailbox *mailbox)
 	size_t count = list_devices(mailbox, list);
 	int can;
 
-	if (cu_failure.code)
+	if (cu_last_error.code)
 		return;
 	for_each(from, list, count) {
 		worker_note("asking CUDA about peer access");
-		ask_device(from->card, from->device);
+		ask_device(from->entry, from->device);
 		for_each(to, list, count)
-			if (to->card != from->card &&
+			if (to->entry != from->entry &&
 			    !libcuda.cuDeviceCanAccessPeer(&can, from->device, to->device))
-				from->card->facts.peers[to->card - mailbox->cards].access =
+				from->entry->facts.peers[to->entry - mailbox->gpus].access =
 					tri_of(can);
 	}
-	for (size_t slot = 0; slot < mailbox->card_count; slot++)
+	for (size_t slot = 0; slot < mailbox->gpu_count; slot++)
 		judge_unlisted(mailbox, slot);
 }
 
 /* If NVML has no GPU either, the driver is out of reach, which says nothing of any one GPU. */
 void survey_no_device(struct mailbox *mailbox)
 {
-	bool meant = mailbox->card_count > 0, listed = false;
+	bool meant = mailbox->gpu_count > 0, listed = false;
 
-	for_each(card, mailbox->cards, mailbox->card_count) {
-		meant &= hiding_of(mailbox, card) != HIDING_NONE;
-		listed |= card->nvml_lists;
+	for_each(entry, mailbox->gpus, mailbox->gpu_count) {
+		meant &= hiding_of(mailbox, entry) != HIDING_NONE;
+		listed |= entry->nvml_lists;
 	}
 	if (meant || listed)
-		for (size_t slot = 0; slot < mailbox->card_count; slot++)
+		for (size_t slot = 0; slot < mailbox->gpu_count; slot++)
 			judge_unlisted(mailbox, slot);
 	if (!meant)
 		cu_check("cuInit", CU_NO_DEVICE);

@@ -21,15 +21,15 @@ static void count_remote(struct mailbox *mailbox, struct gpu *gpu, nvml_device d
 	    NVML(nvmlDeviceGetNvLinkRemotePciInfo_v2, device, link, &pci) != NV_OK ||
 	    !address_parse(pci.id, &remote))
 		return;
-	for (size_t slot = 0; slot < mailbox->card_count; slot++)
-		if (address_key(mailbox->cards[slot].facts.address) == address_key(remote))
+	for (size_t slot = 0; slot < mailbox->gpu_count; slot++)
+		if (address_key(mailbox->gpus[slot].facts.address) == address_key(remote))
 			gpu->peers[slot].nvlinks++;
 }
 
 /* A link that the GPU lacks is "not supported", and one past the last is a bad argument. */
-void nvlink_ask_links(struct mailbox *mailbox, struct card *card, nvml_device device)
+void nvlink_ask_links(struct mailbox *mailbox, struct gpu_entry *entry, nvml_device device)
 {
-	struct gpu *gpu = &card->facts;
+	struct gpu *gpu = &entry->facts;
 
 	for (unsigned int link = 0; link < NVLINKS_MAX; link++) {
 		unsigned int active = 0;
@@ -70,14 +70,14 @@ static struct opt read_counter(const struct gpu *gpu, nvml_device device, unsign
 }
 
 /* Blackwell's links count in a new way. */
-void nvlink_read_counters(struct card *card, nvml_device device)
+void nvlink_read_counters(struct gpu_entry *entry, nvml_device device)
 {
-	const struct gpu *gpu = &card->facts;
+	const struct gpu *gpu = &entry->facts;
 
 	if (!gpu->nvlinks.value)
 		return;
-	card->counters.nvlink_replays =
+	entry->counters.nvlink_replays =
 		read_counter(gpu, device, NV_NVLINK_REPLAYS, NV_NVLINK_BAD_PACKETS);
-	card->counters.nvlink_recoveries =
+	entry->counters.nvlink_recoveries =
 		read_counter(gpu, device, NV_NVLINK_RECOVERIES, NV_NVLINK_RECOVERY_EVENTS);
 }

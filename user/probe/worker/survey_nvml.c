@@ -18,27 +18,27 @@ static enum tri feature(nvml_result result, const unsigned int *enabled)
 	return result == NV_NOT_SUPPORTED ? TRI_NO : TRI_UNKNOWN;
 }
 
-nvml_device nvml_device_of(struct card *card)
+nvml_device nvml_device_of(struct gpu_entry *entry)
 {
 	char id[ADDRESS_SIZE];
 	nvml_device device = NULL;
 	nvml_result result = NVML(nvmlDeviceGetHandleByPciBusId_v2,
-				  address_format(card->facts.address, id), &device);
+				  address_format(entry->facts.address, id), &device);
 
 	if (result == NV_GPU_IS_LOST)
-		card->facts.lost = TRI_YES;
+		entry->facts.lost = TRI_YES;
 	return result == NV_OK ? device : NULL;
 }
 
-void nvml_read_counters(struct card *card, nvml_device device)
+void nvml_read_counters(struct gpu_entry *entry, nvml_device device)
 {
 	unsigned int count;
 
 	if (!device)
 		return;
 	if (NVML(nvmlDeviceGetPcieReplayCounter, device, &count) == NV_OK)
-		card->counters.replays = opt_of(count);
-	nvlink_read_counters(card, device);
+		entry->counters.replays = opt_of(count);
+	nvlink_read_counters(entry, device);
 }
 
 struct link nvml_read_link(nvml_device device)
@@ -171,20 +171,20 @@ static void ask_pair(struct peer *peer, nvml_device from, nvml_device to)
 		peer->nvlink = tri_of(nvlink == P2P_OK);
 }
 
-static void ask_gpu(struct mailbox *mailbox, struct card *card, nvml_device device)
+static void ask_gpu(struct mailbox *mailbox, struct gpu_entry *entry, nvml_device device)
 {
-	struct gpu *gpu = &card->facts;
+	struct gpu *gpu = &entry->facts;
 	char id[ADDRESS_SIZE], note[NOTE_SIZE];
 
 	snprintf(note, sizeof(note), "asking NVML about %s", address_format(gpu->address, id));
 	worker_note(note);
-	NVML(nvmlDeviceGetName, device, card->name, sizeof(card->name));
+	NVML(nvmlDeviceGetName, device, entry->name, sizeof(entry->name));
 	ask_modes(gpu, device);
 	gpu->busy = ask_busy(gpu, device, ask_memory(gpu, device));
-	nvlink_ask_links(mailbox, card, device);
+	nvlink_ask_links(mailbox, entry, device);
 	ask_fabric(gpu, device);
-	nvml_read_counters(card, device);
-	card->nvml_lists = true;
+	nvml_read_counters(entry, device);
+	entry->nvml_lists = true;
 }
 
 static enum tri ask_confidential(void)
@@ -206,7 +206,7 @@ static void add_unseen(struct mailbox *mailbox)
 		worker_note("asking NVML for its GPUs");
 		if (NVML(nvmlDeviceGetHandleByIndex_v2, index, &device) == NV_OK &&
 		    NVML(nvmlDeviceGetPciInfo_v3, device, &pci) == NV_OK)
-			worker_card(mailbox, pci.id);
+			worker_entry(mailbox, pci.id);
 	}
 }
 
@@ -217,16 +217,16 @@ void survey_nvml(struct mailbox *mailbox)
 	NVML(nvmlSystemGetDriverVersion, mailbox->driver_version, sizeof(mailbox->driver_version));
 	mailbox->confidential = ask_confidential();
 	add_unseen(mailbox);
-	for (size_t slot = 0; slot < mailbox->card_count; slot++) {
-		devices[slot] = nvml_device_of(&mailbox->cards[slot]);
+	for (size_t slot = 0; slot < mailbox->gpu_count; slot++) {
+		devices[slot] = nvml_device_of(&mailbox->gpus[slot]);
 		if (devices[slot])
-			ask_gpu(mailbox, &mailbox->cards[slot], devices[slot]);
+			ask_gpu(mailbox, &mailbox->gpus[slot], devices[slot]);
 	}
-	for (size_t from = 0; from < mailbox->card_count; from++) {
-		struct gpu *gpu = &mailbox->cards[from].facts;
+	for (size_t from = 0; from < mailbox->gpu_count; from++) {
+		struct gpu *gpu = &mailbox->gpus[from].facts;
 
 		worker_note("asking NVML about peer access");
-		for (size_t to = 0; devices[from] && to < mailbox->card_count; to++)
+		for (size_t to = 0; devices[from] && to < mailbox->gpu_count; to++)
 			if (devices[to] && to != from)
 				ask_pair(&gpu->peers[to], devices[from], devices[to]);
 	}

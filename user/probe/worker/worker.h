@@ -8,20 +8,20 @@
 /* Tells the parent what comes next, in words that follow "while", and so renews the deadline. */
 void worker_note(const char *doing);
 
-/* The card at the address that @id spells, made if it is new; NULL if @id is no address. */
-struct card *worker_card(struct mailbox *mailbox, const char *id);
+/* The entry at the address that @id spells, made if it is new; NULL if @id is no address. */
+struct gpu_entry *worker_entry(struct mailbox *mailbox, const char *id);
 
 /* survey_nvml.c */
 void survey_nvml(struct mailbox *mailbox);
-nvml_device nvml_device_of(struct card *card); /* NULL if NVML has none */
-void nvml_read_counters(struct card *card, nvml_device device);
+nvml_device nvml_device_of(struct gpu_entry *entry); /* NULL if NVML has none */
+void nvml_read_counters(struct gpu_entry *entry, nvml_device device);
 struct link nvml_read_link(nvml_device device);
 
 /* survey_nvlink.c */
-void nvlink_ask_links(struct mailbox *mailbox, struct card *card, nvml_device device);
-void nvlink_read_counters(struct card *card, nvml_device device);
+void nvlink_ask_links(struct mailbox *mailbox, struct gpu_entry *entry, nvml_device device);
+void nvlink_read_counters(struct gpu_entry *entry, nvml_device device);
 
 /* survey_cuda.c */
 void survey_cuda(struct mailbox *mailbox);
 void survey_no_device(struct mailbox *mailbox); /* cuInit has found no GPU */
-int cuda_device_of(struct mailbox *mailbox, const struct card *card);
+int cuda_device_of(struct mailbox *mailbox, const struct gpu_entry *entry);
