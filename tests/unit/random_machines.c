@@ -279,12 +279,35 @@ static void the_fix_is_enough_and_no_more(void **state)
 	assert_true(fixes > 100);
 }
 
+/* The pairs of the copy are its own, and the original is left as it was. */
+static void an_edited_copy_stands_apart(void **state)
+{
+	for (unsigned int seed = 0; seed < MACHINES / 10; seed++) {
+		_cleanup_(snapshot_release) struct snapshot snap = {}, copy = {};
+		_cleanup_(diagnosis_release) struct diagnosis diag = {};
+
+		build(&snap, seed, true);
+		snapshot_add_measurement(&snap)->flow =
+			(struct flow){ &snap.gpus[0]->endpoint, &endpoint_host };
+		analyze(&diag, &snap);
+		snapshot_copy(&copy, &snap);
+		assert_ptr_equal(copy.measurements->flow.from->gpu, copy.gpus[0]);
+		assert_ptr_equal(copy.measurements->flow.to, &endpoint_host);
+		assert_ptr_not_equal(copy.gpus[0]->fn->parent, snap.gpus[0]->fn->parent);
+		if (diag.fix)
+			snapshot_edit(&copy, &diag.fix->edits);
+		assert_false(any_detour(&copy));
+		assert_int_equal(any_detour(&snap), diag.fix != NULL);
+	}
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(routes_match_the_simulation),
 		cmocka_unit_test(verdicts_follow_from_routes),
 		cmocka_unit_test(the_fix_is_enough_and_no_more),
+		cmocka_unit_test(an_edited_copy_stands_apart),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

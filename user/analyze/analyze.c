@@ -43,7 +43,7 @@ static void order_findings(struct diagnosis *diag)
 					*finding;
 }
 
-void analyze(struct diagnosis *diag, const struct snapshot *snap)
+static void diagnose(struct diagnosis *diag, const struct snapshot *snap)
 {
 	diag->snap = snap;
 	pairs_make(diag);
@@ -52,7 +52,25 @@ void analyze(struct diagnosis *diag, const struct snapshot *snap)
 	diag->acs_obstructs = acs_obstructs(diag);
 
 	checks_run(diag);
+}
+
+static void try_fix(struct diagnosis *diag)
+{
+	_cleanup_(snapshot_release) struct snapshot fixed = {};
+	_cleanup_(diagnosis_release) struct diagnosis after = {};
+
+	snapshot_copy(&fixed, diag->snap);
+	snapshot_edit(&fixed, &diag->fix->edits);
+	diagnose(&after, &fixed);
+	fix_tell_outcome(diag, &after);
+}
+
+void analyze(struct diagnosis *diag, const struct snapshot *snap)
+{
+	diagnose(diag, snap);
 	fix_make(diag);
+	if (diag->fix)
+		try_fix(diag);
 	islands_find(diag);
 	excuse_out_of_scope(diag);
 	if (snap->baseline) {

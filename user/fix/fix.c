@@ -99,19 +99,20 @@ static bool withhold_for(struct diagnosis *diag, const struct hazard *hazard,
 	return true;
 }
 
-/* All three go together: clearing ReqRedir under EgressCtrl would turn a detour into a block. */
-static const char *setpci(struct pool *pool, const struct function *port, uint16_t value)
+static const char *setpci(struct pool *pool, const struct edit *edit, uint16_t value)
 {
-	return pool_printf(pool, "setpci -s %s ECAP_ACS+6.w=%04x:%04x", port->id,
-			   value & ACS_DETOURS, ACS_DETOURS);
+	return pool_printf(pool, "setpci -s %s ECAP_ACS+6.w=%04x:%04x", edit->fn->id,
+			   value & edit->mask, edit->mask);
 }
 
-static void add_commands(struct diagnosis *diag, struct fix *fix, const struct ports *ports)
+static void add_commands(struct diagnosis *diag, struct fix *fix)
 {
-	for_each(port, ports->item, ports->count) {
-		strings_add(&diag->pool, &fix->commands, setpci(&diag->pool, *port, 0));
+	for_each(edit, fix->edits.item, fix->edits.count) {
+		if (edit->kind != EDIT_ACS)
+			continue;
+		strings_add(&diag->pool, &fix->commands, setpci(&diag->pool, edit, edit->value));
 		strings_add(&diag->pool, &fix->undo,
-			    setpci(&diag->pool, *port, (*port)->acs.control));
+			    setpci(&diag->pool, edit, edit->fn->acs.control));
 	}
 	if (diag->snap->system.lockdown == TRI_YES)
 		fix->commands_caveat = "This kernel is in lockdown and will refuse setpci: use the "
@@ -133,6 +134,8 @@ static const char *add_iommu_step(struct diagnosis *diag, struct fix *fix, struc
 				"The IOMMU translates, so clearing ACS alone gains nothing. Take "
 				"both steps: boot with %s, and clear ACS as below.",
 				option);
+			edits_add(&diag->pool, &fix->edits,
+				  (struct edit){ EDIT_IOMMU, .iommu = IOMMU_IDENTITY });
 			return option;
 		}
 		if ((*pair)->iommu == IOMMU_ACTIVE)
@@ -144,42 +147,25 @@ static const char *add_iommu_step(struct diagnosis *diag, struct fix *fix, struc
 	return NULL;
 }
 
-/* Runs the link model on a copy of the pairs, in which those that the fix frees are direct. */
-static const char *bandwidth_afterwards(struct diagnosis *diag, struct pair_set set)
+static const char *gain_of(struct diagnosis *diag, const struct diagnosis *after,
+			   const struct pair *pair)
 {
-	_cleanup_(pool_release) struct pool scratch = {};
-	const struct pair *sample = set.item[0];
-	struct diagnosis fixed = *diag;
-	struct pair_list *pairs = &fixed.pairs[ENDPOINT_GPU];
 	struct expectation now, then;
 
-	if (!pair_is_of_gpus(sample))
+	if (!pair_is_of_gpus(pair))
 		return "";
-	pairs->item = pool_alloc(&scratch, pairs->count, sizeof(*pairs->item));
-	for (size_t i = 0; i < pairs->count; i++) {
-		struct pair *pair = &pairs->item[i];
-
-		*pair = diag->pairs[ENDPOINT_GPU].item[i];
-
-		if (pair_is_obstructed(diag, pair)) {
-			pair->write = pair->read =
-				(struct route){ ROUTE_DIRECT, .turn = pair->from_port->parent };
-			pair->translated = false;
-		}
-	}
-	now = expect_both_ways(diag, sample);
-	then = expect_both_ways(&fixed, sample);
+	now = expect_both_ways(diag, pair);
+	then = expect_both_ways(after, &after->all_pairs.item[pair - diag->all_pairs.item]);
 	if (!then.high)
 		return "";
 	return pool_printf(&diag->pool, " Both ways at once, expect %.0f-%.0f GB/s in all%s.",
 			   2 * then.low, 2 * then.high,
-			   now.high ? pool_printf(&scratch, ", against %.0f-%.0f now", 2 * now.low,
-						  2 * now.high) :
+			   now.high ? pool_printf(&diag->pool, ", against %.0f-%.0f now",
+						  2 * now.low, 2 * now.high) :
 				      "");
 }
 
-static void describe(struct diagnosis *diag, struct fix *fix, const struct ports *ports,
-		     struct pair_set set)
+static void describe(struct diagnosis *diag, struct fix *fix, const struct ports *ports)
 {
 	struct pool *pool = &diag->pool;
 
@@ -189,10 +175,17 @@ static void describe(struct diagnosis *diag, struct fix *fix, const struct ports
 	fix->cost = "Devices under them can then reach their neighbours past the IOMMU, so assign "
 		    "none to a guest.";
 	fix->firmware = "Look for \"ACS Control\" or \"ACS Enable\" in the PCIe settings.";
-	fix->afterwards = pool_printf(
+}
+
+void fix_tell_outcome(struct diagnosis *diag, const struct diagnosis *after)
+{
+	struct pair_set set = pairs_where(diag, pair_is_obstructed);
+	struct pool *pool = &diag->pool;
+
+	diag->fix->afterwards = pool_printf(
 		pool, "%s will turn round in %s switch.%s",
 		set.count == 1 ? "That pair" : pool_printf(pool, "Those %zu pairs", set.count),
-		set.count == 1 ? "its" : "their", bandwidth_afterwards(diag, set));
+		set.count == 1 ? "its" : "their", gain_of(diag, after, set.item[0]));
 }
 
 void fix_make(struct diagnosis *diag)
@@ -208,7 +201,12 @@ void fix_make(struct diagnosis *diag)
 			return;
 
 	fix = diag->fix = pool_alloc(&diag->pool, 1, sizeof(*fix));
-	describe(diag, fix, &ports, set);
-	add_commands(diag, fix, &ports);
+	/* All three go together: clearing ReqRedir under EgressCtrl would turn a detour into a
+	 * block. */
+	for_each(port, ports.item, ports.count)
+		edits_add(&diag->pool, &fix->edits,
+			  (struct edit){ EDIT_ACS, *port, 0, ACS_DETOURS });
+	describe(diag, fix, &ports);
+	add_commands(diag, fix);
 	fix_add_parameter(diag, fix, &ports, add_iommu_step(diag, fix, set));
 }

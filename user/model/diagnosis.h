@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/catalogue.h"
-#include "model/snapshot.h"
+#include "model/edit.h"
 
 enum route_kind {
 	ROUTE_UNKNOWN,
@@ -191,6 +191,7 @@ struct island {
 
 /* The smallest safe change of ACS. */
 struct fix {
+	struct edits edits;		/* the rest is worded from these */
 	struct strings ports;		/* ids of the ports that it changes */
 	const char *change;		/* what it changes */
 	const char *cost;		/* the isolation that it gives up */

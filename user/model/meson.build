@@ -4,6 +4,7 @@ model_sources = files(
   'catalogue.c',
   'comparison.c',
   'diagnosis.c',
+  'edit.c',
   'endpoint.c',
   'function.c',
   'gpu.c',
