@@ -20,6 +20,12 @@ char *pool_printf(struct pool *pool, const char *format, ...) _printf_(2, 3);
 char *pool_vprintf(struct pool *pool, const char *format, va_list args) _printf_(2, 0);
 void pool_release(struct pool *pool);
 
+/* For tdestroy(), where a tree's items are a pool's to free. */
+static inline void owned_by_pool(void *item)
+{
+	(void)item;
+}
+
 /* Appends a zeroed element to an array that only pool_push() has grown; may move the array. */
 #define pool_push(pool, array, count) \
 	((array) = pool_grow(pool, array, count, sizeof(*(array))), &(array)[(count)++])

@@ -15,6 +15,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	system->registers = registers_collect(snap);
 	locality_collect(snap);
 	platform_collect(snap);
+	guests_collect(snap);
 	nvidia_collect(system, &snap->pool);
 	nodes_collect(snap);
 	return snapshot_link(snap, error);

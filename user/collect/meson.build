@@ -4,6 +4,7 @@ collect_sources = files(
   'collect.c',
   'devices.c',
   'file.c',
+  'guests.c',
   'locality.c',
   'module.c',
   'nodes.c',

@@ -27,6 +27,9 @@ void links_read(struct function *fn, const char *directory);
 void platform_collect(struct snapshot *snap);
 enum tri platform_lockdown(void);
 
+/* guests.c: IOMMU groups, and signs that the machine hosts guests. */
+void guests_collect(struct snapshot *snap);
+
 /* module.c: the state of the gpupeer module. */
 enum module_state module_state(void);
 

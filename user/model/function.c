@@ -60,6 +60,9 @@ const struct field function_fields[] = {
 	FIELD("bars", RECORDS, bars, .fields = bar_fields, .stride = sizeof(struct bar)),
 	FIELD("dma_mask_bits", UINT, dma_mask_bits),
 	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
+	FIELD("iommu_group", OPT, iommu_group),
+	FIELD("mediated", BOOL, mediated),
+	FIELD("has_namesake", BOOL, has_namesake),
 	{},
 };
 
@@ -82,6 +85,16 @@ bool function_is_nvswitch(const struct function *fn)
 bool function_is_on_vfio(const struct function *fn)
 {
 	return fn->driver && strstr(fn->driver, "vfio");
+}
+
+bool function_is_assigned(const struct function *fn)
+{
+	static const char *const holders[] = { "vfio", "pci-stub", "pciback", "uio" };
+
+	for_each(holder, holders, ARRAY_SIZE(holders))
+		if (fn->driver && strstr(fn->driver, *holder))
+			return true;
+	return false;
 }
 
 bool function_lacks_a_bar(const struct function *fn)

@@ -99,6 +99,10 @@ struct function {
 	struct bar bars[BAR_COUNT]; /* memory BARs only */
 	uint8_t dma_mask_bits;
 	enum iommu_mode iommu;
+	struct opt iommu_group;
+	bool mediated; /* its driver offers slices of it to guests */
+	/* A function that is not relevant, and so is not saved, has the same vendor and device. */
+	bool has_namesake;
 
 	/* Only for telling whether a capture is whole, and not saved. */
 	enum tri link_active;
@@ -122,6 +126,9 @@ bool function_is_gpu(const struct function *fn);
 bool function_is_adapter(const struct function *fn);
 bool function_is_nvswitch(const struct function *fn);
 bool function_is_on_vfio(const struct function *fn);
+
+/* Whether its driver only holds it for a guest, or for a driver in user space. */
+bool function_is_assigned(const struct function *fn);
 
 /* Whether one of its BARs was given no address. @fn may be NULL. */
 bool function_lacks_a_bar(const struct function *fn);

@@ -2,7 +2,7 @@
 /* How far the conversation with NVIDIA's driver went. */
 #pragma once
 
-#include "base/field.h"
+#include "model/function.h"
 
 enum cuda_state {
 	CUDA_NOT_ASKED, /* a capture */
@@ -26,6 +26,13 @@ struct requirements {
 	bool p2p;
 };
 
+/* --assume. With any of them, the snapshot is a forecast. */
+struct assumptions {
+	bool fix;
+	enum tri guests;
+	enum iommu_mode iommu;
+};
+
 struct session {
 	enum depth depth; /* what was asked for; DEPTH_NONE for a capture */
 	enum cuda_state cuda;
@@ -37,6 +44,12 @@ struct session {
 	bool worker_stuck;    /* a worker process outlived SIGKILL: it is stuck in the driver */
 	const char *left_out; /* patterns or flows that could not run together, and why */
 	struct requirements required;
+	struct assumptions assumed;
 };
 
 extern const struct field session_fields[];
+
+static inline bool session_is_forecast(const struct session *session)
+{
+	return session->assumed.fix || session->assumed.guests || session->assumed.iommu;
+}

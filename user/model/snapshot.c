@@ -5,11 +5,6 @@
 
 #include "model/snapshot.h"
 
-static void owned_by_pool(void *function)
-{
-	(void)function;
-}
-
 void snapshot_drop_baseline(struct snapshot *snap)
 {
 	if (snap->baseline)

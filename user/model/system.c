@@ -49,6 +49,8 @@ const struct field system_fields[] = {
 	FIELD("cmdline", TEXT, cmdline),
 	FIELD("cmdline_length", UINT, cmdline_length),
 	FIELD("lockdown", TRI, lockdown),
+	FIELD("vfio", TRI, vfio),
+	FIELD("sev_snp", TRI, sev_snp),
 	FIELD("confidential", TRI, confidential),
 	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
 	FIELD("module", ENUM, module, .words = &module_words),

@@ -76,6 +76,8 @@ struct system {
 	const char *cmdline;	 /* see system_keep_cmdline() */
 	uint32_t cmdline_length; /* of the whole line */
 	enum tri lockdown;
+	enum tri vfio;	       /* vfio-pci is loaded, or is set to take a device */
+	enum tri sev_snp;      /* KVM offers SEV-SNP to guests */
 	enum tri confidential; /* the GPUs are in confidential-computing mode */
 	enum iommu_mode iommu; /* of a GPU that has no function to give its own */
 	enum module_state module;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Turns a snapshot's list of functions into the PCI tree. */
 #include <errno.h>
+#include <search.h>
 #include <stdlib.h>
 
 #include "model/snapshot.h"
@@ -110,6 +111,29 @@ static void mark_relevant(struct snapshot *snap)
 	}
 }
 
+static int compare_ids(const void *a, const void *b)
+{
+	const struct function *left = a, *right = b;
+
+	if (left->vendor != right->vendor)
+		return ORDER(left->vendor, right->vendor);
+	return ORDER(left->device, right->device);
+}
+
+/* A boot option that names ports by their IDs would reach these too. */
+static void mark_namesakes(struct snapshot *snap)
+{
+	void *others = NULL;
+
+	for_each(fn, snap->functions, snap->function_count)
+		if (!(*fn)->relevant && (*fn)->vendor)
+			tsearch(*fn, &others, compare_ids);
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->relevant && (*fn)->type == PORT_DOWNSTREAM)
+			(*fn)->has_namesake |= tfind(*fn, &others, compare_ids) != NULL;
+	tdestroy(others, owned_by_pool);
+}
+
 /* Pairs grow with GPUs times devices, so both have a limit. */
 static int link_devices(struct snapshot *snap, struct error *error)
 {
@@ -156,6 +180,7 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 	if (status < 0)
 		return status;
 	mark_relevant(snap);
+	mark_namesakes(snap);
 
 	for_each(fn, snap->functions, snap->function_count) {
 		struct gpu *gpu;

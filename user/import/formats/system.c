@@ -129,6 +129,21 @@ static int read_peermem(struct import *import, const struct line *line, const ch
 	return 0;
 }
 
+static int read_vfio(struct import *import, const struct line *line, const char *rest)
+{
+	uint32_t size;
+
+	if (scan_uint(rest, &size) || scan_until(rest, "ids="))
+		import->snap->system.vfio = TRI_YES;
+	return 0;
+}
+
+static int read_snp(struct import *import, const struct line *line, const char *rest)
+{
+	import->snap->system.sev_snp = TRI_YES;
+	return 0;
+}
+
 static int read_hypervisor(struct import *import, const struct line *line, const char *rest)
 {
 	struct system *system = &import->snap->system;
@@ -222,6 +237,8 @@ static const struct marker labels[] = {
 	{ "NVRM version: ", read_driver },
 	{ "RegistryDwords", read_parameter },
 	{ "nvidia_peermem ", read_peermem },
+	{ "vfio_pci ", read_vfio },
+	{ "options vfio-pci ", read_vfio },
 	{ "options nvidia", read_options },
 	{ "uname: Linux ", read_uname },
 	{ "vendor_id : ", read_cpu },
@@ -237,6 +254,7 @@ static const struct marker messages[] = {
 	{ "Booting paravirtualized kernel on ", read_hypervisor },
 	{ "smpboot: CPU0: ", read_cpu },
 	{ "Kernel is locked down", read_lockdown },
+	{ "SEV-SNP enabled (ASIDs", read_snp },
 	{ "iommu: Default domain type: ", read_default_domain },
 	{ "Virtualization Technology for Directed I/O", read_iommu_on },
 	{ "AMD-Vi: Found IOMMU", read_iommu_on },

@@ -32,11 +32,6 @@ static struct origin *get_origin(struct import *import, uint64_t key)
 	return origin;
 }
 
-static void owned_by_pool(void *origin)
-{
-	(void)origin;
-}
-
 void functions_release(struct import *import)
 {
 	tdestroy(import->origins, owned_by_pool);

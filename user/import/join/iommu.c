@@ -176,6 +176,8 @@ static int infer_function(struct import *import, const struct evidence *evidence
 	const struct boot *boot = &import->boot;
 	enum iommu_mode known = fn->iommu;
 
+	if (origin->group.known)
+		fn->iommu_group = origin->group;
 	fn->iommu = mode_of(import, evidence, origin, known);
 	if (fn->iommu != known && fn->iommu > IOMMU_OFF)
 		fn->iommu = platform_iommu_of(fn, fn->iommu);
