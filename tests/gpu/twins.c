@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: MIT
+/*
+ * Linked into gpupeer-twins, this shows the first GPU to the worker $TWINS times, each in a PCI
+ * domain of its own and with a real context of its own. Only peer access is made up.
+ */
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "twins.h"
+
+bool __real_libcuda_load(void), __wrap_libcuda_load(void);
+void __real_libnvml_load(void), __wrap_libnvml_load(void);
+
+struct libcuda real;
+static struct libnvml real_nvml;
+static cu_result (*create_context)(cu_context *context, unsigned int flags, int device);
+static _Thread_local int opening;
+static unsigned int listing;
+
+static struct twin {
+	cu_context context;
+	cu_pointer memory;
+	size_t size;
+} twins[GPU_MAX];
+
+static int twin_count(void)
+{
+	const char *count = getenv("TWINS");
+
+	return count ? (int)strtol(count, NULL, 10) : 2;
+}
+
+int twin_of_context(cu_context context)
+{
+	for_each(twin, twins, ARRAY_SIZE(twins))
+		if (twin->context == context)
+			return (int)(twin - twins);
+	return -1;
+}
+
+int twin_of_memory(cu_pointer address)
+{
+	for_each(twin, twins, ARRAY_SIZE(twins))
+		if (address - twin->memory < twin->size)
+			return (int)(twin - twins);
+	return -1;
+}
+
+static cu_result answer(int *place, int value)
+{
+	*place = value;
+	return 0;
+}
+
+static void set_domain(char *id, size_t size, unsigned int domain)
+{
+	struct address at = {};
+
+	address_parse(id, &at);
+	snprintf(id, size, "%04x:%02x:%02x.0", domain, at.bus, at.device);
+}
+
+static cu_result get_count(int *count)
+{
+	return answer(count, twin_count());
+}
+
+static cu_result get_device(int *device, int ordinal)
+{
+	return answer(device, ordinal);
+}
+
+static cu_result get_attribute(int *value, unsigned int attribute, int device)
+{
+	return real.cuDeviceGetAttribute(value, attribute, 0);
+}
+
+static cu_result get_uuid(cu_uuid *uuid, int device)
+{
+	return real.cuDeviceGetUuid(uuid, 0);
+}
+
+static cu_result get_address(char *id, int size, int device)
+{
+	struct address first = {};
+	cu_result result = real.cuDeviceGetPCIBusId(id, size, 0);
+
+	address_parse(id, &first);
+	set_domain(id, size, first.domain + device);
+	return result;
+}
+
+static cu_result can_access(int *can, int device, int peer)
+{
+	return answer(can, device != peer);
+}
+
+/* The contexts of one process on one GPU reach each other's memory as it is. */
+static cu_result enable_access(cu_context peer, unsigned int flags)
+{
+	return 0;
+}
+
+static cu_result disable_access(cu_context peer)
+{
+	return 0;
+}
+
+static cu_result retain_context(cu_context *context, int device)
+{
+	cu_result result = create_context(context, 0, 0);
+
+	opening = device;
+	twins[device].context = *context;
+	return result;
+}
+
+/* $TWINS_IN_HOST names a twin whose memory lies across the real PCIe link. */
+static cu_result allocate(cu_pointer *pointer, size_t size)
+{
+	const char *in_host = getenv("TWINS_IN_HOST");
+	struct twin *twin = &twins[opening];
+	cu_result result;
+
+	if (twin->size)
+		return real.cuMemAlloc_v2(pointer, size);
+	if (in_host && strtol(in_host, NULL, 10) == opening)
+		result = real.cuMemHostAlloc((void **)pointer, size, CU_HOST_MAPPED);
+	else
+		result = real.cuMemAlloc_v2(pointer, size);
+	*twin = (struct twin){ twin->context, *pointer, size };
+	return result;
+}
+
+bool __wrap_libcuda_load(void)
+{
+	setenv("CUDA_DEVICE_ORDER", "PCI_BUS_ID", 1);
+	setenv("CUDA_VISIBLE_DEVICES", "0", 1);
+	if (!__real_libcuda_load())
+		return false;
+	create_context = dlsym(dlopen("libcuda.so.1", RTLD_LAZY), "cuCtxCreate_v2");
+	real = libcuda;
+	libcuda.cuDeviceGetCount = get_count;
+	libcuda.cuDeviceGet = get_device;
+	libcuda.cuDeviceGetAttribute = get_attribute;
+	libcuda.cuDeviceGetUuid = get_uuid;
+	libcuda.cuDeviceGetPCIBusId = get_address;
+	libcuda.cuDeviceCanAccessPeer = can_access;
+	libcuda.cuCtxEnablePeerAccess = enable_access;
+	libcuda.cuCtxDisablePeerAccess = disable_access;
+	libcuda.cuDevicePrimaryCtxRetain = retain_context;
+	libcuda.cuMemAlloc_v2 = allocate;
+	twins_plant_fault();
+	return true;
+}
+
+static nvml_result count_handles(unsigned int *count)
+{
+	*count = twin_count();
+	return NV_OK;
+}
+
+static nvml_result handle_by_index(unsigned int index, nvml_device *device)
+{
+	listing = index;
+	return real_nvml.nvmlDeviceGetHandleByIndex_v2(0, device);
+}
+
+static nvml_result handle_by_address(const char *id, nvml_device *device)
+{
+	return real_nvml.nvmlDeviceGetHandleByIndex_v2(0, device);
+}
+
+/* All twins have one handle, so this answers for the one that was last asked for by index. */
+static nvml_result get_pci(nvml_device device, nvml_pci *pci)
+{
+	nvml_result result = real_nvml.nvmlDeviceGetPciInfo_v3(device, pci);
+
+	set_domain(pci->id, sizeof(pci->id), pci->domain + listing);
+	return result;
+}
+
+void __wrap_libnvml_load(void)
+{
+	__real_libnvml_load();
+	real_nvml = libnvml;
+	if (!libnvml.nvmlInit_v2)
+		return;
+	libnvml.nvmlDeviceGetCount_v2 = count_handles;
+	libnvml.nvmlDeviceGetHandleByIndex_v2 = handle_by_index;
+	libnvml.nvmlDeviceGetHandleByPciBusId_v2 = handle_by_address;
+	libnvml.nvmlDeviceGetPciInfo_v3 = get_pci;
+	/* No link lies between twins. */
+	libnvml.nvmlDeviceGetP2PStatus = NULL;
+	libnvml.nvmlDeviceGetTopologyCommonAncestor = NULL;
+	libnvml.nvmlDeviceGetNvLinkState = NULL;
+}
