@@ -16,7 +16,18 @@ enum mode {
 	MODE_ALONE,
 	MODE_BOTH_WAYS,
 	MODE_TOGETHER,
-	MODE_STAGED
+	MODE_STAGED,
+	MODE_IPC,  /* the far memory belongs to another process */
+	MODE_FLAG, /* each message is followed by a flag, for which its receiver polls */
+	MODE_SOAK
+};
+
+/* How one process hands its GPU memory to another. */
+enum handle {
+	HANDLE_NONE,
+	HANDLE_CUDA_IPC,
+	HANDLE_VMM,
+	HANDLE_KINDS
 };
 
 /* @from acts on the memory of @to: a write moves data from → to, and a read moves it back. */
@@ -29,9 +40,14 @@ struct flow {
 struct measurement {
 	struct flow flow;
 	enum mode mode;
+	enum handle handle;  /* of MODE_IPC */
 	uint32_t group;	     /* flows that ran at the same time share a number; 0 if it ran alone */
 	const char *pattern; /* of a MODE_TOGETHER group: "ring", "all-to-all", … */
 	double gbps;	     /* this flow's own, never a sum of directions; 0 if not measured */
+	/* Where @gbps is the median of several rounds, or of a soak's intervals. */
+	uint32_t rounds;
+	double slowest_gbps, fastest_gbps;
+	bool gate_timed_out; /* work began before all was queued, so the time is partly the CPU's */
 	bool stalled;	     /* its rate was printed as 0.00 */
 	double latency_us;   /* 0 if not measured */
 	enum tri intact;     /* TRI_UNKNOWN if nobody checked the data */
@@ -39,7 +55,7 @@ struct measurement {
 };
 
 extern const struct field measurement_fields[];
-extern const struct words op_words, engine_words, mode_words;
+extern const struct words op_words, engine_words, mode_words, handle_words;
 
 static inline const struct endpoint *flow_source(const struct flow *flow)
 {

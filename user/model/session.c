@@ -7,6 +7,16 @@ WORDS(cuda_state_words, [CUDA_NOT_ASKED] = "not-asked", [CUDA_READY] = "ready",
 WORDS(depth_words, [DEPTH_NONE] = "none", [DEPTH_PASSIVE] = "passive", [DEPTH_DEFAULT] = "default",
       [DEPTH_FULL] = "full");
 
+#define RECORD struct soak_interval
+static const struct field soak_interval_fields[] = {
+	FIELD("start", REAL, start),
+	FIELD("seconds", REAL, seconds),
+	FIELD("gbps", REAL, gbps),
+	FIELD("link_errors", UINT, link_errors),
+	{},
+};
+#undef RECORD
+
 #define RECORD struct session
 const struct field session_fields[] = {
 	FIELD("depth", ENUM, depth, .words = &depth_words),
@@ -18,6 +28,10 @@ const struct field session_fields[] = {
 	FIELD("missed_step", BOOL, missed_step),
 	FIELD("worker_stuck", BOOL, worker_stuck),
 	FIELD("left_out", TEXT, left_out),
+	FIELD("sharing_refused", TEXT, sharing_refused),
+	FIELD("soak_seconds", REAL, soak.seconds),
+	FIELD("soak_intervals", RECORDS, soak.intervals, .fields = soak_interval_fields,
+	      .stride = sizeof(struct soak_interval)),
 	FIELD("required_gpus", UINT, required.gpus),
 	FIELD("required_adapters", UINT, required.adapters),
 	FIELD("required_nvswitches", UINT, required.nvswitches),
@@ -28,3 +42,12 @@ const struct field session_fields[] = {
 	FIELD("assumed_iommu", ENUM, assumed.iommu, .words = &iommu_words),
 	{},
 };
+
+size_t soak_interval_count(const struct soak *soak)
+{
+	size_t count = 0;
+
+	while (count < SOAK_INTERVALS && soak->intervals[count].seconds > 0)
+		count++;
+	return count;
+}

@@ -33,6 +33,21 @@ struct assumptions {
 	enum iommu_mode iommu;
 };
 
+#define SOAK_INTERVALS 120
+
+/* A stretch of a soak. Each flow's own figures are in its MODE_SOAK measurement. */
+struct soak_interval {
+	double start, seconds; /* @start counts from the soak's beginning */
+	double gbps;	       /* checked and found intact, of all flows together */
+	uint32_t link_errors;  /* PCIe replays and NVLink errors that the GPUs counted meanwhile */
+};
+
+/* --duration. */
+struct soak {
+	double seconds; /* as asked */
+	struct soak_interval intervals[SOAK_INTERVALS];
+};
+
 struct session {
 	enum depth depth; /* what was asked for; DEPTH_NONE for a capture */
 	enum cuda_state cuda;
@@ -43,6 +58,8 @@ struct session {
 	bool missed_step;     /* flows that were to run together could not */
 	bool worker_stuck;    /* a worker process outlived SIGKILL: it is stuck in the driver */
 	const char *left_out; /* patterns or flows that could not run together, and why */
+	const char *sharing_refused; /* why processes cannot share even one GPU's memory */
+	struct soak soak;
 	struct requirements required;
 	struct assumptions assumed;
 };
@@ -53,3 +70,6 @@ static inline bool session_is_forecast(const struct session *session)
 {
 	return session->assumed.fix || session->assumed.guests || session->assumed.iommu;
 }
+
+/* Those that ran. */
+size_t soak_interval_count(const struct soak *soak);
