@@ -12,14 +12,14 @@ groups:
           summary: "GPU peer-to-peer on {{ $labels.instance }}: {{ $labels.code }}"
           description: Run gpupeer-diagnose on the node for the cause and the fix.
 
-      # Silence must not pass for health.
+      # Silence must not pass for health, but a node that is at work is no cause for alarm.
       - alert: GpuPeerUndecided
-        expr: gpupeer_status == 3
+        expr: gpupeer_doubt{reason!="busy"} == 1 and ignoring (reason) gpupeer_status == 3
         for: 3h
         labels:
           severity: info
         annotations:
-          summary: "gpupeer cannot judge {{ $labels.instance }}"
+          summary: "gpupeer cannot judge {{ $labels.instance }}: {{ $labels.reason }}"
           description: Often the module is not built for a new kernel. Run gpupeer-diagnose there.
 
       - alert: GpuPeerStale

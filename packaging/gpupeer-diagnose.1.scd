@@ -44,7 +44,8 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 	can hang a GPU or the host.
 
 *--gpus* _list_
-	Test only these GPUs, such as *0,1,4*.
+	Test only these GPUs, such as *0,1,4*. Other pairs do not count towards the
+	exit status.
 
 *--flows* _list_
 	Run these flows at the same time, such as *0:1,2:3*.
@@ -75,6 +76,12 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 	back, a link narrower, a pair lost, bandwidth down by more than 15%, or a new
 	problem. What improved is listed too. What only one side shows is listed as
 	not checked, and is never a regression.
+
+*--require* _list_
+	Make a shortfall a problem, since a device that is gone leaves no trace. The
+	items, joined by commas, are *gpus=*_N_, *adapters=*_N_, *nvswitches=*_N_,
+	*nvlinks=*_N_ (active links of each GPU) and *p2p* (the driver allows every
+	pair). If the input does not show one of them, the exit status is 3.
 
 ## Output
 
@@ -131,16 +138,23 @@ A pair's verdict is the first of these that applies.
 The first that applies:
 
 *2*
-	Bad usage, or input that cannot be read.
+	Bad usage, an output that cannot be written, or input that cannot be read or
+	that contradicts itself.
 
 *1*
 	There is a problem to fix. With *--compare*, reports differ.
 
 *3*
-	Could not tell: a verdict is unknown, there is no GPU, or no test could run.
+	Could not tell: a verdict is unknown, a test was due and did not run (as on a
+	busy GPU), a capture is cut short, or there is no GPU.
 
 *0*
-	The machine is as good as its hardware allows.
+	Every GPU is accounted for, every pair in scope has its evidence, and the
+	machine is as good as its hardware allows.
+
+A pair is out of scope if *--gpus* or *--flows* leaves it out, or if one of its
+GPUs is hidden by *CUDA_VISIBLE_DEVICES*, a container or a cgroup. A GPU that CUDA
+lacks for any other reason is a problem.
 
 # THE CHECK AT BOOT
 

@@ -15,13 +15,17 @@ _gpupeer_gpus() {
 _gpupeer_diagnose() {
 	local cur prev words cword split
 	local options='--brief --compare --expect --explain --flows --force --from --full --gpus --help
-		--html --json --load --passive --prometheus --save --timeout --version'
+		--html --json --load --passive --prometheus --require --save --timeout --version'
 
 	_init_completion -s -n : || return
 	if [[ $prev == --@(gpus|explain) || $cword -gt 2 && ${words[cword - 2]} == --explain ]]; then
 		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" -W "$(_gpupeer_gpus)" \
 			-- "${cur##*,}")
 		__ltrim_colon_completions "$cur"
+	elif [[ $prev == --require ]]; then
+		compopt -o nospace
+		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" \
+			-W 'adapters= gpus= nvlinks= nvswitches= p2p' -- "${cur##*,}")
 	elif [[ $prev == --@(expect|from|html|prometheus|save) ]]; then
 		_filedir
 	elif [[ $prev == --@(flows|timeout) || $split == true ]]; then

@@ -94,8 +94,12 @@ verdicts() {
 	causes "" link-errors
 	amend two-direct 'at("01:00.0").nonfatal_in_test = 1'
 	causes link-errors
-	amend two-direct '.gpus[0].replays_in_test = 500'
-	causes "" link-errors
+	amend two-direct 'at("01:00.0").correctable_in_test = 481'
+	causes link-errors
+	amend two-direct '.gpus[0].replays_in_test = 80'
+	causes ""
+	amend two-direct '.gpus[0].replays_in_test = 81'
+	causes link-errors
 	amend two-direct 'at("02:00.0").aer_uncorrectable = 2097152'
 	is 'finding("link-errors").evidence' '["0000:02:00.0 has latched an ACS violation"]'
 	amend two-direct 'at("02:00.0").aer_uncorrectable = 1048576'
@@ -186,6 +190,25 @@ verdicts() {
 	causes nccl-p2p-off
 	amend eight-direct '.system.nccl_p2p_disable = "0"'
 	causes ""
+}
+
+@test "NCCL counts the job's GPUs, and not the machine's" {
+	amend eight-a40 '.gpus[2:][] += {visible: false, hidden_by: "variable"}'
+	is '[finding("nccl-path")]' '[]'
+	amend eight-a40 '.gpus[3:][] += {visible: false, hidden_by: "variable"}'
+	is 'finding("nccl-path").summary | test("6 of 56")' true
+}
+
+@test "a GeForce card is known by its ID, and other cards of its chip are not taken for one" {
+	local unnamed='del(.gpus[].name, .functions[].name) | (at("01:00.0"), at("02:00.0")).device'
+	for device in 1e04 2204 2684 2b85; do
+		amend two-rtx4090 "$unnamed = \"0x$device\""
+		causes "" geforce
+	done
+	for device in 1e30 1eb8 2235 26b5 2bb5 2e12; do
+		amend two-rtx4090 "$unnamed = \"0x$device\""
+		causes ""
+	done
 }
 
 @test "whether nvidia-peermem is loaded" {

@@ -67,7 +67,7 @@ drained() {
 }
 
 @test "the health check drains for nothing less than a regression" {
-	for node in unreadable driver-slow; do
+	for node in unreadable driver-slow busy; do
 		becomes gpu04 $node
 		health_check gpu04
 	done
@@ -95,4 +95,10 @@ drained() {
 	becomes gpu02 narrow
 	health_check gpu02
 	drained | grep -x 'gpu02 fan'
+}
+
+@test "the health check drains a node whose driver lacks a GPU" {
+	becomes gpu01 gpu-missing
+	health_check gpu01
+	drained | grep '^gpu01 gpupeer: Worse than the good report: GPU 0000:09:00.0: missing'
 }

@@ -221,5 +221,6 @@ healthy() {
 @test "healthy: Grace with a translating IOMMU" {
 	play grace-translating c2c nvlink
 	healthy ""
-	is '[.measurements[].expected] | unique' '[null]'
+	is '[.measurements[] | [.to == "host", .expected.limit]] | unique' \
+		'[[false,"nvlink"],[true,null]]'
 }

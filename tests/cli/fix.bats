@@ -39,9 +39,20 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 
 @test "no text of the command line reaches a printed command" {
 	# shellcheck disable=SC2016 # it must stay text
-	with_cmdline 'pci=disable_acs_redir=05:00.0;$(reboot);x,realloc=`halt`,'"'rm',noacs"
+	with_cmdline 'pci=disable_acs_redir=05:00.0;$(reboot);x'
 	is .fix.kernel_parameter "pci=disable_acs_redir=0000:05:00.0;$FIRST;$SECOND"
-	is '.fix | tostring | test("reboot\\)|halt|noacs")' false
+	is '.fix | tostring | test("reboot\\)")' false
+	# shellcheck disable=SC2016
+	for option in 'realloc=`halt`' "'halt'" 'a&halt'; do
+		with_cmdline "pci=$option"
+		is '.fix | [.kernel_parameter, (tostring | test("halt"))]' '[null,false]'
+	done
+}
+
+@test "every other pci= option is carried over as it was typed" {
+	local others=hpmemsize=128m,hpmmioprefsize=1T,biosirq,resource_alignment=12@pci:8086:9c22
+	with_cmdline "pci=$others"
+	is .fix.kernel_parameter "pci=disable_acs_redir=$FIRST;$SECOND,$others"
 }
 
 @test "a boot option that did not take effect is explained" {

@@ -10,6 +10,17 @@ DIAGNOSE=$BUILD/gpupeer-diagnose
 CAPTURES=$ROOT/../shared/captures
 export ROOT BUILD DIAGNOSE CAPTURES
 
+# A sanitizer would exit with 1, which is an answer.
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:halt_on_error=1:print_stacktrace=1
+
+# answered: the last `run` ended with one of the tool's statuses, and said something.
+answered() {
+	# shellcheck disable=SC2154 # bats sets them
+	[ "$status" -le 3 ] && [ -n "$output${stderr-}" ] && return
+	printf 'no answer: status %s\n%s\n' "$status" "${stderr-}" >&2
+	return 1
+}
+
 need_captures() {
 	[ -d "$CAPTURES" ] || skip "no captures of real machines in ../shared/captures"
 }
@@ -30,6 +41,7 @@ diagnose() {
 	local file
 	file=$(machine "$1")
 	run --separate-stderr "$DIAGNOSE" --json --from "$file" "${@:2}"
+	answered
 }
 
 # amend NAME FILTER: like diagnose, after the jq filter has changed the machine's snapshot.
@@ -41,6 +53,7 @@ amend() {
 	jq 'def at($address): .functions[] | select(.address == "0000:" + $address);
 		.snapshot |= ('"$2"')' "$file" >"$BATS_TEST_TMPDIR/amended.json"
 	run --separate-stderr "$DIAGNOSE" --json --from "$BATS_TEST_TMPDIR/amended.json"
+	answered
 }
 
 # causes PROBLEMS [WARNINGS]: the JSON in $output has these codes, in this order, and no others.
@@ -53,6 +66,7 @@ causes() {
 # In a filter, finding("code") is each finding with that code.
 is() {
 	local got
+	[ -n "$output" ] || { echo "there is no report: ${stderr-}" >&2 && return 1; }
 	# shellcheck disable=SC2016,SC2154 # $code is jq's; bats sets $output
 	got=$(jq -cr 'def finding($code): .findings[] | select(.code == $code); '"$1" <<<"$output")
 	[ "$got" = "$2" ] && return

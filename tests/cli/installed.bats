@@ -34,6 +34,11 @@ completions() {
 	[ -z "$(completions --timeout go)" ]
 }
 
+@test "each item of --require is completed" {
+	[ "$(completions --require nv | xargs)" = "nvlinks= nvswitches=" ]
+	[ "$(completions --require p2p,g)" = p2p,gpus= ]
+}
+
 @test "the packages and their manual state the version of the source" {
 	cd "$ROOT"
 	grep "^gpupeer ($VERSION) " <(head -n1 debian/changelog)

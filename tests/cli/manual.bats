@@ -56,7 +56,7 @@ setup() {
 	version=$("$DIAGNOSE" --version | cut -d' ' -f2)
 	grep -qx "PACKAGE_VERSION=\"$version\"" dkms.conf
 	grep -qF "MODULE_VERSION(\"$version\")" kmod/class.c
-	[ "$(grep -m1 '^## ' CHANGELOG.md)" = "## $version" ]
+	[ "$(grep -m1 '^## [0-9]' CHANGELOG.md)" = "## $version" ]
 }
 
 @test "with no GPU, tools/run says so, diagnoses the example and exits 0" {

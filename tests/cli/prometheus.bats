@@ -19,10 +19,21 @@ teardown() {
 write_metrics() {
 	run "$DIAGNOSE" --from "$(machine "$1")" --prometheus textfiles/gpupeer.prom "${@:2}"
 	[ "$status" -ne 2 ]
+	answered
 }
 
 has() {
 	grep -Fx -- "$1" textfiles/gpupeer.prom
+}
+
+@test "each reason why the check could not tell has a series" {
+	write_metrics node-busy
+	has 'gpupeer_status 3'
+	[ "$(grep ^gpupeer_doubt textfiles/gpupeer.prom)" = 'gpupeer_doubt{reason="busy"} 1' ]
+	write_metrics node-unreadable
+	has 'gpupeer_doubt{reason="unknown-pairs"} 1'
+	write_metrics node-good
+	run -1 grep gpupeer_doubt textfiles/gpupeer.prom
 }
 
 @test "promtool accepts the metrics of each kind of machine" {
@@ -63,7 +74,7 @@ has() {
 }
 
 @test "the manual lists every metric" {
-	for name in hgx-redirected node-tested; do
+	for name in hgx-redirected node-tested node-busy; do
 		write_metrics $name
 		awk '$2 == "TYPE" { print $3 }' textfiles/gpupeer.prom >>names
 	done

@@ -116,9 +116,16 @@ routes() {
 }
 
 @test "GPUs hidden from CUDA are listed and do not count" {
-	amend two-redirected '.gpus[1].visible = false'
+	amend three-on-a-switch '(at("00:01.0"), at("02:02.0")).acs_control = "0x001d" |
+		.gpus[2] += {visible: false, hidden_by: "variable"}'
 	causes "" acs-redirect
-	is '[.status, (.pairs | length)]' '[0,2]'
+	is '[.status, (.pairs | length), .basis.pairs]' '[0,6,2]'
+}
+
+@test "a GPU that an older report calls invisible, with no reason, is could-not-tell" {
+	amend two-direct '.gpus[1].visible = false'
+	causes ""
+	is '[.status, (.doubts | index("gpu-unexplained") != null)]' '[3,true]'
 }
 
 @test "no GPU is could-not-tell" {

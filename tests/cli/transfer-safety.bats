@@ -82,7 +82,8 @@ spared() {
 		mig|MIG mode
 		exclusive|exclusive mode
 		prohibited|prohibited
-		hidden|hidden from CUDA
+		withheld|hidden from CUDA by a container
+		hidden|missing from CUDA
 		lost|fallen off the bus
 	EOF
 	simulate third-gpu-on-vfio
@@ -126,12 +127,21 @@ until_hung() {
 	wait "$tool" || true
 	grep -q 'known before testing: acs-redirect' "$BATS_TEST_TMPDIR/err"
 	output=$(<"$BATS_TEST_TMPDIR/saved.json")
-	is '[.acs_obstructs, .pairs[0].access]' '[true,true]'
+	is '[.acs_obstructs, .pairs[0].access, .doubts[0]]' '[true,true,"unfinished"]'
 	for _ in {1..100}; do
 		grep -qs '^State:.[RS]' "/proc/$worker/status" || return 0
 		sleep 0.05
 	done
 	false
+}
+
+@test "the report that a killed run leaves does not pass for a finished one" {
+	until_hung two-direct hang@0:host
+	kill -KILL "$tool"
+	wait "$tool" || true
+	run -3 "$DIAGNOSE" --brief --from "$BATS_TEST_TMPDIR/saved.json"
+	[[ $output == *'the run did not finish'* ]]
+	run -3 "$DIAGNOSE" --from "$(machine two-direct)" --expect "$BATS_TEST_TMPDIR/saved.json"
 }
 
 @test "Ctrl-C prints what is known, and leaves no process" {

@@ -74,11 +74,11 @@ host read ce both-ways 19 true
 	verdicts "2 verified"
 }
 
-@test "an old NVML, or none, still gives a verified test" {
+@test "an old NVML still gives a verified test, and so does none with --force" {
 	simulate two-direct old-driver
 	said 'gpu(0) | [.memory_bytes, .busy, .c2c]' '[42949672960,false,null]'
 	verdicts "2 verified"
-	simulate one-gpu no-nvml
+	simulate one-gpu no-nvml -- --json --force
 	said 'gpu(0) | [.name, .busy, .host_test]' '["NVIDIA A100-PCIE-40GB",null,"passed"]'
 }
 

@@ -13,6 +13,20 @@ tests:
         values: 0x200
       - series: gpupeer_status{instance="gpu02"}
         values: 3x200
+      - series: gpupeer_doubt{instance="gpu02", reason="unknown-pairs"}
+        values: 1x200
+      - series: gpupeer_doubt{instance="gpu02", reason="busy"}
+        values: 1x200
+      # Only busy.
+      - series: gpupeer_status{instance="gpu05"}
+        values: 3x200
+      - series: gpupeer_doubt{instance="gpu05", reason="busy"}
+        values: 1x200
+      # Its problem has an alert of its own.
+      - series: gpupeer_status{instance="gpu03"}
+        values: 1x200
+      - series: gpupeer_doubt{instance="gpu03", reason="untested"}
+        values: 1x200
       - series: node_textfile_mtime_seconds{instance="gpu01", file="/textfiles/gpupeer.prom"}
         values: 0+60x200
       - series: node_textfile_mtime_seconds{instance="gpu01", file="/textfiles/apt.prom"}
@@ -32,9 +46,9 @@ tests:
       - alertname: GpuPeerUndecided
         eval_time: 190m
         exp_alerts:
-          - exp_labels: {instance: gpu02, severity: info}
+          - exp_labels: {instance: gpu02, reason: unknown-pairs, severity: info}
             exp_annotations:
-              summary: gpupeer cannot judge gpu02
+              summary: "gpupeer cannot judge gpu02: unknown-pairs"
               description: Often the module is not built for a new kernel. Run gpupeer-diagnose there.
       - {alertname: GpuPeerStale, eval_time: 2h, exp_alerts: []}
       - alertname: GpuPeerStale

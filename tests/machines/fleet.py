@@ -95,6 +95,23 @@ def node_driver_slow():
 
 
 @machine
+def node_busy():
+    """As a default run leaves a node whose GPUs all have work."""
+    m = node()
+    m.session["depth"] = "default"
+    for gpu in m.gpus:
+        gpu.facts |= {"visible": True, "busy": True}
+    return m
+
+
+@machine
+def node_gpu_missing():
+    m = node()
+    m.gpus[3].facts |= {"visible": False, "hidden_by": "nothing"}
+    return m
+
+
+@machine
 def node_tested():
     return tested(node())
 

@@ -16,8 +16,8 @@ static const char known[] =
 	" latency-loaded latency-staged link log lose lost map-error mig no-cuda no-jit no-nvml"
 	" no-tree nvlink nvlink-recoveries nvlink-replays nvlinks nvswitch old-driver open-error"
 	" profiled prohibited rate rate-both rate-read rate-sm rate-staged rate-staged-both"
-	" rate-together refuse replays reversed slots-taken stage unkillable version virtual wake"
-	" window withheld zeros ";
+	" rate-together refuse replays reversed scale scale-read scale-sm slots-taken stage"
+	" unkillable version virtual wake window withheld zeros ";
 
 static struct setting {
 	const char *name, *value;

@@ -14,7 +14,7 @@ sim_prepare() {
 }
 
 # simulate MACHINE [SETTING...] [-- OPTION...]: sets $status, $output and $stderr as `run` does.
-# The options are --json unless any are given. Fails if the driver was misused.
+# The options are --json unless any are given. Fails on a crash, or if the driver was misused.
 simulate() {
 	local settings=()
 
@@ -25,6 +25,7 @@ simulate() {
 	[ $# -gt 0 ] || set -- -- --json
 	sim_prepare "${settings[@]}" || return
 	run --separate-stderr "${SIM[@]}" "${@:2}"
+	answered || return
 	! grep -m5 '^misuse' "$SIM_LOG" >&2
 }
 

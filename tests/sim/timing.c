@@ -111,6 +111,11 @@ static double gbps_of(struct moment *moment, const struct runner *runner)
 			   moment->receiving[end_of(runner, false)]);
 	if (work->far == SIM_HOST && gpu_is(actor, "c2c", actor->gpu->c2c))
 		rate = C2C_GBPS;
+	rate *= setting_or("scale", runner, 1);
+	if (work->reads)
+		rate *= setting_or("scale-read", runner, 1);
+	if (work->kind == OP_COPY)
+		rate *= setting_or("scale-sm", runner, 1);
 	rate = setting_or("rate", runner, rate);
 	if (work->reads)
 		rate = setting_or("rate-read", runner, rate);

@@ -41,7 +41,7 @@ bool platform_is_emulated(const struct snapshot *snap)
 static bool is_grace_port(uint16_t device)
 {
 	/* Grace, and Vera after it. */
-	return (device >= 0x22b1 && device <= 0x22b9) || device == 0x2f95 || device == 0x2f96;
+	return (device >= 0x22b1 && device <= 0x22b9) || (device >= 0x2f95 && device <= 0x2f98);
 }
 
 enum cpu_vendor platform_cpu_of(const struct function *fn)

@@ -22,12 +22,21 @@ static const struct product products[] = {
 	{ 0x2335, 0x2335, "*H200?( SXM*|])", 5, 18, 25, .on_board = true },
 	{ 0x2329, 0x2329, "*H20?(])", 5, 18, 25, .on_board = true },
 	{ 0x2300, 0x237f, WORD("H100|H200|H800|H20"), 5, 18, 25 },
-	{ 0x2901, 0x2901, "*[ []B[23]00*", 6, 18, 50, .on_board = true },
+	{ 0x2901, 0x2909, "*[ []B[23]00*", 6, 18, 50, .on_board = true },
+	{ 0x3182, 0x3182, NULL, 6, 18, 50, .on_board = true },
 	{ 0x2900, 0x29ff, "*GB[23]00*", 6, 18, 50 },
 	{ 0x3180, 0x31ff, NULL, 6, 18, 50 },
+	/* These cards lack the connector that others with their chip have. */
+	{ 0x2205, 0x2216, NULL, 4 },
+	{ 0x2236, 0x2238, NULL, 4 },
+	{ 0x1eb8, 0x1eb8, WORD("Tesla T4"), 3 },
+	{ 0x1db4, 0x1db4, "*@(V100?(S)|P100)[ -]PCI[Ee]*", 3 },
+	{ 0x1db6, 0x1db6, NULL, 3 },
+	{ 0x1df6, 0x1df6, NULL, 3 },
+	{ 0x15f7, 0x15f8, NULL, 3 },
 	{ 0x2200, 0x227f, WORD("A40|RTX A4500|RTX A5[05]00|RTX A6000|RTX 3090"), 4, 4, 14.0625 },
 	{ 0x1d80, 0x1dff, "*V100*", 3, 6, 25 },
-	{ 0x15f0, 0x15ff, "*P100*", 3, 4, 20 },
+	{ 0x15f0, 0x15ff, WORD("P100"), 3, 4, 20 },
 	{ 0x1e00, 0x1eff, "*@(Quadro RTX|TITAN RTX|RTX 20[78]0)*", 3, 2, 25 },
 	/* These have no NVLink. */
 	{ 0x2b80, 0x2f7f, "*@(RTX 50[5-9]0|RTX PRO)*", 5 },
@@ -63,7 +72,8 @@ static bool is_geforce_id(uint16_t device)
 		{ 0x1e00, 0x1fff }, /* Turing */
 		{ 0x2180, 0x227f }, /* TU116 and GA102 */
 		{ 0x2400, 0x28ff }, /* the rest of Ampere, and Ada */
-		{ 0x2b80, 0x2f7f }, /* Blackwell */
+		{ 0x2b80, 0x2dff }, /* Blackwell, */
+		{ 0x2f00, 0x2f7f }, /* but for GB10, which is part of a CPU */
 	};
 
 	for_each(chip, chips, ARRAY_SIZE(chips))

@@ -103,8 +103,7 @@ const char *planner_exclusion(const struct planner *planner, const struct endpoi
 		return "it is not among --flows";
 	for_each(end, ends, ARRAY_SIZE(ends))
 		if (*end && planner->unlisted[(*end)->index])
-			return pool_printf(&planner->plan->pool, "%s is not among --gpus",
-					   name_of_gpu(*end));
+			return "--gpus leaves it out";
 	return NULL;
 }
 

@@ -158,9 +158,9 @@ refused() {
 		echo -1 >$BRIDGE/dead_bus
 	END")
 	is '.snapshot.system | [.log_readable, (.faults[] | select(.kind) | [.device, .xid])]' \
-		'[true,["0000:03:00.0",79],["0000:06:00.0",null]]'
+		'[true,["0000:03:00.0",79],["0000:06:00.0",null],["0000:02:00.0",null]]'
+	is '[.snapshot.system.faults[].kind // empty]' '["xid","iommu","dpc"]'
 	fact 00:01.0 '[.correctable_in_test, .fatal_in_test]' '[7,null]'
-	fact 02:00.0 .dpc_triggered true
 	fact 03:00.0 .link_width 16
 
 	output=$(guest "su user -c 'watch-around true'")

@@ -89,6 +89,7 @@ bool round_check(const struct batch *batch)
 	for_each(copy, batch->copies, batch->count) {
 		struct buffer written = { copy->destination.owner, copy->destination.base,
 					  copy->bytes };
+		uint64_t last_seed = pattern_at(copy->seed, ROUND_SHIFT - copy->shift);
 		struct transfer *transfer = copy->transfer;
 
 		worker_note("checking the data");
@@ -96,6 +97,9 @@ bool round_check(const struct batch *batch)
 		transfer->tally = buffer_check(&written, pattern_at(copy->seed, copy->shift));
 		transfer->intact = tri_of(transfer->tally.good == transfer->words);
 		intact &= transfer->intact == TRI_YES;
+		/* What a lost round leaves behind is the data of the round before. */
+		if (transfer->intact == TRI_NO)
+			transfer->tally.stale += buffer_check(&written, last_seed).good;
 	}
 	return intact && !cu_last_error.code;
 }
