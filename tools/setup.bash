@@ -40,13 +40,17 @@ build_targets() {
 	quietly ninja -C build "$@"
 }
 
-# build [MESON_OPTION...]: builds everything in build/.
-build() {
-	echo "Building in build/" >&2
-	if [ ! -e build/build.ninja ]; then
-		quietly meson setup build "$@" || return
-	elif [ $# -gt 0 ]; then
-		quietly meson configure build "$@" || return
+# build_in FOLDER [MESON_OPTION...]: builds everything there.
+build_in() {
+	echo "Building in ${1#"$PWD/"}/" >&2
+	if [ ! -e "$1/build.ninja" ]; then
+		quietly meson setup "$@" || return
+	elif [ $# -gt 1 ]; then
+		quietly meson configure "$@" || return
 	fi
-	quietly ninja -C build
+	quietly ninja -C "$1"
+}
+
+build() {
+	build_in build "$@"
 }

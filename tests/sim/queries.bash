@@ -27,8 +27,9 @@ logged() {
 }
 
 # await_log PATTERN: prints the first line of the driver's log that matches, once there is one.
+# It waits for $PATIENCE seconds.
 await_log() {
-	for _ in {1..600}; do
+	for _ in $(seq $((${PATIENCE:-30} * 20))); do
 		grep -m1 -E "$1" "$SIM_LOG" && return
 		sleep 0.05
 	done

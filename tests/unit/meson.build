@@ -7,6 +7,7 @@ foreach name : [
   'schema',
   'system',
 ]
-  executable('test-' + name, name + '.c',
+  program = executable('test-' + name, name + '.c',
     dependencies: [cmocka, analyze_library, import_library, report_library])
+  test(name, program, suite: 'unit', timeout: 300, workdir: meson.project_source_root())
 endforeach

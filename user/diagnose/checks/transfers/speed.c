@@ -14,6 +14,7 @@
 #define FLOOR_GBPS 1.0		 /* under what four lanes of PCIe 2 carry */
 #define WRITE_OF_HOST_COPY 0.33	 /* healthy writes reach 0.6 of it, */
 #define READ_OF_HOST_COPY 0.1	 /* and reads through a CPU 0.15 */
+#define STAGED_OF_HOST_COPY 0.1	 /* staged copies reach 0.5 of it, even both ways */
 #define LATENCY_CEILING_US 500.0 /* a staged copy takes 10 to 20 */
 
 /* A pair's. */
@@ -68,6 +69,8 @@ static bool crawls(struct diagnosis *diag, const struct measurement *measurement
 		return true;
 	if (!measurement->gbps || expectation_of(diag, measurement)->limit)
 		return false;
+	if (measurement->mode == MODE_STAGED)
+		return measurement->gbps < STAGED_OF_HOST_COPY * host;
 	if (measurement->mode == MODE_BOTH_WAYS)
 		return measurement->gbps < share * host / 2;
 	return measurement->mode == MODE_ALONE && measurement->gbps < MAX(FLOOR_GBPS, share * host);
