@@ -65,7 +65,7 @@ capture() {
 	need_captures
 	# The lspci that printed these did not yet decode tag10_requester.
 	registers='[.snapshot.functions[] | .acs_capability |= (. // "0x0000")[-2:] |
-		del(.name, .driver, .numa_node, .iommu, .acs_vector_known, .tag10_requester, .bars[]?.size)]'
+		del(.name, .driver, .numa_node, .iommu, .iommu_group, .acs_vector_known, .tag10_requester, .bars[]?.size)]'
 	for machine in x299-3xa6000 x670e-2x3080; do
 		grep -vE '^[0-9a-f]{2,3}: ' "$CAPTURES/$machine/lspci-nnDvvvxxxx.txt" >text
 		grep -v $'^\t' "$CAPTURES/$machine/lspci-nnDvvvxxxx.txt" >hex

@@ -70,7 +70,7 @@ incidents() {
 }
 
 @test "output that stops in mid-test is no all-clear" {
-	sed 's/ReqRedir+ CmpltRedir+\( UpstreamFwd+ EgressCtrl- DirectTrans-\)/ReqRedir- CmpltRedir-\1/' "$TEXT" >dump
+	healthy_text >dump
 	while IFS='|' read -r sample whole stop; do
 		sed "/$whole/q" "$SAMPLES/$sample.txt" >run
 		from dump run

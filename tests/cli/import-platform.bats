@@ -43,7 +43,7 @@ modes() {
 }
 
 @test "the command that a report asks for settles it, beside the capture or the saved report" {
-	sed 's/^03:00.0.*/&\n\tIOMMU group: 3/; s/ReqRedir+ CmpltRedir+\( UpstreamFwd+ EgressCtrl- DirectTrans-\)/ReqRedir- CmpltRedir-\1/' "$TEXT" >dump
+	healthy_text | sed 's/^03:00.0.*/&\n\tIOMMU group: 3/' >dump
 	run -3 "$DIAGNOSE" --from dump --save saved.json
 	[[ $output == *"sort $GROUPS_DIR/*/type | uniq -c"* ]]
 	for capture in dump saved.json; do

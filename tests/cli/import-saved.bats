@@ -87,7 +87,7 @@ KEPT=$ROOT/tests/reports
 }
 
 @test "a report made with --expect replays to the same answer, alone or joined" {
-	sed 's/ReqRedir+ CmpltRedir+\( UpstreamFwd+ EgressCtrl- DirectTrans-\)/ReqRedir- CmpltRedir-\1/' "$TEXT" >now
+	healthy_text >now
 	run -0 "$DIAGNOSE" --from now --save good.json
 	sed -i '/^00:03.0/,/^$/d; /^05:00.0/,$d' now
 	run -1 "$DIAGNOSE" --from now --expect good.json --save held.json

@@ -44,6 +44,11 @@ flows() {
 	    [.op, .engine, .mode, .gbps, .latency_us // empty] | join(" ")' "$3"
 }
 
+# healthy_text: the verbose sample with no port that redirects.
+healthy_text() {
+	sed '/ACSCtl/s/ReqRedir+ CmpltRedir+/ReqRedir- CmpltRedir-/' "$TEXT"
+}
+
 # alike A B: the two files give the same report and exit status, and not none.
 alike() {
 	local first=0 second=0

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* A capture cut at any byte says less than the whole one, and never anything else. Run it at the
- * root. */
+/*
+ * A capture cut at any byte says less than the whole one, and never anything else, and lspci's is
+ * seen to be cut. Run it at the root.
+ */
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stddef.h>
@@ -60,6 +62,20 @@ static void check_snapshot(const struct snapshot *snap, const struct snapshot *w
 	}
 }
 
+/* The samples end with a GPU, and each of their bridges has a device below it. */
+static void check_trace(const struct snapshot *snap, const struct snapshot *whole, const char *lost)
+{
+	bool is_tree = !whole->gpus[0]->fn->link.width;
+
+	assert_int_equal(whole->system.cut, CUT_NONE);
+	/* A branch that stops after two dashes looks just like an empty slot. */
+	if (!snap->gpu_count || text_after(lost, "--00.0  NVIDIA"))
+		return;
+	if (snap->gpu_count < whole->gpu_count ||
+	    (!is_tree && strcspn(lost, "\n") + 2 < strlen(lost)))
+		assert_int_not_equal(snap->system.cut, CUT_NONE);
+}
+
 static void cut_everywhere(void **state)
 {
 	_cleanup_(source_release) struct source source = {};
@@ -68,12 +84,15 @@ static void cut_everywhere(void **state)
 	struct error error;
 
 	assert_int_equal(source_load(&source, *state, &total, &error), 0);
+	source.text[source.length] = '\0';
 	assert_int_equal(read_start(&whole, &source, source.length), 0);
 	for (size_t length = 0; length < source.length; length++) {
 		_cleanup_(snapshot_release) struct snapshot snap = {};
 
 		if (read_start(&snap, &source, length) == 0) {
 			check_snapshot(&snap, &whole);
+			if (whole.function_count)
+				check_trace(&snap, &whole, source.text + length);
 			accepted++;
 		}
 	}

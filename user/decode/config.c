@@ -176,7 +176,7 @@ static void decode_express(struct function *fn, struct view cap)
 	if (has_link && fetch(cap, PCI_EXP_LNKSTA, 2, &value))
 		fn->link = link_of(value);
 	if (fetch(cap, PCI_EXP_LNKSTA, 2, &value) &&
-	    load(cap, PCI_EXP_LNKCAP, 4) & PCI_EXP_LNKCAP_DLLLARC)
+	    (value & PCI_EXP_LNKSTA_DLLLA || load(cap, PCI_EXP_LNKCAP, 4) & PCI_EXP_LNKCAP_DLLLARC))
 		fn->link_active = tri_of(value & PCI_EXP_LNKSTA_DLLLA);
 	if ((flags & PCI_EXP_FLAGS_VERS) < 2) {
 		fn->tag10_completer = fn->tag10_requester = TRI_NO;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
+#include "import/join/cuts.h"
 #include "import/join/functions.h"
 #include "import/import.h"
 #include "import/join/platform.h"
@@ -73,6 +74,7 @@ int import_finish(struct import *import, const char *names)
 	status = status ?: platform_infer(import);
 	status = status ?: rosters_apply(import);
 	status = status ?: link_snapshot(import, names);
+	status = status ?: cuts_find(import);
 	return status ?: check_answerable(import, names);
 }
 

@@ -79,6 +79,35 @@ static char *skip_quoting(char *text)
 	return text;
 }
 
+/* What opens and closes a block of code in a post. */
+static const char *const markup[][2] = {
+	{ "```", "```" },
+	{ "<pre>", "</pre>" },
+	{ "<code>", "</code>" },
+	{ "[code]", "[/code]" },
+};
+
+/* Takes off the markup that is glued to a line. On a line of its own it stays, and ends an output.
+ */
+static char *skip_markup(char *text, char **end)
+{
+	for (size_t i = 0; i < 2 * ARRAY_SIZE(markup); i++) {
+		const char *const *pair = markup[i % ARRAY_SIZE(markup)];
+		const char *inner = scan_text(text + strspn(text, " "), pair[0]);
+		size_t length = strlen(pair[1]);
+
+		if (inner && strpbrk(inner, " :"))
+			text += inner - text;
+		if ((size_t)(*end - text) > length + strspn(text, " ") &&
+		    streq(*end - length, pair[1])) {
+			for (*end -= length; *end > text && (*end)[-1] == ' ';)
+				--*end;
+			**end = '\0';
+		}
+	}
+	return text;
+}
+
 static size_t squeeze(char *text)
 {
 	char *out = strstr(text, "  ") ?: strchr(text, '\0');
@@ -98,6 +127,13 @@ bool line_next(char **cursor, char *end, struct line *line)
 		size_t length = take_line(cursor, end, line);
 
 		text = skip_quoting(start);
+		if (strchr("`<[", text[strspn(text, " ")]) ||
+		    strchr("`>]", start[length - !!length])) {
+			char *last = start + length;
+
+			text = skip_markup(text, &last);
+			length = last - start;
+		}
 		for (line->indent = 0; text[line->indent] == ' ';)
 			line->indent++;
 		line->text = text + line->indent;

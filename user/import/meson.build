@@ -3,8 +3,8 @@
 # NAME_reader. The table in readers.c, and so the fuzz targets, are made from this list.
 readers = [
   'saved.c',
-  'formats/lspci.c', # early, since any foreign line can end a function
-  'formats/lspci_tree.c',
+  'formats/lspci/lspci.c', # early, since any foreign line can end a function
+  'formats/lspci/lspci_tree.c',
   'formats/smi_topo.c',
   'formats/smi_nvlink.c',
   'formats/smi_query.c',
@@ -25,10 +25,13 @@ import_sources = files(readers) + files(
   'readers.c',
   'source.c',
   'stream.c',
-  'formats/listing.c',
-  'formats/listing_details.c',
+  'formats/lspci/list.c',
+  'formats/lspci/listing.c',
+  'formats/lspci/listing_details.c',
+  'formats/lspci/shape.c',
   'formats/matrix.c',
   'join/addressed.c',
+  'join/cuts.c',
   'join/functions.c',
   'join/iommu.c',
   'join/numbering.c',

@@ -138,6 +138,12 @@ void names_read_device(struct function *fn, char *text)
 		fn->vendor = VENDOR_VIRTIO;
 }
 
+bool names_is_cut(const char *text)
+{
+	return scan_text("NVIDIA Corporation", text) || scan_text("Device [10de:", text) ||
+	       scan_text("10de:", text);
+}
+
 static bool is_named(const struct function *fn, const char *word)
 {
 	return fn->name && strstr(fn->name, word);

@@ -7,12 +7,14 @@
 #define CLASS_ETHERNET 0x0200
 #define CLASS_SYSTEM_PERIPHERAL 0x0880
 
-
 /* Reads the class that @text begins with, and the colon; NULL if it begins with none. */
 const char *names_read_class(struct function *fn, const char *text);
 
 /* Reads vendor, device and name, with or without numbers. The name stays in @text, cut to fit. */
 void names_read_device(struct function *fn, char *text);
+
+/* Whether @text, where a file ends, may be the start of a GPU's description and say too little. */
+bool names_is_cut(const char *text);
 
 /* Sets the class where no input gave it, as in a tree, and marks virtual functions. */
 void names_infer(struct function *fn);

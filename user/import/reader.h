@@ -47,15 +47,18 @@ struct import {
 	size_t roster_count;
 	struct saved **reports;
 	size_t report_count;
+	struct extent *extents; /* see cuts.h */
+	size_t extent_count;
 	struct boot boot;
 	uint32_t gpus_announced; /* by nvidia-smi -q */
 	bool has_captures;	 /* some input is not a saved report */
 
 	/* Of the file being read. */
 	bool understood;
-	struct place stray_acs; /* an ACSCtl line that belongs to no function */
-	const char *command;	/* the last line that names a program whose output is read */
-	struct roster *cuda;	/* of the CUDA program that ran last */
+	unsigned int ended_lines; /* blank ones too; set before the readers' ends are called */
+	struct place stray_acs;	  /* an ACSCtl line that belongs to no function */
+	const char *command;	  /* the last line that names a program whose output is read */
+	struct roster *cuda;	  /* of the CUDA program that ran last */
 };
 
 /* A whole JSON object or XML element, as it stood among the other lines. */

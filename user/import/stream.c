@@ -67,6 +67,7 @@ int import_text(struct import *import, const struct reader_row *readers, const c
 		status = offer(import, &stream, &line);
 		memset(line.text, 0, line.length);
 	}
+	import->ended_lines = line.place.line - line.cut;
 	if (status >= 0)
 		status = gatherer_end(&stream.gatherer, import);
 	for (size_t i = 0; status >= 0 && i < count; i++)

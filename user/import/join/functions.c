@@ -163,6 +163,8 @@ int functions_join(struct import *import, const struct function *seen, struct pl
 		return status;
 
 	import_fill(import, function_fields, fn, seen);
+	if (!fn->link_active)
+		fn->link_active = seen->link_active;
 	if (seen->acs.presence == PRESENT) {
 		fn->acs.presence = PRESENT;
 		fn->acs.capability |= seen->acs.capability;

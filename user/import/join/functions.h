@@ -24,6 +24,7 @@ struct origin {
 	struct function *fn;
 	struct place place; /* of its first mention */
 	struct place claims[CLAIM_COUNT];
+	bool listed;		  /* lspci gave its registers */
 	bool verbose;		  /* lspci would have printed its NUMA node, if it had one */
 	bool grouped;		  /* it has an IOMMU group */
 	struct opt group;	  /* its number */

@@ -172,12 +172,13 @@ static int check_mode(struct import *import, enum iommu_mode known, struct place
 static int infer_function(struct import *import, const struct evidence *evidence,
 			  struct function *fn)
 {
-	const struct origin *origin = functions_origin(import, fn->address);
+	struct origin *origin = functions_origin(import, fn->address);
 	const struct boot *boot = &import->boot;
 	enum iommu_mode known = fn->iommu;
 
 	if (origin->group.known)
 		fn->iommu_group = origin->group;
+	origin->group = fn->iommu_group; /* which a saved report may have given */
 	fn->iommu = mode_of(import, evidence, origin, known);
 	if (fn->iommu != known && fn->iommu > IOMMU_OFF)
 		fn->iommu = platform_iommu_of(fn, fn->iommu);

@@ -2,7 +2,7 @@
 /* Reads each line of lspci -v that holds a fact. */
 #include <stdlib.h>
 
-#include "import/formats/listing.h"
+#include "import/formats/lspci/listing.h"
 
 static const char *const aer_bit_names[] = {
 	[4] = "DLP",	  [5] = "SDES",	      [12] = "TLP",	 [13] = "FCP",
@@ -178,6 +178,7 @@ static void read_capability(struct listing *listing, const char *text)
 	} else if (scan_text(name, "Subsystem: ")) {
 		read_subsystem(listing, scan_word(name));
 	}
+	listing->capability_count++;
 	listing->in_acs = capability == CAPABILITY_ACS;
 	listing->capabilities_seen |= 1U << capability;
 	if (scan_text(text, "[100"))
@@ -198,11 +199,17 @@ static void read_link_capability(struct listing *listing, const char *text)
 	if (scan_uint(scan_text(text, "Port #"), &port) && port <= UINT8_MAX)
 		listing->fn.port_number = opt_of(port);
 	read_link(text, &listing->fn.best_link);
+	read_flag(text, "LLActRep", &listing->reports_link_active);
 }
 
 static void read_link_status(struct listing *listing, const char *text)
 {
+	enum tri active = TRI_UNKNOWN;
+
 	read_link(text, &listing->fn.link);
+	read_flag(text, "DLActive", &active);
+	if (active == TRI_YES || (active && listing->reports_link_active != TRI_NO))
+		listing->fn.link_active = active;
 }
 
 static void read_tag_completer(struct listing *listing, const char *text)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "import/formats/listing.h"
+#include "import/formats/lspci/listing.h"
 #include "decode/config.h"
 
 static void continue_register(struct listing *listing, const char *text)
@@ -25,6 +25,9 @@ static void meet_repeat(struct listing *listing, const struct detail *detail)
 static bool is_cut_misleadingly(const struct line *line, const char *value)
 {
 	const char *lost = scan_text(" nvidia", value);
+
+	if (!lost)
+		lost = scan_text(" pcieport", value);
 
 	return line->cut && (at_line_end(scan_until(value, "Width x1")) || (lost && *lost));
 }
@@ -58,6 +61,12 @@ enum listed listing_add(struct listing *listing, const struct line *line)
 	if (line->cut && strstr(line->text, "IOMMU group"))
 		listing->group.known = false;
 	return LISTED_OWN;
+}
+
+bool line_ends_output(const struct line *line)
+{
+	return scan_text(line->text, "```") || scan_text(line->text, "~~~") ||
+	       scan_text(line->text, "____") || streq(line->text, "--") || line_is_command(line);
 }
 
 /* lspci reads the wrong word of these ports' ACS. Without -nn only their names tell them. */

@@ -30,7 +30,9 @@ struct listing {
 
 	const struct detail *current; /* the register that a line with no label continues */
 	uint32_t details_seen, capabilities_seen; /* a bit for each */
-	bool in_acs;				  /* the last capability's heading was ACS's */
+	uint32_t capability_count, ending;	  /* see struct shape */
+	enum tri reports_link_active;
+	bool in_acs; /* the last capability's heading was ACS's */
 	unsigned int next_bar;
 	struct flags acs_capability, acs_control, aer_status, aer_mask;
 };
@@ -61,6 +63,9 @@ enum listed {
 };
 
 enum listed listing_add(struct listing *listing, const struct line *line);
+
+/* A code fence, grep's mark between matches, a bug report's rule, or the next command. */
+bool line_ends_output(const struct line *line);
 
 /* Draws the facts that take all of the lines. @whole: its end is not just where the text stops. */
 void listing_settle(struct listing *listing, bool whole);

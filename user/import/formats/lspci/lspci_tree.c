@@ -4,6 +4,7 @@
  * another branch on the same bus, and any other connector ends the bus. Bus numbers, the order of
  * devices and whatever indents are left must then agree with that shape.
  */
+#include "import/join/cuts.h"
 #include "import/join/functions.h"
 #include "import/names.h"
 
@@ -23,6 +24,9 @@ struct level {
 struct tree {
 	struct level open[DEPTH_MAX];
 	size_t depth;
+	bool more_roots; /* another root bus has been promised */
+	bool has_names;
+	struct extent extent; /* unless it began below its root, as what grep prints does */
 };
 
 struct node {
@@ -131,14 +135,19 @@ static bool fits(struct node *node, const struct level *level)
 	return (int)node->slot > level->last_slot && node->secondary <= level->last_bus;
 }
 
-static int join_node(struct import *import, const struct line *line, const struct node *node,
-		     const struct level *level, const char *name)
+static int join_node(struct import *import, struct tree *tree, const struct line *line,
+		     const struct node *node, const struct level *level, const char *name)
 {
 	struct function fn = {
 		.address = { level->domain, level->bus, node->slot >> 3, node->slot & 7 },
 		.on_root_bus = level->is_root,
 	};
 
+	tree->extent.last = fn.address;
+	tree->extent.count += tree->extent.is_tree;
+	if (node->kind == NODE_LEAF && line->cut && (*name || tree->has_names))
+		tree->extent.lacks_end |= names_is_cut(name + !!*name);
+	tree->has_names |= node->kind == NODE_LEAF && *name;
 	if (node->kind == NODE_BRIDGE) {
 		fn.secondary = opt_of(node->secondary);
 		fn.subordinate = opt_of(node->subordinate);
@@ -166,9 +175,11 @@ static int add_node(struct import *import, struct tree *tree, const struct line 
 		return refuse_shape(import, line);
 	level->last_slot = level->lists_buses ? -1 : (int)node->slot;
 	level->column = level->column ?: node->column;
-	if (node->more && !(level->lists_buses && level->is_root))
+	if (level->lists_buses && level->is_root)
+		tree->more_roots = node->more;
+	else if (node->more)
 		tree->open[tree->depth++] = *level;
-	return level->lists_buses ? 0 : join_node(import, line, node, level, rest);
+	return level->lists_buses ? 0 : join_node(import, tree, line, node, level, rest);
 }
 
 /* Prose can begin with a number such as 12.5, or with a bracketed address. */
@@ -185,10 +196,42 @@ static bool is_branch(const struct tree *tree, const char *start, const struct n
 	return connected && !node->lost_digit && (tree->depth || strstr(rest, "NVIDIA Corp"));
 }
 
+/* With two dashes, no more and no fewer. */
+static bool ends_as_empty_slot(const struct line *line)
+{
+	const char *end = line->text + line->length;
+
+	return end[-1] == '-' && end[-2] == '-' && end[-3] != '-';
+}
+
+static int tree_end(struct import *import, void *state)
+{
+	struct tree *tree = state;
+
+	tree->extent.lacks_end |= tree->depth || tree->more_roots;
+	cuts_add(import, &tree->extent);
+	tree->extent = (struct extent){};
+	return 0;
+}
+
+/* The top of a tree is "-[0000:00]-" or "-+-[0000:00]-", whatever text runs into it. */
+static const char *find_top(const char *text)
+{
+	for (const char *at = text; (at = strstr(at, "-[")); at++) {
+		const char *top = at - text >= 2 && scan_text(at - 2, "-+") ? at - 2 : at;
+		struct node node;
+
+		if (!scan_text(scan_node(top, &node), "-") || node.kind != NODE_BUS)
+			continue;
+		return top == text || !strchr("+-\\", top[-1]) ? top : NULL;
+	}
+	return NULL;
+}
+
 static int tree_line(struct import *import, void *state, const struct line *line)
 {
 	struct tree *tree = state;
-	const char *start, *rest;
+	const char *start, *rest, *top;
 	struct level level;
 	struct node node;
 
@@ -196,11 +239,20 @@ static int tree_line(struct import *import, void *state, const struct line *line
 		return 0;
 	start = skip(line->text, " |");
 	rest = scan_node(start, &node);
+	if (!rest && (top = find_top(start)))
+		rest = scan_node(start = top, &node);
 	if (!rest && tree->depth && !line->cut &&
 	    (scan_text(start, "+-") || scan_text(start, "\\-")) && strchr(start, '.'))
 		return refuse_shape(import, line);
 	if (!rest || !is_branch(tree, start, &node, rest))
 		return 0;
+	/* Where a paste has lost the backslashes, the last root begins as the top does. */
+	if (find_top(start) == start && (node.more || (!tree->more_roots && !tree->depth))) {
+		tree_end(import, tree);
+		tree->extent = (struct extent){ line->place, .is_tree = true };
+	} else if (!tree->depth && !tree->more_roots) {
+		tree_end(import, tree);
+	}
 	node.column = line->margin;
 	if (!find_level(import, tree, &node, &level))
 		return refuse_shape(import, line);
@@ -208,14 +260,17 @@ static int tree_line(struct import *import, void *state, const struct line *line
 		int status = add_node(import, tree, line, &node, &level, rest);
 		unsigned int column = line->margin + (skip(rest, "-") - start);
 
+		if (line->cut && node.kind != NODE_LEAF && !*skip(rest, "-"))
+			tree->extent.lacks_end |= !ends_as_empty_slot(line);
 		if (status < 0 || node.kind == NODE_LEAF || !*skip(rest, "-"))
 			return taken(status);
 		level = level_below(&node, &level);
 		rest = scan_node(rest, &node);
+		tree->extent.lacks_end |= !rest;
 		if (!rest)
 			return line->cut ? TAKEN : refuse_shape(import, line);
 		node.column = column;
 	}
 }
 
-const struct reader lspci_tree_reader = { sizeof(struct tree), tree_line };
+const struct reader lspci_tree_reader = { sizeof(struct tree), tree_line, tree_end };

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* lspci's list: a heading for each function, then any verbose text, then any hex dump. */
+#include "import/formats/lspci/list.h"
 #include "import/join/functions.h"
-#include "import/formats/listing.h"
 #include "import/names.h"
 #include "decode/config.h"
 
@@ -9,16 +9,18 @@
 #define FOREIGN_RUN_MAX 256 /* far more than lspci prints between two lines that are read */
 
 struct lspci {
-	bool open;	     /* there is a current function */
-	bool has_class;	     /* its heading is lspci's, not prose that begins with an address */
-	bool lost;	     /* it reads as all ones */
-	bool indented;	     /* its lines have kept their indents */
+	bool open;	/* there is a current function */
+	bool has_class; /* its heading is lspci's, not prose that begins with an address */
+	bool glued;	/* other text came before its heading, so prose may only be quoting it */
+	bool lost;	/* it reads as all ones */
+	bool indented;	/* its lines have kept their indents */
 	unsigned int indent; /* of its heading */
 	unsigned int foreign_run;
-	bool names_drivers; /* an earlier port ended with its driver, as every whole one then does
-			     */
+	bool names_drivers; /* an earlier port ended with its driver, as each whole one then does */
 	struct listing listing;
 	char heading[LINE_SIZE]; /* which the function's name points into */
+
+	struct list list;
 
 	struct place dump_place;
 	size_t dump_length;
@@ -45,17 +47,12 @@ static bool states_group(const struct listing *listing)
 	       (!listing->grouped && listing->unfiltered && !listing->broken && listing->fn.driver);
 }
 
-static int close_function(struct import *import, struct lspci *state, bool whole)
+static int join_function(struct import *import, struct lspci *state, bool whole)
 {
 	struct listing *listing = &state->listing;
 	struct origin *origin;
 	int status;
 
-	if (!state->open)
-		return 0;
-	state->open = false;
-	if (!state->has_class && !listing->details_seen && !state->dump_length)
-		return 0;
 	state->names_drivers |= streq(listing->fn.driver, "pcieport");
 	listing_settle(listing, whole && !(state->names_drivers && listing->fn.secondary.known));
 	status = functions_join(import, &listing->fn, listing->place);
@@ -68,12 +65,36 @@ static int close_function(struct import *import, struct lspci *state, bool whole
 	origin = functions_origin(import, listing->fn.address);
 	origin->verbose |= listing->unfiltered || listing->capabilities_seen;
 	origin->grouped |= listing->grouped;
+	origin->listed |= listing->unfiltered || state->dump_length;
 	if (state->lost && function_is_gpu(&listing->fn)) {
 		struct gpu *gpu = snapshot_gpu(import->snap, listing->fn.address);
 
 		if (gpu)
 			gpu->lost = TRI_YES;
 	}
+	return status;
+}
+
+static int close_function(struct import *import, struct lspci *state, bool follows,
+			  unsigned int next_line)
+{
+	bool is_real = (state->has_class && (!state->glued || follows)) ||
+		       state->listing.details_seen || state->dump_length;
+
+	if (!state->open)
+		return 0;
+	state->open = false;
+	if (!is_real)
+		return 0;
+	list_add(&state->list, &state->listing, state->dump_length, follows, next_line);
+	return join_function(import, state, follows);
+}
+
+static int close_list(struct import *import, struct lspci *state, unsigned int next_line)
+{
+	int status = close_function(import, state, false, next_line);
+
+	list_end(&state->list, import);
 	return status;
 }
 
@@ -92,16 +113,25 @@ static const char *scan_path(const char *text, struct address *address)
 }
 
 static int read_heading(struct import *import, struct lspci *state, const struct line *line,
-			struct address address, const char *text)
+			struct address address, const char *text, bool glued)
 {
 	struct function *fn = &state->listing.fn;
 	struct listing next = { .fn.address = address, .place = line->place };
 	const char *device = names_read_class(&next.fn, text);
 	/* lspci sorts its list, so a lower address begins another paste. */
-	bool follows = device && address_key(address) > address_key(fn->address);
-	int status = close_function(import, state, follows);
+	bool ascends = state->open && !glued && address_key(address) > address_key(fn->address);
+	int status;
+
+	state->list.broke_off |= line->cut && ascends && !device;
+	if (ascends)
+		status = close_function(import, state, device, line->place.line);
+	else
+		status = close_list(import, state, line->place.line);
+	list_heading(&state->list, line);
+	state->list.broke_off = line->cut && device && names_is_cut(device);
 
 	state->listing = next;
+	state->glued = glued;
 	state->open = true;
 	state->has_class = device;
 	state->lost = strstr(text, "(rev ff)");
@@ -130,26 +160,22 @@ static int read_row(struct import *import, struct lspci *state, const struct lin
 
 	if (offset == 0 && state->dump_length)
 		return refuse_headless(import, line);
+	list_own_line(&state->list, &state->listing, line);
 	if (offset != state->dump_length || offset % ROW_BYTES)
 		return TAKEN;
 	if (offset == 0)
 		state->dump_place = line->place;
 	for (size_t i = 0; i < ROW_BYTES; i++) {
 		text = scan_hex(scan_text(text, " "), 2, 2, &byte);
-		if (!text)
+		if (!text) {
+			state->list.broke_off = line->cut;
 			return TAKEN;
+		}
 		state->dump[offset + i] = byte;
 	}
 	state->dump_length += ROW_BYTES;
 	state->listing.closed = true;
 	return TAKEN;
-}
-
-/* A code fence, grep's mark between matches, a bug report's rule, or the next command. */
-static bool ends_output(const struct line *line)
-{
-	return scan_text(line->text, "```") || scan_text(line->text, "~~~") ||
-	       scan_text(line->text, "____") || streq(line->text, "--") || line_is_command(line);
 }
 
 static bool marks_omission(const struct line *line)
@@ -163,6 +189,7 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 	case LISTED_OWN:
 		state->foreign_run = 0;
 		state->indented |= line->indent > state->indent;
+		list_own_line(&state->list, &state->listing, line);
 		return TAKEN;
 	case LISTED_HEADLESS:
 		return refuse_headless(import, line);
@@ -170,15 +197,20 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 		break;
 	}
 	if (++state->foreign_run > FOREIGN_RUN_MAX)
-		return close_function(import, state, false);
+		return close_list(import, state, line->place.line);
 	/* Its complaints go to standard error, and land anywhere in a paste. */
 	if (scan_text(line->text, "pcilib:") || scan_text(line->text, "lspci:"))
 		return TAKEN;
-	if (state->indented && line->indent > state->indent && !marks_omission(line))
+	if (state->indented && line->indent > state->indent && !marks_omission(line)) {
+		list_own_line(&state->list, &state->listing, line);
 		return 0;
-	if (ends_output(line) || state->listing.closed)
-		return close_function(import, state, false);
-	state->listing.broken |= state->indented || marks_omission(line);
+	}
+	if (line_ends_output(line) || state->listing.closed)
+		return close_list(import, state, line->place.line);
+	if (state->indented || marks_omission(line))
+		state->listing.broken = true;
+	else
+		list_own_line(&state->list, &state->listing, line);
 	return 0;
 }
 
@@ -189,24 +221,32 @@ static int lspci_line(struct import *import, void *data, const struct line *line
 	struct function unused;
 	uint32_t offset = 0;
 	const char *rest = scan_text(scan_hex(line->text, 2, 3, &offset), ":");
+	bool is_row = scan_text(rest, " ");
 
-	if (state->open && scan_text(rest, " "))
+	if (state->open && is_row)
 		return read_row(import, state, line, offset, rest);
 	rest = scan_path(line->text, &address);
 	if (at_word_end(rest))
-		return read_heading(import, state, line, address, rest + (*rest == ' '));
+		return read_heading(import, state, line, address, rest + (*rest == ' '), false);
 	if (scan_text(rest, "/") && names_read_class(&unused, scan_word(rest)))
 		return import_refuse(import, line->place,
 				     "lspci -P leaves out bus numbers; give the output of: sudo "
 				     "lspci -nnDvvvxxxx");
+	if ((rest = list_find_heading(line->text, &address)))
+		return read_heading(import, state, line, address, rest, true);
+	if (state->open && line->cut && !line->text[strspn(line->text, "0123456789abcdef:.")])
+		state->list.broke_off = true;
 	if (!import->stray_acs.line && scan_text(line->text, "ACSCtl:"))
 		import->stray_acs = line->place;
-	return state->open ? read_text(import, state, line) : 0;
+	if (state->open)
+		return read_text(import, state, line);
+	list_stray_line(&state->list, line, is_row);
+	return 0;
 }
 
 static int lspci_end(struct import *import, void *state)
 {
-	return close_function(import, state, false);
+	return close_list(import, state, import->ended_lines + 1);
 }
 
 const struct reader lspci_reader = { sizeof(struct lspci), lspci_line, lspci_end };
