@@ -10,11 +10,12 @@ ExclusiveArch:  x86_64 aarch64 noarch
 
 BuildRequires:  gcc
 BuildRequires:  meson >= 0.56
+BuildRequires:  pkgconfig(expat)
 BuildRequires:  pkgconfig(jansson)
+BuildRequires:  pkgconfig(libarchive)
 BuildRequires:  pkgconfig(libkmod)
 BuildRequires:  pkgconfig(libudev)
 BuildRequires:  pkgconfig(smartcols)
-BuildRequires:  pkgconfig(zlib)
 BuildRequires:  scdoc
 Recommends:     %{name}-dkms = %{version}-%{release}
 

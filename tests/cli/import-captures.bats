@@ -189,8 +189,6 @@ write ce both-ways 26.055"
 	refused "lspci-grep-acsctl.txt, line 1" "no addresses" "sudo lspci -nnDvvvxxxx"
 	capture 7048gr-2xk80/lspci-t.txt
 	refused lspci-t.txt "no names" "sudo lspci -nnDvvvxxxx"
-	capture dgx2-16xv100/hwloc.xml
-	refused hwloc.xml "no ACS" "sudo lspci -nnDvvvxxxx"
 }
 
 @test "2x2080ti: one switch, and the driver refuses" {

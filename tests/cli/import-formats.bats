@@ -330,8 +330,6 @@ write ce both-ways 13.1"
 	done
 	from wide
 	refused UTF-16
-	from "$TEXT" prose
-	refused "prose: "
 	gzip <"$TEXT" | head -c 500 >half.gz
 	from half.gz
 	refused "half.gz: " "cut short"

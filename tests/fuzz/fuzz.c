@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 #include "analyze/analyze.h"
-#include "import/stream.h"
+#include "import/import.h"
+#include "import/readers.h"
 #include "report/export/json.h"
 
 /* A replay costs more than the reading, so it is tried on small machines only. */
@@ -42,15 +43,6 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 	return 0;
 }
 
-static int read_text(struct snapshot *snap, const struct reader_row *with, const void *data,
-		     size_t size, struct error *error)
-{
-	_cleanup_(import_release) struct import import = { .snap = snap, .error = error };
-	char *text = memcpy(pool_alloc(&import.pool, size + 1, 1), data, size);
-
-	return import_text(&import, with, "input", text, size) ?: import_finish(&import, "input");
-}
-
 static void require(bool holds, const char *text)
 {
 	if (!holds) {
@@ -70,7 +62,8 @@ static void check_replay(const struct snapshot *snap)
 
 	analyze(&diag, snap);
 	require(report_json(out, &diag) == 0 && fclose(out) == 0, "cannot write the report");
-	require(read_text(&again, import_readers, json, length, &error) == 0, error.text);
+	require(import_memory(&again, import_readers, "input", json, length, &error) == 0,
+		error.text);
 	require(again.gpu_count == snap->gpu_count, "the replay has other GPUs");
 	free(json);
 }
@@ -80,7 +73,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	_cleanup_(snapshot_release) struct snapshot snap = {};
 	struct error error = {};
 
-	if (read_text(&snap, readers, data, size, &error) < 0)
+	if (import_memory(&snap, readers, "input", data, size, &error) < 0)
 		require(scan_text(error.text, "input") && !strpbrk(error.text, "\a\b\n\r\033"),
 			error.text);
 	else if (snap.gpu_count <= ANALYZED_GPU_MAX)

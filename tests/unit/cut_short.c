@@ -7,18 +7,17 @@
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <cmocka.h>
 
-#include "import/source.h"
-#include "import/stream.h"
+#include "import/import.h"
+#include "import/readers.h"
 
-static int read_start(struct snapshot *snap, const struct source *source, size_t length)
+static int read_start(struct snapshot *snap, const char *text, size_t length)
 {
 	struct error error;
-	_cleanup_(import_release) struct import import = { .snap = snap, .error = &error };
-	char *text = memcpy(pool_alloc(&import.pool, length + 1, 1), source->text, length);
 
-	return import_text(&import, import_readers, "", text, length) ?: import_finish(&import, "");
+	return import_memory(snap, import_readers, "", text, length, &error);
 }
 
 static void check_function(const struct function *fn, const struct function *whole)
@@ -78,25 +77,26 @@ static void check_trace(const struct snapshot *snap, const struct snapshot *whol
 
 static void cut_everywhere(void **state)
 {
-	_cleanup_(source_release) struct source source = {};
 	_cleanup_(snapshot_release) struct snapshot whole = {};
-	size_t total = 0, accepted = 0;
-	struct error error;
+	static char text[1 << 16];
+	FILE *file = fopen(*state, "r");
+	size_t size, accepted = 0;
 
-	assert_int_equal(source_load(&source, *state, &total, &error), 0);
-	source.text[source.length] = '\0';
-	assert_int_equal(read_start(&whole, &source, source.length), 0);
-	for (size_t length = 0; length < source.length; length++) {
+	assert_non_null(file);
+	size = fread(text, 1, sizeof(text), file);
+	fclose(file);
+	assert_int_equal(read_start(&whole, text, size), 0);
+	for (size_t length = 0; length < size; length++) {
 		_cleanup_(snapshot_release) struct snapshot snap = {};
 
-		if (read_start(&snap, &source, length) == 0) {
+		if (read_start(&snap, text, length) == 0) {
 			check_snapshot(&snap, &whole);
 			if (whole.function_count)
-				check_trace(&snap, &whole, source.text + length);
+				check_trace(&snap, &whole, text + length);
 			accepted++;
 		}
 	}
-	assert_true(accepted > source.length / 2);
+	assert_true(accepted > size / 2);
 }
 
 #define SAMPLE(file)                                                             \

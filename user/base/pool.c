@@ -20,6 +20,7 @@ void *pool_alloc(struct pool *pool, size_t count, size_t size)
 		errx(2, "out of memory");
 	block->next = pool->blocks;
 	pool->blocks = block;
+	pool->size += sizeof(*block) + count * size;
 	return block->data;
 }
 
@@ -67,4 +68,5 @@ void pool_release(struct pool *pool)
 		pool->blocks = block->next;
 		free(block);
 	}
+	pool->size = 0;
 }

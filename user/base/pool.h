@@ -11,6 +11,7 @@
 
 struct pool {
 	struct pool_block *blocks;
+	size_t size; /* of all that it holds */
 };
 
 void *pool_alloc(struct pool *pool, size_t count, size_t size) __attribute__((returns_nonnull));

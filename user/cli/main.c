@@ -14,6 +14,7 @@
 #include "plan/plan.h"
 #include "collect/collect.h"
 #include "import/import.h"
+#include "cli/files.h"
 #include "cli/output.h"
 #include "probe/probe.h"
 #include "report/terminal/compare.h"
@@ -116,7 +117,7 @@ static int diagnose(const struct options *options, struct error *error)
 	int status = options->expect ? import_report(&good, options->expect, error) : 0;
 
 	if (!status && options->from.count)
-		status = import_files(&now.snap, options->from.item, options->from.count, error);
+		status = files_read(options, options->expect ? &good : NULL, &now.snap, error);
 	else if (!status)
 		status = examine_machine(options, &now.snap, error);
 	if (status)

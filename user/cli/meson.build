@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 cli_sources = files(
+  'files.c',
   'main.c',
   'options.c',
   'output.c',

@@ -27,6 +27,7 @@ const char options_help[] =
 	"Files, without looking at this machine:\n"
 	"  --from FILE        diagnose lspci output, a bug report, pasted test output or\n"
 	"                     a saved report; repeat it to join several; - is stdin\n"
+	"  --host LIST        of several hosts in those files, read only these, as one\n"
 	"  --compare FILE...  show how saved reports differ\n"
 	"\n"
 	"Output:\n"
@@ -54,6 +55,7 @@ enum key {
 	KEY_TIMEOUT,
 	KEY_LOAD,
 	KEY_FROM,
+	KEY_HOST,
 	KEY_COMPARE,
 	KEY_EXPLAIN,
 	KEY_BRIEF,
@@ -80,6 +82,7 @@ static const struct option table[] = {
 	{ "timeout", required_argument, NULL, KEY_TIMEOUT },
 	{ "load", no_argument, NULL, KEY_LOAD },
 	{ "from", required_argument, NULL, KEY_FROM },
+	{ "host", required_argument, NULL, KEY_HOST },
 	{ "compare", required_argument, NULL, KEY_COMPARE },
 	{ "explain", required_argument, NULL, KEY_EXPLAIN },
 	{ "brief", no_argument, NULL, KEY_BRIEF },
@@ -179,10 +182,15 @@ static int take_operand(struct options *options, struct pool *pool, const char *
 static int take(struct options *options, struct pool *pool, enum key key, struct error *error)
 {
 	const char **texts[KEY_VERSION + 1] = {
-		[KEY_GPUS] = &options->gpus,	  [KEY_FLOWS] = &options->flows,
-		[KEY_SAVE] = &options->save,	  [KEY_EXPECT] = &options->expect,
-		[KEY_HTML] = &options->html,	  [KEY_PROMETHEUS] = &options->prometheus,
-		[KEY_EXPLAIN] = options->explain, [KEY_REQUIRE] = &options->require,
+		[KEY_HOST] = &options->host,
+		[KEY_GPUS] = &options->gpus,
+		[KEY_FLOWS] = &options->flows,
+		[KEY_SAVE] = &options->save,
+		[KEY_EXPECT] = &options->expect,
+		[KEY_HTML] = &options->html,
+		[KEY_PROMETHEUS] = &options->prometheus,
+		[KEY_EXPLAIN] = options->explain,
+		[KEY_REQUIRE] = &options->require,
 	};
 	struct paths *paths = key == KEY_FROM ? &options->from : &options->compare;
 
@@ -274,6 +282,10 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 	options->version = given & BIT(KEY_VERSION);
 	if (status || options->help || options->version)
 		return status;
+	if (options->host && !options->from.count)
+		return error_set(
+			error, EINVAL,
+			"--host chooses among the hosts in the files of --from, and there is none");
 	if (options->explain[0] && !options->explain[1])
 		return error_set(error, EINVAL, "--explain takes two GPUs, as in --explain 0 1");
 	status = take_requirements(options, pool, error);

@@ -15,7 +15,7 @@ struct options {
 	enum depth depth;
 	bool force, load, json, brief, help, version;
 	double timeout; /* seconds */
-	const char *gpus, *flows;
+	const char *gpus, *flows, *host;
 	const char *save, *expect, *html, *prometheus;
 	const char *require;
 	struct requirements required; /* what that says */

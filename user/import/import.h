@@ -1,12 +1,30 @@
 /* SPDX-License-Identifier: MIT */
-/* Makes a snapshot of files: captures, pastes and saved reports. */
+/* Makes snapshots of files: captures, pastes and saved reports, in directories and archives too. */
 #pragma once
 
 #include "model/snapshot.h"
 
-/* Joins everything in the files into the empty @snap, and links it. "-" is standard input. */
-int import_files(struct snapshot *snap, const char *const *paths, size_t count,
-		 struct error *error);
+struct reader_row;
 
-/* The same for one file that must be a saved report. */
+struct import_request {
+	const char *const *paths; /* "-" is standard input */
+	size_t count;
+	const char *hosts; /* read only these, as one machine; joined by commas; may be NULL */
+	/*
+	 * Called with the linked snapshot of each machine, which it may move out and leave zeroed.
+	 * @host is NULL if there is only one machine.
+	 */
+	void (*take)(void *data, struct snapshot *snap, const char *host);
+	void *data;
+	void (*skipped)(const char *what_and_why); /* may be NULL */
+};
+
+int import_files(const struct import_request *request, struct error *error);
+
+/* Fills the empty @snap from one file that must be a saved report. */
 int import_report(struct snapshot *snap, const char *path, struct error *error);
+
+/* Fills it from a file that is in memory, with these @readers. Of several hosts it keeps the last.
+ */
+int import_memory(struct snapshot *snap, const struct reader_row *readers, const char *name,
+		  const void *bytes, size_t size, struct error *error);

@@ -123,31 +123,31 @@ bool line_next(char **cursor, char *end, struct line *line)
 {
 	*end = '\0';
 	while (*cursor < end) {
-		char *start = *cursor, *text;
-		size_t length = take_line(cursor, end, line);
-
-		text = skip_quoting(start);
-		if (strchr("`<[", text[strspn(text, " ")]) ||
-		    strchr("`>]", start[length - !!length])) {
-			char *last = start + length;
-
-			text = skip_markup(text, &last);
-			length = last - start;
-		}
-		for (line->indent = 0; text[line->indent] == ' ';)
-			line->indent++;
-		line->text = text + line->indent;
-		if (!*line->text)
-			continue;
-		line->margin = *line->text == '|' ? strspn(text, " |") : line->indent;
-		/* In a saved report, spaces are data. */
-		if (*line->text == '"' || *line->text == '{')
-			line->length = length - (line->text - start);
-		else
-			line->length = squeeze(line->text);
-		return true;
+		line->text = *cursor;
+		line->length = take_line(cursor, end, line);
+		line->sender = (struct sender){};
+		if (line->length)
+			return true;
 	}
 	return false;
+}
+
+void line_tidy(struct line *line)
+{
+	char *text = skip_quoting(line->text), *end = line->text + line->length;
+
+	if (text < end && (strchr("`<[", text[strspn(text, " ")]) || strchr("`>]", end[-1]))) {
+		text = skip_markup(text, &end);
+		line->length = end - line->text;
+	}
+
+	for (line->indent = 0; text[line->indent] == ' ';)
+		line->indent++;
+	line_skip_to(line, text + line->indent);
+	line->margin = *line->text == '|' ? strspn(text, " |") : line->indent;
+	/* In a saved report, spaces are data. */
+	if (*line->text != '"' && *line->text != '{')
+		line->length = squeeze(line->text);
 }
 
 const char *scan_word(const char *text)

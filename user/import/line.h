@@ -24,6 +24,8 @@ struct place {
 struct sender {
 	const char *host; /* NULL if none is named; not ended by a NUL */
 	size_t host_length;
+	bool begins_section; /* the rest of the file is that host's too, until another is named so
+			      */
 	struct opt rank, pid;
 	unsigned int run; /* changes with each file, and after each command that is pasted */
 };
@@ -35,14 +37,37 @@ struct line {
 	unsigned int margin; /* the column of its first character that is not a space or a bar */
 	bool cut;	     /* the file ends in it, perhaps in the middle of a word */
 	struct place place;
+	unsigned int number; /* among its sender's lines, blank ones included */
 	struct sender sender;
 };
 
 /*
- * Cleans the next line that is not blank in place, and moves @cursor past it; false at @end, where
+ * Mends the next line that is not blank in place, and moves @cursor past it; false at @end, where
  * one spare byte must be. @line->place counts on from the line before.
  */
 bool line_next(char **cursor, char *end, struct line *line);
+
+/* Where a line from line_next() begins, after any indent and quoting. */
+static inline const char *line_start(const struct line *line)
+{
+	const char *text = line->text;
+
+	while (*text == ' ' || *text == '>')
+		text++;
+	return text;
+}
+
+/* Drops a prefix, which ends before @text. */
+static inline void line_skip_to(struct line *line, const char *text)
+{
+	size_t length = text - line->text;
+
+	line->text += length;
+	line->length -= length;
+}
+
+/* Makes it what readers are offered, once its prefixes are gone. Nothing may be left. */
+void line_tidy(struct line *line);
 
 /*
  * Each scanner returns what follows the thing that it looks for, or NULL if that is not there or

@@ -16,6 +16,7 @@
 #define LINE_COUNT_MAX (6 << 20) /* a hex dump reaches the limit of size first */
 #define CLAIM_MAX (1 << 20)
 #define ROSTER_MAX 1024
+#define WHOLE_FILE_SIZE 4096
 
 /* What the kernel's log and command line say. */
 struct boot {
@@ -35,11 +36,17 @@ struct saved {
 	struct place place;
 };
 
+/* The host that documents of one format have named. The name is compared, and never reported. */
+struct named_host {
+	const char *name;
+	struct place place;
+};
+
 struct import {
 	struct snapshot *snap;
 	struct error *error;
 	struct pool pool;
-	size_t line_count, claim_count;
+	size_t claim_count;
 	unsigned int run_count;
 
 	void *origins; /* a tsearch() tree; see functions.h */
@@ -50,11 +57,14 @@ struct import {
 	struct extent *extents; /* see cuts.h */
 	size_t extent_count;
 	struct boot boot;
+	struct named_host hwloc_host, nccl_host;
 	uint32_t gpus_announced; /* by nvidia-smi -q */
 	bool has_captures;	 /* some input is not a saved report */
 
-	/* Of the file being read. */
-	bool understood;
+	bool understood; /* the line or file that was last offered said something of use */
+
+	/* Of the stream being read. */
+	struct stream *stream;
 	unsigned int ended_lines; /* blank ones too; set before the readers' ends are called */
 	struct place stray_acs;	  /* an ACSCtl line that belongs to no function */
 	const char *command;	  /* the last line that names a program whose output is read */
@@ -96,9 +106,20 @@ struct reader {
 	 */
 	bool (*sender)(const char *text, struct sender *sender);
 	const struct document_format *document;
+	/*
+	 * For files that are known by name, as those of sysfs are: fnmatch() patterns, and what
+	 * takes the first WHOLE_FILE_SIZE bytes, with a NUL after them. Its state lasts until the
+	 * last input.
+	 */
+	const char *const *files;
+	int (*file)(struct import *import, void *state, const char *name, const char *bytes,
+		    size_t length);
 };
 
-/* Joins what was read into the snapshot, and links it. @names are the files', for messages. */
+/*
+ * Joins what was read into the snapshot, and links it. @names are the files', for messages. Fails
+ * with -ENODATA if that leaves nothing to diagnose.
+ */
 int import_finish(struct import *import, const char *names);
 
 void import_release(struct import *import);

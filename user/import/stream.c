@@ -1,78 +1,103 @@
 // SPDX-License-Identifier: MIT
-#include "import/document.h"
 #include "import/stream.h"
 
-struct stream {
-	struct pool pool;
-	const struct reader_row *readers;
-	void **states;
-	struct gatherer gatherer;
-	char command[LINE_SIZE];
-};
-
-static void stream_release(struct stream *stream)
+struct stream *stream_new(struct import *import, const struct reader_row *readers)
 {
-	gatherer_release(&stream->gatherer);
-	pool_release(&stream->pool);
+	struct pool pool = {};
+	struct stream *stream = pool_alloc(&pool, 1, sizeof(*stream));
+	size_t count = 0;
+
+	while (readers[count].name)
+		count++;
+	stream->states = pool_alloc(&pool, count, sizeof(void *));
+	for (size_t i = 0; i < count; i++)
+		stream->states[i] = pool_alloc(&pool, 1, readers[i].reader->state_size);
+	stream->pool = pool;
+	stream->import = import;
+	stream->readers = stream->gatherer.readers = readers;
+	import->run_count++;
+	return stream;
 }
 
-static int offer(struct import *import, struct stream *stream, struct line *line)
+void stream_free(struct stream *stream)
 {
+	struct pool pool;
+
+	if (!stream)
+		return;
+	if (stream->import->stream == stream)
+		stream->import->stream = NULL;
+	gatherer_release(&stream->gatherer);
+	pool = stream->pool;
+	pool_release(&pool);
+}
+
+static struct import *resume(struct stream *stream)
+{
+	struct import *import = stream->import;
+
+	if (import->stream == stream)
+		return import;
+	if (import->stream) {
+		import->stream->parked.command = import->command;
+		import->stream->parked.cuda = import->cuda;
+	}
+	import->stream = stream;
+	import->command = stream->parked.command;
+	import->cuda = stream->parked.cuda;
+	return import;
+}
+
+void stream_set_command(struct stream *stream, const char *command, unsigned int number)
+{
+	struct import *import = resume(stream);
+
+	import->command = memcpy(stream->command, command, strlen(command) + 1);
+	import->run_count++;
+	stream->command_line = number;
+}
+
+static int offer(struct stream *stream, const struct reader_row *row, const struct line *line)
+{
+	if (!row->reader->line)
+		return 0;
+	return row->reader->line(stream->import, stream->states[row - stream->readers], line);
+}
+
+int stream_line(struct stream *stream, struct line *line, const struct reader_row *first)
+{
+	struct import *import = resume(stream);
 	int status;
 
-	if (++import->line_count > LINE_COUNT_MAX)
-		return import_refuse(import, line->place,
-				     "more than %d lines of input, which is the limit; give only "
-				     "the parts that hold lspci's and nvidia-smi's output",
-				     LINE_COUNT_MAX);
 	line->sender.run = import->run_count;
+	line->number = ++stream->line_count;
+	stream->is_cut = line->cut;
+	if (!line->length)
+		return 0;
 	/* Documents come first, since their strings may quote any other format. */
 	status = gatherer_line(&stream->gatherer, import, line);
 	if (status || line->length >= LINE_SIZE)
 		return status;
-	for (size_t i = 0; stream->readers[i].name; i++) {
-		const struct reader *reader = stream->readers[i].reader;
-
-		status = reader->line ? reader->line(import, stream->states[i], line) : 0;
-		if (status)
-			return status;
-	}
-	if (line_names_program(line)) {
-		import->command = memcpy(stream->command, line->text, strlen(line->text) + 1);
-		import->run_count++;
-	}
-	return 0;
+	if (first)
+		status = offer(stream, first, line);
+	for (const struct reader_row *row = stream->readers; !status && row->name; row++)
+		if (row != first)
+			status = offer(stream, row, line);
+	if (!status && line_names_program(line))
+		stream_set_command(stream, line->text, line->place.line);
+	return status;
 }
 
-int import_text(struct import *import, const struct reader_row *readers, const char *name,
-		char *text, size_t length)
+int stream_end(struct stream *stream)
 {
-	_cleanup_(stream_release) struct stream stream = { .readers = readers,
-							   .gatherer.readers = readers };
-	struct line line = { .place.file = name };
-	char *end = text + length;
-	size_t count = 0;
-	int status = 0;
+	struct import *import = resume(stream);
+	int status = gatherer_end(&stream->gatherer, import);
 
-	import->understood = false;
-	import->stray_acs = (struct place){};
+	import->ended_lines = stream->line_count - stream->is_cut;
+
+	for (size_t i = 0; status >= 0 && stream->readers[i].name; i++)
+		if (stream->readers[i].reader->end)
+			status = stream->readers[i].reader->end(import, stream->states[i]);
 	import->command = NULL;
-	import->cuda = NULL;
-	import->run_count++;
-	for (; readers[count].name;)
-		*pool_push(&stream.pool, stream.states, count) = NULL;
-	for (size_t i = 0; i < count; i++)
-		stream.states[i] = pool_alloc(&stream.pool, 1, readers[i].reader->state_size);
-	while (status >= 0 && line_next(&text, end, &line)) {
-		status = offer(import, &stream, &line);
-		memset(line.text, 0, line.length);
-	}
-	import->ended_lines = line.place.line - line.cut;
-	if (status >= 0)
-		status = gatherer_end(&stream.gatherer, import);
-	for (size_t i = 0; status >= 0 && i < count; i++)
-		if (readers[i].reader->end)
-			status = readers[i].reader->end(import, stream.states[i]);
-	import->command = NULL;
-	return status < 0 ? status : 0;
+	return status;
 }

@@ -1,9 +1,35 @@
 /* SPDX-License-Identifier: MIT */
-/* Offers the lines that one program or person wrote to each reader in turn. */
+/* Offers the lines that one host or task wrote in one file to each reader in turn. */
 #pragma once
 
-#include "import/readers.h"
+#include "import/document.h"
 
-/* Reads one file's @text, which it overwrites, and which has a spare byte at its end. */
-int import_text(struct import *import, const struct reader_row *readers, const char *name,
-		char *text, size_t length);
+struct stream {
+	struct pool pool;
+	struct import *import;
+	const struct reader_row *readers;
+	void **states;
+	struct gatherer gatherer;
+	unsigned int line_count; /* blank ones too, which its caller adds */
+	bool is_cut;
+	char command[LINE_SIZE];
+	unsigned int command_line; /* where in the file that was */
+	/* The import's members of these names, while it reads another stream. */
+	struct {
+		const char *command;
+		struct roster *cuda;
+	} parked;
+};
+
+struct stream *stream_new(struct import *import, const struct reader_row *readers);
+
+/* Returns TAKEN, 0 or a negative errno. @first is the row of a reader to ask first, or NULL. */
+int stream_line(struct stream *stream, struct line *line, const struct reader_row *first);
+
+/* Makes @command, from line @number, the last that was typed, as if the stream had held it. */
+void stream_set_command(struct stream *stream, const char *command, unsigned int number);
+
+int stream_end(struct stream *stream);
+
+/* @stream may be NULL. */
+void stream_free(struct stream *stream);

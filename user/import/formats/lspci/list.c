@@ -48,13 +48,13 @@ void list_heading(struct list *list, const struct line *line)
 		list->extent.lacks_start = list->orphans.seen && !list->orphans.repeat;
 	list->orphans = (struct orphans){};
 	list->double_spaced = list->broke_off = false;
-	list->last_line = line->place.line;
+	list->last_line = line->number;
 }
 
 void list_own_line(struct list *list, struct listing *listing, const struct line *line)
 {
-	list->double_spaced = line->place.line > list->last_line + 1;
-	list->last_line = line->place.line;
+	list->double_spaced = line->number > list->last_line + 1;
+	list->last_line = line->number;
 	if (!listing->closed)
 		listing->ending = shape_ending(line->text);
 }

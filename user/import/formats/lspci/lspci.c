@@ -124,9 +124,9 @@ static int read_heading(struct import *import, struct lspci *state, const struct
 
 	state->list.broke_off |= line->cut && ascends && !device;
 	if (ascends)
-		status = close_function(import, state, device, line->place.line);
+		status = close_function(import, state, device, line->number);
 	else
-		status = close_list(import, state, line->place.line);
+		status = close_list(import, state, line->number);
 	list_heading(&state->list, line);
 	state->list.broke_off = line->cut && device && names_is_cut(device);
 
@@ -197,7 +197,7 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 		break;
 	}
 	if (++state->foreign_run > FOREIGN_RUN_MAX)
-		return close_list(import, state, line->place.line);
+		return close_list(import, state, line->number);
 	/* Its complaints go to standard error, and land anywhere in a paste. */
 	if (scan_text(line->text, "pcilib:") || scan_text(line->text, "lspci:"))
 		return TAKEN;
@@ -206,7 +206,7 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 		return 0;
 	}
 	if (line_ends_output(line) || state->listing.closed)
-		return close_list(import, state, line->place.line);
+		return close_list(import, state, line->number);
 	if (state->indented || marks_omission(line))
 		state->listing.broken = true;
 	else

@@ -1,0 +1,179 @@
+# SPDX-License-Identifier: MIT
+# Lines behind a prefix, and the output of several hosts.
+# shellcheck disable=SC2154 # bats sets $stderr
+
+load helpers
+load import
+
+# Every sample that is an answer alone, and the kernel's log beside the tree.
+samples() {
+	local name
+
+	for name in lspci-{text,hex,tree} topo-m smi-query simpleP2P p2pBandwidthLatencyTest nvbandwidth; do
+		cp "$SAMPLES/$name.txt" "$name.clean"
+	done
+	cat "$TREE" "$SAMPLES/system.txt" | grep -v '^uname\|model-host' >system.clean
+	cp "$ROOT/examples/acs-redirect.json" report.clean
+}
+
+# behind PREFIX...: each sample gives its own report with each of them before every line.
+behind() {
+	local clean prefix
+
+	samples
+	for clean in *.clean; do
+		"$DIAGNOSE" --json --from "$clean" >expected || [ $? != 2 ]
+		for prefix; do
+			echo "$clean behind '$prefix'"
+			sed "s|^|$prefix|" "$clean" | "$DIAGNOSE" --json --from - 2>&1 | cmp - expected
+		done
+	done
+}
+
+# The machine of the samples, with ACS redirecting as there and switched off.
+two_hosts() {
+	cp "$TEXT" bad
+	sed '/ACSCtl/s/+/-/g' "$TEXT" >good
+}
+
+# interleave PREFIX FILE PREFIX FILE
+interleave() {
+	paste -d '\n' <(sed "s|^|$1|" "$2") <(sed "s|^|$3|" "$4")
+}
+
+# reports_as FILE: the last run printed what that file gives alone.
+reports_as() {
+	[ "$output" = "$("$DIAGNOSE" --json --from "$1")" ]
+}
+
+@test "pdsh, clush and srun" {
+	behind 'node01: ' 'atlas: ' 'DGX-2: ' 'gpu7.example.org: ' '192.0.2.7: ' '\x1b[94mn1: \x1b[0m' \
+		'0: ' ' 7: ' '00: ' '10: ' '> node01: '
+}
+
+@test "kubectl, mpirun and PyTorch" {
+	behind '[pod/trainer-0/main] ' '[pod/trainer-0/main] 2026-03-01T09:15:02.123456789Z ' \
+		'2026-03-01T09:15:02.123456789Z stdout F ' '[1,3]<stdout>:' '[rank3]:'
+}
+
+@test "journalctl and syslog" {
+	behind 'Mar 01 09:15:02 Atlas kernel: ' 'Mar  1 09:15:02.123456 n1 check.sh[812]: ' \
+		'2026-03-01T09:15:02+0100 n1 bash[9]: ' '[   12.345678] n1 bash[9]: ' \
+		'Sun 2026-03-01 09:15:02 CET n1 bash[9]: ' '1772352902.123456 n1 bash[9]: ' 'Mar 01 09:15:02 bash[9]: '
+}
+
+@test "time stamps, alone and on either side of a label" {
+	behind 'Mar 01 09:15:02 ' '[2026-03-01 09:15:02] ' '2026-03-01 09:15:02,123 ' '09:15:02.123 ' \
+		'[Sun Mar  1 09:15:02 2026] ' '[    3.141592] ' '09:15:02 node01: ' 'node01: 09:15:02 '
+}
+
+@test "of two hosts the report is of the one with a problem, and holds no name" {
+	two_hosts
+	for pair in 'node1: |node2: ' '0: |1: ' '[pod/node1/c] |[pod/node2/c] ' \
+		'Mar 01 09:15:02 node1 sh[1]: |Mar 01 09:15:02 node2 sh[1]: '; do
+		interleave "${pair%|*}" good "${pair#*|}" bad >both
+		from both
+		[ "$status" = 1 ]
+		reports_as bad
+		[[ $stderr =~ "report is of "(node2|task 1)" alone" && $stderr =~ (node1|task 0):\  ]]
+	done
+}
+
+@test "--host chooses one, with or without its domain" {
+	two_hosts
+	interleave 'node1.example.org: ' good 'node2.example.org: ' bad >both
+	run -0 --separate-stderr "$DIAGNOSE" --json --from - --host node1 < <(cat both)
+	reports_as good
+	[ -z "$stderr" ]
+	run --separate-stderr "$DIAGNOSE" --from both --host node3
+	refused "no host 'node3'" "node1 node2"
+	run --separate-stderr "$DIAGNOSE" --host node1
+	refused --from
+}
+
+@test "what two hosts show is never merged, though it would fit, unless --host joins them" {
+	sed 's/^/node1: /' "$TREE" >one
+	sed 's/^/node2: /' "$SAMPLES/topo-p2p.txt" >other
+	cat "$TREE" "$SAMPLES/topo-p2p.txt" >joined
+	from one other
+	reports_as "$TREE"
+	run --separate-stderr "$DIAGNOSE" --json --from one --from other --host node1,node2
+	reports_as joined
+}
+
+@test "lines with no prefix join the only host, and neither of two" {
+	sed 's/^/node1: /' "$SAMPLES/topo-p2p.txt" >one
+	sed 's/^/node2: /' "$SAMPLES/topo-p2p.txt" >other
+	cat "$TREE" "$SAMPLES/topo-p2p.txt" >joined
+	from "$TREE" one
+	reports_as joined
+	from one "$TREE"
+	reports_as joined
+	from - < <(cat "$TREE" one other)
+	reports_as "$TREE"
+	[[ $stderr == *"the lines that name no host: "* ]]
+}
+
+@test "the headings of dshbak and clush -b" {
+	two_hosts
+	for rule in ---------------{,-}; do
+		printf '%s\n' "$rule" 'node[1-3] (3)' "$rule" "$(cat good)" "$rule" node4 "$rule" "$(cat bad)" >both
+		from both
+		reports_as bad
+		[[ $stderr == *"node[1-3]: "*"report is of node4 alone"* ]]
+	done
+}
+
+@test "the command above the output holds for every host" {
+	{
+		echo '$ nvidia-smi topo -p2p n'
+		cat "$SAMPLES/topo-p2p.txt"
+	} >clean
+	{
+		echo '$ pdsh -w node[1-2] nvidia-smi topo -p2p n'
+		interleave 'node1: ' "$SAMPLES/topo-p2p.txt" 'node2: ' "$SAMPLES/topo-p2p.txt"
+	} >both
+	from both
+	reports_as clean
+	run -1 reports_as "$SAMPLES/topo-p2p.txt"
+}
+
+@test "one line from each host" {
+	printf 'Both log this:\nnode1: %s\nnode2: %s\nWhy?\n' \
+		'NVRM: Xid (PCI:0000:03:00): 79, GPU has fallen off the bus.' \
+		'NVRM: Xid (PCI:0000:04:00): 79, GPU has fallen off the bus.' >both
+	from both
+	is '[.snapshot.system.faults[].device]' '["0000:03:00.0"]'
+}
+
+@test "a word and a colon that is no label is left alone" {
+	{
+		printf '%s\n' 'eth0: up' 'eth1: up' 'numpy: 1' 'numpy: 2' 'numpy: 3'
+		cat "$TREE"
+		printf '%s\n' 'iommu: Default domain type: Translated' 'iommu: a' 'iommu: b' \
+			'AMD-Vi: Found IOMMU cap 0x40' 'AMD-Vi: a' 'AMD-Vi: b'
+	} >mixed
+	from mixed
+	function_is 03:00.0 .iommu translating
+	[ -z "$stderr" ]
+}
+
+@test "a host whose output contradicts itself is refused, and the others can still be chosen" {
+	two_hosts
+	cat good bad >both
+	interleave 'node1: ' good 'node2: ' both >all
+	from all
+	refused contradict
+	run -0 "$DIAGNOSE" --from all --host node1
+}
+
+@test "--expect and --require count in the choice" {
+	two_hosts
+	sed '/^04:00.0/,/^$/d' good >short
+	interleave 'node1: ' good 'node2: ' short >both
+	run -1 --separate-stderr "$DIAGNOSE" --from both --require gpus=3
+	[[ $stderr == *"report is of node2 alone"* ]]
+	"$DIAGNOSE" --from good --save good.json
+	run -1 --separate-stderr "$DIAGNOSE" --from both --expect good.json
+	[[ $stderr == *"report is of node2 alone"* ]]
+}

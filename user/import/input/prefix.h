@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: MIT */
+/* The prefixes that can be told by their form alone: time stamps, and those of a few programs. */
+#pragma once
+
+#include "import/line.h"
+
+enum label_kind {
+	LABEL_HOST, /* a host, or a pod */
+	LABEL_TASK, /* a process of a job, on a host that the label does not name */
+};
+
+struct prefix {
+	const char *label; /* in the line, and not ended by a NUL; NULL if there is none */
+	size_t label_length;
+	enum label_kind kind;
+	bool is_journal;  /* a log names the host, perhaps by what it was called in another boot */
+	bool from_kernel; /* so a word and a colon after it is a driver's tag */
+};
+
+/* Takes them off the start of @line, and sets its rank if one gives that. */
+void prefix_strip(struct line *line, struct prefix *prefix);
+
+/* How many characters at @text could be in a host's name. */
+size_t prefix_host_length(const char *text);
