@@ -63,8 +63,16 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 	report, *lspci*(8) output, nvidia-bug-report.log (gzipped or not), *nvidia-smi
 	topo* tables, and the output of p2pBandwidthLatencyTest, simpleP2P,
 	deviceQuery and nvbandwidth, as files or as pasted. Repeat it to join several
-	from one machine; *-* is standard input. The limits are 256 MiB after
-	unpacking, 65,536 PCI functions and 256 GPUs.
+	from one machine; *-* is standard input. _file_ may be a directory, or packed
+	with gzip, xz, zstd, tar or zip, as a sosreport is. Lines may stand behind a
+	time stamp, or a prefix from pdsh, clush, srun, kubectl or journalctl. Of
+	several hosts, the report is of the one with most wrong. The limits are 256 MiB
+	after unpacking, 65,536 PCI functions and 256 GPUs.
+
+*--host* _list_
+	Of the hosts in the files of *--from*, read only these, as one machine, together
+	with the lines that name no host. Names, or the numbers of tasks, are joined by
+	commas.
 
 *--compare* _file_...
 	Given two saved reports, show what changed. Given more, group the nodes that

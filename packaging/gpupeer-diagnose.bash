@@ -15,7 +15,7 @@ _gpupeer_gpus() {
 _gpupeer_diagnose() {
 	local cur prev words cword split
 	local options='--brief --compare --expect --explain --flows --force --from --full --gpus --help
-		--html --json --load --passive --prometheus --require --save --timeout --version'
+		--host --html --json --load --passive --prometheus --require --save --timeout --version'
 
 	_init_completion -s -n : || return
 	if [[ $prev == --@(gpus|explain) || $cword -gt 2 && ${words[cword - 2]} == --explain ]]; then

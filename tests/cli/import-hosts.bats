@@ -138,6 +138,19 @@ reports_as() {
 	run -1 reports_as "$SAMPLES/topo-p2p.txt"
 }
 
+@test "two bug reports are two hosts, whatever their old logs call them" {
+	two_hosts
+	for host in good bad; do
+		printf '%s\n' "uname: Linux $host 6.8.0" 'Scanning kernel log files for NVIDIA kernel messages:' \
+			'Mar  1 09:15:02 localhost kernel: NVRM: Xid (PCI:0000:03:00): 79, GPU has fallen off the bus.' \
+			____________________________________________ "$(cat $host)" >$host.log
+	done
+	from good.log
+	[[ $status = 0 && -z $stderr ]]
+	from good.log bad.log
+	reports_as bad.log
+}
+
 @test "one line from each host" {
 	printf 'Both log this:\nnode1: %s\nnode2: %s\nWhy?\n' \
 		'NVRM: Xid (PCI:0000:03:00): 79, GPU has fallen off the bus.' \
