@@ -88,8 +88,9 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 *--require* _list_
 	Make a shortfall a problem, since a device that is gone leaves no trace. The
 	items, joined by commas, are *gpus=*_N_, *adapters=*_N_, *nvswitches=*_N_,
-	*nvlinks=*_N_ (active links of each GPU) and *p2p* (the driver allows every
-	pair). If the input does not show one of them, the exit status is 3.
+	*nvlinks=*_N_ (active links of each GPU), *p2p* (the driver allows every
+	pair) and *storage* (the routes of NVMe drives count). If the input does not
+	show one of them, the exit status is 3.
 
 ## Output
 

@@ -25,7 +25,7 @@ _gpupeer_diagnose() {
 	elif [[ $prev == --require ]]; then
 		compopt -o nospace
 		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" \
-			-W 'adapters= gpus= nvlinks= nvswitches= p2p' -- "${cur##*,}")
+			-W 'adapters= gpus= nvlinks= nvswitches= p2p storage' -- "${cur##*,}")
 	elif [[ $prev == --@(expect|from|html|prometheus|save) ]]; then
 		_filedir
 	elif [[ $prev == --@(flows|timeout) || $split == true ]]; then

@@ -83,7 +83,7 @@ on_terminal() {
 	shows '^  └─00:01.0 +01:00.0 +switch' '^    ├─02:00.0 !1 +03:00.0 +GPU0' \
 		'^    └─02:01.0 !1 +04:00.0 +switch' '^      └─05:00.0 +06:00.0 +GPU1' '^  !1 acs-redirect' \
 		'^  1\. acs-redirect \(problem\)'
-	lacks NVMe
+	lacks 'NVMe SSD'
 }
 
 @test "long addresses and names wrap in their column, and a link below its best says so" {

@@ -39,7 +39,8 @@ const char options_help[] =
 	"  --prometheus FILE  also write metrics for node_exporter\n"
 	"  --expect FILE      make any regression from this saved report a problem\n"
 	"  --require LIST     make a shortfall a problem: gpus=N, adapters=N,\n"
-	"                     nvswitches=N, nvlinks=N (of each GPU), p2p (every pair)\n"
+	"                     nvswitches=N, nvlinks=N (of each GPU), p2p (every pair),\n"
+	"                     storage (the routes of NVMe drives count)\n"
 	"  --help, --version\n"
 	"\n"
 	"GPUs are numbered in PCI order, as nvidia-smi does; a PCI address works too.\n"
@@ -145,7 +146,8 @@ static bool take_requirement(struct requirements *required, const char *item)
 		}
 	}
 	required->p2p |= streq(item, "p2p");
-	return streq(item, "p2p");
+	required->storage |= streq(item, "storage");
+	return streq(item, "p2p") || streq(item, "storage");
 }
 
 static int take_requirements(struct options *options, struct pool *pool, struct error *error)
@@ -159,7 +161,7 @@ static int take_requirements(struct options *options, struct pool *pool, struct 
 		if (!take_requirement(&options->required, item))
 			return error_set(
 				error, EINVAL,
-				"--require takes gpus=N, adapters=N, nvswitches=N, nvlinks=N and p2p, joined by commas, not '%s'",
+				"--require takes gpus=N, adapters=N, nvswitches=N, nvlinks=N, p2p and storage, joined by commas, not '%s'",
 				item);
 	}
 	return 0;

@@ -155,7 +155,8 @@ int output_early(const struct options *options, const struct diagnosis *diag, st
 	return output_file(options->save, report_json, diag, error);
 }
 
-/* @name is an address, a GPU's number, or that with "GPU" in front. */
+/* @name is an address, the kernel's name for a device, a GPU's number, or that with "GPU" in front.
+ */
 static bool is_named(const struct endpoint *end, const char *name)
 {
 	const char *digits = strncasecmp(name, "GPU", 3) == 0 ? name + 3 : name;
@@ -165,7 +166,7 @@ static bool is_named(const struct endpoint *end, const char *name)
 	if (*name && address_parse(name, &address) == strlen(name))
 		return streq(end->id, address_format(address, id));
 	if (!end->gpu)
-		return false;
+		return streq(name, endpoint_label(end));
 	return streq(digits, end->name + strlen("GPU"));
 }
 
@@ -190,7 +191,7 @@ int output_find_pair(const struct options *options, const struct diagnosis *diag
 		return 0;
 	return error_set(
 		error, EINVAL,
-		"--explain: '%s' and '%s' are no pair. Name two of the %zu GPUs by number or address, or a GPU and an adapter on its switch",
+		"--explain: '%s' and '%s' are no pair. Name two of the %zu GPUs by number or address, or a GPU and an adapter or drive on its switch",
 		names[0], names[1], diag->snap->gpu_count);
 }
 

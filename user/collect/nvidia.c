@@ -18,9 +18,11 @@ static void read_driver(struct system *system, struct pool *pool)
 
 	system->driver_version =
 		text_keep(pool, file_read(&contents, "/sys/module/nvidia/version"), TEXT_MAX);
-	if (file_exists("/sys/module/kernel"))
+	if (file_exists("/sys/module/kernel")) {
 		system->peermem = tri_of(file_exists("/sys/module/nvidia_peermem") ||
 					 file_exists("/sys/module/nv_peer_mem"));
+		system->nvidia_fs = tri_of(file_exists("/sys/module/nvidia_fs"));
+	}
 
 	lines = file_read(&contents, "/proc/driver/nvidia/params");
 	while (lines)

@@ -140,7 +140,7 @@ enum register_source registers_collect(struct snapshot *snap)
 
 	if (file_exists(GPUPEER_CLASS)) {
 		for_each(fn, snap->functions, snap->function_count)
-			if (function_is_gpu(*fn) || function_is_adapter(*fn))
+			if ((*fn)->endpoint)
 				class_read(snap, *fn);
 		return REGISTERS_MODULE;
 	}

@@ -17,7 +17,7 @@ void locality_collect(struct snapshot *snap);
 /* registers.c: from the module and from configuration space. Needs the tree. */
 enum register_source registers_collect(struct snapshot *snap);
 
-/* class.c: what the module shows of the path of @peer, a GPU or an adapter. */
+/* class.c: what the module shows of the path of @peer, which is an endpoint. */
 void class_read(struct snapshot *snap, struct function *peer);
 
 /* class.c: the link files in @directory, which a hop and a PCI device spell alike. */

@@ -84,8 +84,9 @@ static size_t count_of(const struct profile *profile, enum trait_kind kind)
 static enum trend device_trend(const struct diff *diff, enum trait_kind kind, bool is_new)
 {
 	size_t was = count_of(diff->was, kind), now = count_of(diff->now, kind);
+	unsigned int needed = kind == TRAIT_DRIVE ? SHOWS_TREE | SHOWS_DRIVES : SHOWS_TREE;
 
-	if ((diff->was->evidence ^ diff->now->evidence) & SHOWS_TREE)
+	if ((diff->was->evidence ^ diff->now->evidence) & needed)
 		return TREND_UNKNOWN;
 	if (is_new)
 		return now > was ? TREND_BETTER : TREND_CHANGED;

@@ -104,6 +104,18 @@ static void note_function(struct draft *draft, const struct function *fn, enum t
 	note_path(draft, fn);
 }
 
+static void note_device(struct draft *draft, const struct snapshot *snap,
+			const struct endpoint *device)
+{
+	static const enum trait_kind kinds[ENDPOINT_KINDS] = {
+		[ENDPOINT_ADAPTER] = TRAIT_ADAPTER,
+		[ENDPOINT_DRIVE] = TRAIT_DRIVE,
+	};
+
+	if (!device->gpu && kind_is_in_use(snap, device->kind))
+		note_function(draft, device->fn, kinds[device->kind]);
+}
+
 static void note_test(struct draft *draft, struct trait about, enum outcome outcome)
 {
 	if (outcome != OUTCOME_PASSED && !outcome_is_failure(outcome))
@@ -283,13 +295,15 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 	/* These hold until something is found that the report does not show. */
 	draft.profile.evidence = SHOWS_ACS | SHOWS_IOMMU | SHOWS_DRIVER | SHOWS_ALL_TESTS;
 	note_system(&draft, &snap->system);
+	if (kind_is_in_use(snap, ENDPOINT_DRIVE))
+		draft.profile.evidence |= SHOWS_DRIVES;
 	if (snap->session.cuda > CUDA_READY)
 		draft.profile.evidence &= ~SHOWS_DRIVER;
 	for_each(fn, snap->functions, snap->function_count) {
 		if ((*fn)->parent)
 			draft.profile.evidence |= SHOWS_TREE;
-		if (function_is_adapter(*fn))
-			note_function(&draft, *fn, TRAIT_ADAPTER);
+		if ((*fn)->endpoint)
+			note_device(&draft, snap, (*fn)->endpoint);
 		if (function_is_nvswitch(*fn))
 			note_function(&draft, *fn, TRAIT_NVSWITCH);
 	}
@@ -297,7 +311,7 @@ struct profile profile_of(struct pool *pool, const struct diagnosis *diag)
 		if (state->standing != STANDING_MISSING)
 			note_gpu(&draft, state->gpu);
 	for_each_peer_pair(pair, diag)
-		if (!pair_has_standing(diag, pair, STANDING_MISSING))
+		if (!pair->dormant && !pair_has_standing(diag, pair, STANDING_MISSING))
 			note_pair(&draft, pair);
 	for_each(measurement, snap->measurements, snap->measurement_count)
 		note_measurement(&draft, measurement);

@@ -11,6 +11,7 @@
 enum trait_kind {
 	TRAIT_GPU,
 	TRAIT_ADAPTER,
+	TRAIT_DRIVE,
 	TRAIT_NVSWITCH,
 	TRAIT_MODEL,
 	TRAIT_DRIVER,
@@ -40,6 +41,7 @@ enum evidence {
 	SHOWS_A_TEST = 1 << 4,
 	SHOWS_ALL_TESTS = 1 << 5,
 	SHOWS_SYSTEM = 1 << 6,
+	SHOWS_DRIVES = 1 << 7, /* GPUDirect Storage is in use, so they are looked at */
 };
 
 struct location {

@@ -106,6 +106,7 @@ static const char *const transport[] = { [TRI_NO] = "PCIe", [TRI_YES] = "NVLink"
 const struct trait_rule trait_rules[TRAIT_KINDS] = {
 	[TRAIT_GPU] = { "gpu", NULL, "GPU", "GPUs", .deciding = true, SAID(there) },
 	[TRAIT_ADAPTER] = { "adapter", NULL, "adapter", "adapters", SAID(there) },
+	[TRAIT_DRIVE] = { "drive", NULL, "drive", "drives", SAID(there) },
 	[TRAIT_NVSWITCH] = { "nvswitch", NULL, "NVSwitch", "NVSwitches", SAID(there) },
 	[TRAIT_MODEL] = { "model", "device ID", "card", "cards", .derived = true, .say = model_say },
 	[TRAIT_DRIVER] = { "driver", "driver", "GPU", "GPUs", .derived = true,

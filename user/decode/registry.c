@@ -85,3 +85,10 @@ enum tri registry_forces_p2p(const struct system *system)
 
 	return force.known ? tri_of((force.value & 0x33) == 0x11) : TRI_UNKNOWN;
 }
+
+/* The driver gives BAR1 to Linux's P2PDMA only if it is mapped whole, and not write-combined. */
+bool registry_enables_p2pdma(const struct system *system)
+{
+	return registry_value(system->registry, "RMForceStaticBar1").value &&
+	       registry_value(system->registry, "RmForceDisableIomapWC").value;
+}

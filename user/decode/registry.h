@@ -18,3 +18,6 @@ struct opt registry_value(const char *registry, const char *key);
 
 /* ForceP2P: TRI_YES forces P2P on, TRI_NO turns a direction off, and TRI_UNKNOWN is not set. */
 enum tri registry_forces_p2p(const struct system *system);
+
+/* Whether the driver is set up for GPUDirect Storage through Linux's P2PDMA. */
+bool registry_enables_p2pdma(const struct system *system);

@@ -41,6 +41,11 @@ static bool has_unseen_route(const struct diagnosis *diag, const struct pair *pa
 	return !pair->nvlink && pair_has_route(pair, ROUTE_UNKNOWN);
 }
 
+static bool exists(const struct diagnosis *diag, const struct pair *pair)
+{
+	return true;
+}
+
 /* Where a root port is a suspect, or a route is not seen, "not ACS" would claim too much. */
 static bool acs_is_cleared(struct diagnosis *diag)
 {
@@ -49,8 +54,7 @@ static bool acs_is_cleared(struct diagnosis *diag)
 	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
 	    pairs_where(diag, has_unseen_route).count)
 		return false;
-	return diag->acs_obstructs == TRI_NO &&
-	       (diag->pairs[ENDPOINT_GPU].count || diag->pairs[ENDPOINT_ADAPTER].count) &&
+	return diag->acs_obstructs == TRI_NO && pairs_where(diag, exists).count &&
 	       (!root || root->severity == SEVERITY_NOTE) &&
 	       !finding_with(diag, FINDING_ATS_BLOCKED);
 }

@@ -21,7 +21,7 @@ static const struct named classes[] = {
 	{ "ISA bridge", 0x0601 },
 	{ "Infiniband controller", 0x0207 },
 	{ "Network controller", 0x0280 },
-	{ "Non-Volatile memory controller", 0x0108 },
+	{ "Non-Volatile memory controller", CLASS_NVME },
 	{ "PCI bridge", CLASS_PCI_BRIDGE },
 	{ "PIC", 0x0800 },
 	{ "Performance counters", 0x1101 },
@@ -170,6 +170,8 @@ static uint16_t guess_class(const struct function *fn)
 		return is_nvswitch(fn) ? CLASS_OTHER_BRIDGE : CLASS_3D;
 	if (fn->vendor == VENDOR_MELLANOX && (has_connectx_id(fn) || is_named(fn, "ConnectX")))
 		return CLASS_ETHERNET;
+	if (is_named(fn, "NVMe") && !is_named(fn, "Volume Management"))
+		return CLASS_NVME;
 	return 0;
 }
 

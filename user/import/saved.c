@@ -290,7 +290,8 @@ static const struct document_format format = {
 	.syntax = SYNTAX_JSON,
 	.marks = (const char *const[]){ "schema", "pairs", NULL },
 	/* A replay works these out again, and parsing is what takes the time. */
-	.unread = (const char *const[]){ "pairs", "adapter_pairs", "findings", "expected", NULL },
+	.unread = (const char *const[]){ "pairs", "adapter_pairs", "drive_pairs", "findings",
+					 "expected", NULL },
 	.read = read_document,
 };
 

@@ -166,9 +166,12 @@ struct pair {
 	enum tri access;
 	enum refusal refusal;
 	bool nvlink;
-	bool translated; /* an IOMMU sends it by the root whatever ACS says */
-	bool hidden;	 /* an end is hidden from CUDA on purpose */
-	bool in_scope;	 /* it is neither hidden nor left out, so it counts */
+	bool translated;		  /* an IOMMU sends it by the root whatever ACS says */
+	bool hidden;			  /* an end is hidden from CUDA on purpose */
+	bool dormant;			  /* nothing shows that any program sends data this way */
+	bool in_scope;			  /* it is not hidden, left out or dormant, so it counts */
+	const struct function *narrowest; /* the lower end of its slowest link; NULL if not known */
+	struct link narrowest_link;
 	struct test test;
 	struct expectation expected; /* of a write, alone */
 	enum verdict verdict;
@@ -233,8 +236,8 @@ struct diagnosis {
 	 * a part of @all_pairs.
 	 */
 	struct pair_list all_pairs, pairs[ENDPOINT_KINDS];
-	struct pair_list
-		nearest[ENDPOINT_KINDS];  /* from each GPU to a device; only ends and path */
+	/* From each GPU in turn to its nearest devices, which may be several; only routed. */
+	struct pair_list nearest[ENDPOINT_KINDS];
 	struct expectation *expectations; /* one for each of the snapshot's measurements */
 	struct finding **findings;	  /* worst first */
 	size_t finding_count;
@@ -256,6 +259,11 @@ void diagnosis_release(struct diagnosis *diag);
 #define for_each_peer_pair(pair, diag)         \
 	for_each(pair, (diag)->all_pairs.item, \
 		 (diag)->all_pairs.count - (diag)->pairs[ENDPOINT_HOST].count)
+
+/* Visits those of a GPU and a device of another kind. */
+#define for_each_device_pair(pair, diag) \
+	for_each_peer_pair(pair, diag)   \
+		if ((pair)->kind != ENDPOINT_GPU)
 
 /* @from and @to must differ. NULL only for a GPU and a device that share no switch. */
 struct pair *diagnosis_pair(const struct diagnosis *diag, const struct endpoint *from,

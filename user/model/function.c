@@ -27,6 +27,7 @@ const struct field function_fields[] = {
 	FIELD("class", HEX, class),
 	FIELD("name", TEXT, name),
 	FIELD("driver", TEXT, driver),
+	FIELD("kernel_name", TEXT, kernel_name),
 	FIELD("virtual_function", BOOL, is_virtual),
 	FIELD("on_root_bus", BOOL, on_root_bus),
 	FIELD("asleep", BOOL, asleep),
@@ -75,6 +76,11 @@ bool function_is_gpu(const struct function *fn)
 bool function_is_adapter(const struct function *fn)
 {
 	return fn->vendor == VENDOR_MELLANOX && fn->class >> 8 == 0x02 && !fn->is_virtual;
+}
+
+bool function_is_drive(const struct function *fn)
+{
+	return fn->class == CLASS_NVME && !fn->is_virtual;
 }
 
 bool function_is_nvswitch(const struct function *fn)

@@ -14,6 +14,7 @@
 #define VENDOR_VMWARE 0x15ad
 #define VENDOR_XEN 0x5853
 
+#define CLASS_NVME 0x0108
 #define CLASS_VGA 0x0300
 #define CLASS_3D 0x0302
 #define CLASS_HOST_BRIDGE 0x0600
@@ -74,11 +75,12 @@ struct aer_counts {
 struct function {
 	struct address address;
 	uint16_t vendor, device, subvendor, subdevice;
-	uint16_t class;	    /* base class and subclass */
-	const char *name;   /* of the device, without its vendor */
-	const char *driver; /* "" if none is bound */
-	bool is_virtual;    /* an SR-IOV virtual function */
-	bool on_root_bus;   /* the source shows that no bridge is above it */
+	uint16_t class;		 /* base class and subclass */
+	const char *name;	 /* of the device, without its vendor */
+	const char *driver;	 /* "" if none is bound */
+	const char *kernel_name; /* of its RDMA device or NVMe controller: mlx5_3, nvme2 */
+	bool is_virtual;	 /* an SR-IOV virtual function */
+	bool on_root_bus;	 /* the source shows that no bridge is above it */
 	bool asleep; /* it or a port above it is suspended, so its registers were left alone */
 	enum port_type type;
 	struct opt secondary, subordinate; /* bus numbers, for a bridge */
@@ -111,7 +113,7 @@ struct function {
 	char id[ADDRESS_SIZE];
 	struct function *parent;
 	struct endpoint *endpoint; /* NULL if it is none */
-	bool relevant; /* a GPU, NVSwitch or adapter, or under the same top bridge as one */
+	bool relevant; /* an endpoint or NVSwitch, or under the same top bridge as one */
 };
 
 /* Visits @start and then each bridge above it, nearest first. */
@@ -124,11 +126,18 @@ extern const struct words acs_bit_words; /* by bit number, as lspci spells them 
 
 bool function_is_gpu(const struct function *fn);
 bool function_is_adapter(const struct function *fn);
+bool function_is_drive(const struct function *fn);
 bool function_is_nvswitch(const struct function *fn);
 bool function_is_on_vfio(const struct function *fn);
 
 /* Whether its driver only holds it for a guest, or for a driver in user space. */
 bool function_is_assigned(const struct function *fn);
+
+/* Linux gives what is behind an Intel Volume Management Device a domain that firmware cannot. */
+static inline bool function_is_under_vmd(const struct function *fn)
+{
+	return fn->address.domain > UINT16_MAX;
+}
 
 /* Whether one of its BARs was given no address. @fn may be NULL. */
 bool function_lacks_a_bar(const struct function *fn);

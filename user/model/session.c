@@ -37,6 +37,7 @@ const struct field session_fields[] = {
 	FIELD("required_nvswitches", UINT, required.nvswitches),
 	FIELD("required_nvlinks", UINT, required.nvlinks),
 	FIELD("required_p2p", BOOL, required.p2p),
+	FIELD("required_storage", BOOL, required.storage),
 	FIELD("assumed_fix", BOOL, assumed.fix),
 	FIELD("assumed_guests", TRI, assumed.guests),
 	FIELD("assumed_iommu", ENUM, assumed.iommu, .words = &iommu_words),

@@ -60,6 +60,8 @@ const struct field system_fields[] = {
 	FIELD("registry_configured", TEXT, registry_configured),
 	FIELD("remaps_peer_mmio", TRI, remaps_peer_mmio),
 	FIELD("peermem", TRI, peermem),
+	FIELD("nvidia_fs", TRI, nvidia_fs),
+	FIELD("gdscheck", BOOL, gdscheck),
 	FIELD("nccl_p2p_disable", TEXT, nccl_p2p_disable),
 	FIELD("nccl_p2p_level", TEXT, nccl_p2p_level),
 	FIELD("log_readable", TRI, log_readable),

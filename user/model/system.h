@@ -88,6 +88,9 @@ struct system {
 	const char *registry_configured; /* the same from modprobe.d, for the next load */
 	enum tri remaps_peer_mmio;	 /* NVreg_DmaRemapPeerMmio */
 	enum tri peermem;		 /* nvidia-peermem is loaded */
+	/* Signs that GPUDirect Storage is in use. A third is in the registry. */
+	enum tri nvidia_fs;			       /* that module is loaded */
+	bool gdscheck;				       /* the input has that program's output */
 	const char *nccl_p2p_disable, *nccl_p2p_level; /* from the environment or nccl.conf */
 
 	enum tri log_readable;

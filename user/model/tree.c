@@ -155,9 +155,10 @@ static int link_devices(struct snapshot *snap, struct error *error)
 			.kind = kind,
 			.index = counts[kind]++,
 			.id = fn->id,
-			.name = pool_printf(&snap->pool, "%s %s", noun, fn->id),
 			.fn = fn,
 		};
+		fn->endpoint->name =
+			pool_printf(&snap->pool, "%s %s", noun, endpoint_label(fn->endpoint));
 	}
 	return 0;
 }

@@ -7,7 +7,7 @@
 
 const char *label_end(struct sheet *sheet, const struct endpoint *end)
 {
-	return end->gpu ? end->name : label_address(sheet, end->id);
+	return label_address(sheet, endpoint_label(end));
 }
 
 const char *label_flow(struct sheet *sheet, const char *from, const char *to)
@@ -103,8 +103,8 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 
 const char *label_role(const struct function *fn)
 {
-	if (function_is_adapter(fn))
-		return "adapter";
+	if (fn->endpoint)
+		return fn->kernel_name ?: word_of(&endpoint_kind_words, fn->endpoint->kind);
 	if (function_is_nvswitch(fn))
 		return "NVSwitch";
 	switch (fn->type) {

@@ -39,14 +39,12 @@ static bool same_symbol(const struct pair *a, const struct pair *b)
 }
 
 /* NULL for the second of two directions that are alike, which the first has named. */
-static const char *adapter_pair_name(struct sheet *sheet, const struct pair *pair)
+static const char *device_pair_name(struct sheet *sheet, const struct pair *pair)
 {
+	const struct pair *back = diagnosis_pair(sheet->diag, pair->to, pair->from);
 	const char *arrow = sheet->utf8 ? "→" : "->";
 
-	for_each_pair(back, sheet->diag, ENDPOINT_ADAPTER) {
-		if (back->from->fn != pair->to->fn || back->to->fn != pair->from->fn ||
-		    !same_symbol(back, pair))
-			continue;
+	if (back && same_symbol(back, pair)) {
 		if (!pair->from->gpu)
 			return NULL;
 		arrow = sheet->utf8 ? "↔" : "<->";
@@ -55,13 +53,13 @@ static const char *adapter_pair_name(struct sheet *sheet, const struct pair *pai
 			    label_end(sheet, pair->to));
 }
 
-/* Names every adapter pair that has the symbol of @first. */
-static const char *adapter_pair_names(struct sheet *sheet, const struct pair *first)
+/* Names every pair that has the kind and the symbol of @first. */
+static const char *device_pair_names(struct sheet *sheet, const struct pair *first)
 {
 	struct strings names = {};
 
-	for_each_pair(pair, sheet->diag, ENDPOINT_ADAPTER) {
-		const char *name = same_symbol(pair, first) ? adapter_pair_name(sheet, pair) : NULL;
+	for_each_pair(pair, sheet->diag, first->kind) {
+		const char *name = same_symbol(pair, first) ? device_pair_name(sheet, pair) : NULL;
 
 		if (name)
 			*pool_push(&sheet->pool, names.item, names.count) = name;
@@ -69,17 +67,25 @@ static const char *adapter_pair_names(struct sheet *sheet, const struct pair *fi
 	return strings_join(&sheet->pool, &names, ", ");
 }
 
-static void put_adapters(struct sheet *sheet)
+static void put_devices(struct sheet *sheet, enum endpoint_kind kind)
 {
+	static const char *const titles[ENDPOINT_KINDS] = {
+		[ENDPOINT_ADAPTER] = "GPUs and RDMA adapters",
+		[ENDPOINT_DRIVE] = "GPUs and NVMe drives",
+	};
 	const struct diagnosis *diag = sheet->diag;
 	size_t uses[WAY_COUNT][MARK_COUNT] = {};
+	bool moved = false;
 
-	if (!diag->pairs[ENDPOINT_ADAPTER].count)
+	if (!diag->pairs[kind].count || diag->pairs[kind].item->dormant)
 		return;
-	sheet->medium->heading(sheet, "GPUs and RDMA adapters", "routes only; no data was moved");
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+	for_each_pair(pair, diag, kind) {
 		uses[symbol_way(pair)][symbol_mark(pair)]++;
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER) {
+		moved |= pair->test.outcome != OUTCOME_UNTESTED;
+	}
+	sheet->medium->heading(sheet, titles[kind],
+			       moved ? NULL : "routes only; no data was moved");
+	for_each_pair(pair, diag, kind) {
 		const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
 		size_t *unnamed = &uses[symbol_way(pair)][symbol_mark(pair)];
 		const char *lead;
@@ -89,9 +95,9 @@ static void put_adapters(struct sheet *sheet)
 		lead = sheet_printf(sheet, "%s, %s:", mark->name,
 				    way_symbols[symbol_way(pair)].meaning);
 		sheet->medium->paragraph(sheet, CELL(lead, mark->tone ?: TONE_STRONG),
-					 *unnamed == diag->pairs[ENDPOINT_ADAPTER].count ?
+					 *unnamed == diag->pairs[kind].count ?
 						 "all that share a switch" :
-						 adapter_pair_names(sheet, pair));
+						 device_pair_names(sheet, pair));
 		*unnamed = 0;
 	}
 }
@@ -210,7 +216,8 @@ static void put_gaps(struct sheet *sheet)
 
 void section_body(struct sheet *sheet)
 {
-	put_adapters(sheet);
+	for_each_device_kind(kind)
+		put_devices(sheet, kind);
 	put_islands(sheet);
 	section_bandwidth(sheet, NULL);
 	section_findings(sheet, NULL);

@@ -6,7 +6,7 @@
 static bool in_one_domain(const struct snapshot *snap)
 {
 	for_each(fn, snap->functions, snap->function_count)
-		if ((*fn)->relevant && (*fn)->address.domain)
+		if ((*fn)->relevant && (*fn)->address.domain && !function_is_under_vmd(*fn))
 			return false;
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if ((*gpu)->address.domain)

@@ -183,8 +183,8 @@ struct topology topology_build(struct sheet *sheet)
 		return topology;
 	add_gpus(&builder);
 	topology.placed = builder.made.count > 0;
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
-		if (!pair->to->gpu)
+	for_each_device_pair(pair, diag)
+		if (!pair->to->gpu && (!pair->dormant || sheet->medium->roomy))
 			add_function(&builder, pair->to->fn, (struct opt){});
 	for_each(finding, diag->findings, diag->finding_count)
 		add_blamed(&builder, *finding);

@@ -8,6 +8,7 @@
 #include "route/route.h"
 #include "route/standing.h"
 #include "decode/product.h"
+#include "decode/registry.h"
 
 /* CUDA has the last word. NVML's statuses stand in for it where they agree with each other. */
 static enum tri access_of(const struct peer *peer)
@@ -54,12 +55,48 @@ static enum verdict first_verdict(const struct diagnosis *diag, const struct pai
 	return lacks_a_fact(diag, pair) ? VERDICT_UNKNOWN : VERDICT_CLEAR;
 }
 
+/* Nearly every server has drives on its GPUs' switches, and few read from them into a GPU. */
+bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind)
+{
+	const struct system *system = &snap->system;
+
+	return kind != ENDPOINT_DRIVE || snap->session.required.storage || system->gdscheck ||
+	       system->nvidia_fs == TRI_YES || registry_enables_p2pdma(system);
+}
+
+static void find_narrowest(struct pair *pair)
+{
+	const struct function *ends[] = { pair->from->fn, pair->to->fn };
+
+	if (pair->nvlink || pair_has_route(pair, ROUTE_UNKNOWN))
+		return;
+	for_each(end, ends, ARRAY_SIZE(ends)) {
+		for (const struct function *hop = *end; hop && hop != pair->read.turn;
+		     hop = hop->parent) {
+			if (!link_ends_at(hop))
+				continue;
+			if (!link_rate(link_working(hop))) {
+				pair->narrowest = NULL;
+				return;
+			}
+			if (!pair->narrowest ||
+			    link_rate(link_working(hop)) < link_rate(pair->narrowest_link)) {
+				pair->narrowest = hop;
+				pair->narrowest_link = link_working(hop);
+			}
+		}
+	}
+}
+
 static void finish_pair(const struct diagnosis *diag, struct pair *pair)
 {
 	route_pair(diag->snap, pair);
+	find_narrowest(pair);
+	pair->dormant = !kind_is_in_use(diag->snap, pair->kind);
 	pair->hidden = pair_has_standing(diag, pair, STANDING_HIDDEN);
 	pair->in_scope = state_is_in_scope(state_of(diag, pair->from)) &&
-			 state_is_in_scope(state_of(diag, pair->to)) && !pair->test.unasked;
+			 state_is_in_scope(state_of(diag, pair->to)) && !pair->test.unasked &&
+			 !pair->dormant;
 	pair->verdict = first_verdict(diag, pair);
 }
 
@@ -112,21 +149,31 @@ static void pair_with_gpus(struct diagnosis *diag, const struct gpu_state *from)
 	}
 }
 
-/* Of two devices equally near, the faster is the one meant for the GPU. */
-static bool is_nearer(const struct pair *pair, const struct pair *best)
+/* Of two adapters equally near, the faster is the one meant for the GPU. A job reads all drives. */
+static int nearness_order(const struct pair *a, const struct pair *b)
 {
-	if (pair->path == PATH_UNKNOWN || !best->to)
-		return pair->path != PATH_UNKNOWN;
-	if (pair->path != best->path)
-		return pair->path < best->path;
-	return link_rate(pair->to->fn->best_link) > link_rate(best->to->fn->best_link);
+	if (a->path != b->path || a->kind == ENDPOINT_DRIVE)
+		return ORDER(a->path, b->path);
+	return ORDER(link_rate(b->to->fn->best_link), link_rate(a->to->fn->best_link));
+}
+
+/* The GPU's nearest so far are the pairs of @list from @first on. */
+static void keep_if_nearest(struct pool *pool, struct pair_list *list, size_t first,
+			    const struct pair *pair)
+{
+	int order = list->count > first ? nearness_order(pair, &list->item[first]) : 0;
+
+	if (pair->path == PATH_UNKNOWN || order > 0)
+		return;
+	if (order < 0)
+		list->count = first;
+	*pool_push(pool, list->item, list->count) = *pair;
 }
 
 static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu,
 			      enum endpoint_kind kind)
 {
-	struct pair_list *list = &diag->nearest[kind];
-	struct pair nearest = {};
+	size_t first = diag->nearest[kind].count;
 
 	for_each(fn, diag->snap->functions, diag->snap->function_count) {
 		struct pair pair = { gpu, (*fn)->endpoint, kind };
@@ -138,11 +185,8 @@ static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu
 			add_pair(diag, pair.from, pair.to);
 			add_pair(diag, pair.to, pair.from);
 		}
-		if (is_nearer(&pair, &nearest))
-			nearest = pair;
+		keep_if_nearest(&diag->pool, &diag->nearest[kind], first, &pair);
 	}
-	if (nearest.to)
-		*pool_push(&diag->pool, list->item, list->count) = nearest;
 }
 
 static void pair_with(struct diagnosis *diag, const struct gpu_state *state,
@@ -182,7 +226,7 @@ struct pair_set pairs_where(struct diagnosis *diag, pair_test *test)
 	struct pair_set set = {};
 
 	for_each_peer_pair(pair, diag)
-		if (test(diag, pair))
+		if (!pair->dormant && test(diag, pair))
 			pair_set_add(diag, &set, pair);
 	return set;
 }

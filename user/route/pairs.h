@@ -15,8 +15,11 @@ typedef bool pair_test(const struct diagnosis *diag, const struct pair *pair);
 /* Makes every pair, with the verdict that it has if no check objects. */
 void pairs_make(struct diagnosis *diag);
 
-/* The pairs of two devices that pass @test. */
+/* The pairs of two devices that pass @test, but for the dormant. */
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test);
+
+/* Whether anything shows that data moves between GPUs and devices of that kind. */
+bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind);
 
 /* Adds @pair, unless it is there already. */
 void pair_set_add(struct diagnosis *diag, struct pair_set *set, struct pair *pair);
@@ -39,7 +42,7 @@ static inline bool pair_has_standing(const struct diagnosis *diag, const struct 
 
 static inline bool pair_uses_pcie(const struct pair *pair)
 {
-	return !pair->nvlink && pair->access != TRI_NO;
+	return !pair->nvlink && pair->access != TRI_NO && !pair->dormant;
 }
 
 static inline bool pair_has_route(const struct pair *pair, enum route_kind kind)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* What surrounds the PCIe tree: a hypervisor, confidential computing, RDMA adapters and NCCL. */
+/* What surrounds the PCIe tree: a hypervisor, confidential computing and NCCL. */
 #include <stdlib.h>
 
 #include "diagnose/checks.h"
@@ -85,32 +85,6 @@ void check_confidential(struct diagnosis *diag)
 		diag, FINDING_CONFIDENTIAL_COMPUTING,
 		"the GPUs are in confidential-computing mode, which allows no P2P over PCIe.");
 	finding_touch(diag, finding, refused);
-}
-
-void check_adapters(struct diagnosis *diag)
-{
-	enum tri peermem = diag->snap->system.peermem;
-	struct strings nearest = {};
-	struct finding *finding;
-
-	if (!diag->nearest[ENDPOINT_ADAPTER].count)
-		return;
-	finding = finding_add(diag, FINDING_RDMA_ADAPTERS, "there are RDMA adapters, and %s.",
-			      peermem == TRI_UNKNOWN ?
-				      "nothing shows whether nvidia-peermem is loaded" :
-			      peermem == TRI_YES ? "nvidia-peermem is loaded" :
-						   "nvidia-peermem is not loaded");
-	for_each(pair, diag->nearest[ENDPOINT_ADAPTER].item,
-		 diag->nearest[ENDPOINT_ADAPTER].count) {
-		finding_device(diag, finding, pair->to->id);
-		strings_add(&diag->pool, &nearest,
-			    pool_printf(&diag->pool, "%s %s (%s)", pair->from->name, pair->to->id,
-					word_of(&path_words, pair->path)));
-	}
-	finding_evidence(diag, finding, "nearest: %s", strings_join(&diag->pool, &nearest, ", "));
-	if (peermem == TRI_NO)
-		finding->action =
-			"GPUDirect RDMA needs that module, unless it goes through dma-buf.";
 }
 
 /* The farthest path on which NCCL_P2P_LEVEL allows P2P: PATH_UNKNOWN for none, -1 if not set. */

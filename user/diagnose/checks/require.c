@@ -34,12 +34,26 @@ static bool is_bridge(const struct function *fn)
 	return fn->secondary.known;
 }
 
+static bool shows_devices(const struct snapshot *snap)
+{
+	return count_functions(snap, is_bridge) || (snap->system.live && snap->function_count);
+}
+
+/* The routes themselves are judged with all the others. */
+static void check_storage(struct diagnosis *diag)
+{
+	if (!diag->snap->session.required.storage)
+		return;
+	if (!shows_devices(diag->snap))
+		leave_open(diag, "storage");
+	else if (!count_functions(diag->snap, function_is_drive))
+		gap_add(diag, NULL, "the routes of drives: no NVMe drive is seen.");
+}
+
 static struct finding *check_counts(struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
 	const struct requirements *required = &snap->session.required;
-	bool shows_devices =
-		count_functions(snap, is_bridge) || (snap->system.live && snap->function_count);
 	struct {
 		const char *key;
 		size_t required, found;
@@ -47,9 +61,9 @@ static struct finding *check_counts(struct diagnosis *diag)
 	} counts[] = {
 		{ "gpus", required->gpus, 0, true },
 		{ "adapters", required->adapters, count_functions(snap, function_is_adapter),
-		  shows_devices },
+		  shows_devices(snap) },
 		{ "nvswitches", required->nvswitches, count_functions(snap, function_is_nvswitch),
-		  shows_devices },
+		  shows_devices(snap) },
 	};
 	struct finding *finding = NULL;
 
@@ -112,6 +126,7 @@ void check_requirements(struct diagnosis *diag)
 	struct finding *finding = check_nvlinks(diag, check_counts(diag));
 	struct pair_set refused = pairs_where(diag, is_refused);
 
+	check_storage(diag);
 	if (!diag->snap->session.required.p2p)
 		return;
 	if (refused.count) {

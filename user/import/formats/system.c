@@ -129,6 +129,15 @@ static int read_peermem(struct import *import, const struct line *line, const ch
 	return 0;
 }
 
+static int read_nvidia_fs(struct import *import, const struct line *line, const char *rest)
+{
+	uint32_t size;
+
+	if (scan_uint(rest, &size))
+		import->snap->system.nvidia_fs = TRI_YES;
+	return 0;
+}
+
 static int read_vfio(struct import *import, const struct line *line, const char *rest)
 {
 	uint32_t size;
@@ -229,19 +238,13 @@ static int read_fault(struct import *import, const struct line *line, const char
 
 /* What a line begins with. */
 static const struct marker labels[] = {
-	{ "CC State : ", read_confidential },
-	{ "CC status: ", read_confidential },
-	{ "DmaRemapPeerMmio: ", read_parameter },
-	{ "Driver Version : ", read_driver },
-	{ "Driver Version: ", read_driver },
-	{ "NVRM version: ", read_driver },
-	{ "RegistryDwords", read_parameter },
-	{ "nvidia_peermem ", read_peermem },
-	{ "vfio_pci ", read_vfio },
-	{ "options vfio-pci ", read_vfio },
-	{ "options nvidia", read_options },
-	{ "uname: Linux ", read_uname },
-	{ "vendor_id : ", read_cpu },
+	{ "CC State : ", read_confidential },	  { "CC status: ", read_confidential },
+	{ "DmaRemapPeerMmio: ", read_parameter }, { "Driver Version : ", read_driver },
+	{ "Driver Version: ", read_driver },	  { "NVRM version: ", read_driver },
+	{ "RegistryDwords", read_parameter },	  { "nvidia_fs ", read_nvidia_fs },
+	{ "nvidia_peermem ", read_peermem },	  { "vfio_pci ", read_vfio },
+	{ "options vfio-pci ", read_vfio },	  { "options nvidia", read_options },
+	{ "uname: Linux ", read_uname },	  { "vendor_id : ", read_cpu },
 	{ "| NVIDIA-SMI ", read_driver },
 };
 

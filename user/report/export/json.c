@@ -87,6 +87,20 @@ static void write_pair(json_t *object, const struct pair *pair)
 	put_expected(object, &pair->expected);
 }
 
+static void write_device_pair(json_t *object, const struct pair *pair)
+{
+	const struct link *link = &pair->narrowest_link;
+
+	write_pair(object, pair);
+	put(object, "names",
+	    json_pack("[ss]", endpoint_label(pair->from), endpoint_label(pair->to)));
+	put(object, "narrowest_link", NULL);
+	if (pair->narrowest)
+		put(object, "narrowest_link",
+		    json_pack("{ss si si}", "device", pair->narrowest->id, "generation",
+			      link->generation, "width", link->width));
+}
+
 static void write_measurement(json_t *object, const struct measurement *measurement)
 {
 	put_text(object, "from", measurement->flow.from->id);
@@ -146,11 +160,35 @@ static void write_island(json_t *object, const struct island *island)
 	put_text(object, "select", island->select);
 }
 
-static void write_nearest(json_t *object, const struct pair *pair)
+/* One for each GPU. Devices that are as near as its first go under "also". */
+static void write_nearest(json_t *list, const struct pair_list *nearest)
 {
-	put_text(object, "gpu", pair->from->id);
-	put_text(object, "adapter", pair->to->id);
-	put_path(object, pair->path);
+	json_t *object, *also = NULL;
+
+	for_each(pair, nearest->item, nearest->count) {
+		if (also && pair->from == pair[-1].from) {
+			json_array_append_new(also, json_string(pair->to->id));
+			continue;
+		}
+		object = new_object(list);
+		put_text(object, "gpu", pair->from->id);
+		put_text(object, word_of(&endpoint_kind_words, pair->kind), pair->to->id);
+		put_text(object, "name", pair->to->fn->kernel_name);
+		put_path(object, pair->path);
+		also = new_array(object, "also");
+	}
+}
+
+static void put_devices(json_t *report, const struct diagnosis *diag, enum endpoint_kind kind)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	const char *noun = word_of(&endpoint_kind_words, kind);
+	json_t *list = new_array(report, pool_printf(&pool, "%s_pairs", noun));
+
+	for_each_pair(pair, diag, kind)
+		write_device_pair(new_object(list), pair);
+	write_nearest(new_array(report, pool_printf(&pool, "nearest_%ss", noun)),
+		      &diag->nearest[kind]);
 }
 
 static void write_gap(json_t *object, const struct gap *gap)
@@ -218,12 +256,8 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	list = new_array(report, "pairs");
 	for_each_pair(pair, diag, ENDPOINT_GPU)
 		write_pair(new_object(list), pair);
-	list = new_array(report, "adapter_pairs");
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
-		write_pair(new_object(list), pair);
-	list = new_array(report, "nearest_adapters");
-	for_each(pair, diag->nearest[ENDPOINT_ADAPTER].item, diag->nearest[ENDPOINT_ADAPTER].count)
-		write_nearest(new_object(list), pair);
+	for_each_device_kind(kind)
+		put_devices(report, diag, kind);
 	list = new_array(report, "measurements");
 	for (size_t i = 0; i < snap->measurement_count; i++)
 		write_judged(new_object(list), &snap->measurements[i], &diag->expectations[i]);

@@ -98,12 +98,17 @@ static void sample_adapter_pairs(json_t *series, const struct diagnosis *diag)
 	put_pairs(series, diag->pairs[ENDPOINT_ADAPTER].item, diag->pairs[ENDPOINT_ADAPTER].count);
 }
 
-/* Calls @visit for each GPU and adapter, and for each bridge above one. */
+static void sample_drive_pairs(json_t *series, const struct diagnosis *diag)
+{
+	put_pairs(series, diag->pairs[ENDPOINT_DRIVE].item, diag->pairs[ENDPOINT_DRIVE].count);
+}
+
+/* Calls @visit for each endpoint, and for each bridge above one. */
 static void walk_paths(json_t *series, const struct snapshot *snap,
 		       void (*visit)(json_t *series, const struct function *hop))
 {
 	for_each(fn, snap->functions, snap->function_count)
-		if (function_is_gpu(*fn) || function_is_adapter(*fn))
+		if ((*fn)->endpoint)
 			for_each_hop(hop, *fn)
 				visit(series, hop);
 }
@@ -155,8 +160,11 @@ static const struct metric metrics[] = {
 	{ "pair_info", "Path, routes and verdict of an ordered pair of GPUs.", sample_pairs },
 	{ "adapter_pair_info", "The same for a GPU and an RDMA adapter on one switch.",
 	  sample_adapter_pairs },
-	{ "acs_control", "The ACS control register of a port above a GPU or adapter.", sample_acs },
-	{ "link_lanes", "The width of the link above a GPU, an adapter or their switch.",
+	{ "drive_pair_info", "The same for a GPU and an NVMe drive on one switch.",
+	  sample_drive_pairs },
+	{ "acs_control", "The ACS control register of a port above a GPU, adapter or drive.",
+	  sample_acs },
+	{ "link_lanes", "The width of the link above a GPU, an adapter, a drive or their switch.",
 	  sample_widths },
 	{ "bandwidth_bytes_per_second", "The rate of one flow that ran alone.", sample_bandwidth },
 };

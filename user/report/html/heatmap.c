@@ -20,7 +20,8 @@ const char *heatmap_anchor(struct sheet *sheet, const struct pair *pair)
 	if (pair->from->gpu && pair->to->gpu)
 		return sheet_printf(sheet, "pair-%u-%u", pair->from->gpu->index,
 				    pair->to->gpu->index);
-	return sheet_printf(sheet, "adapter-pair-%td", pair - diag->pairs[ENDPOINT_ADAPTER].item);
+	return sheet_printf(sheet, "%s-pair-%td", word_of(&endpoint_kind_words, pair->kind),
+			    pair - diag->pairs[pair->kind].item);
 }
 
 static struct rates find_rates(struct sheet *sheet)
@@ -123,13 +124,14 @@ void heatmap_put(struct sheet *sheet, const struct pair *chosen)
 	put_hint(sheet, &rates);
 }
 
-void heatmap_put_adapters(struct sheet *sheet, const struct pair *chosen)
+void heatmap_put_devices(struct sheet *sheet, enum endpoint_kind kind, const struct pair *chosen)
 {
-	if (!sheet->diag->pairs[ENDPOINT_ADAPTER].count)
+	if (!sheet->diag->pairs[kind].count)
 		return;
-	fputs("<details><summary>Choose a GPU and an adapter</summary><p class=\"chips\">\n",
-	      sheet->out);
-	for_each_pair(pair, sheet->diag, ENDPOINT_ADAPTER) {
+	fprintf(sheet->out,
+		"<details><summary>Choose a GPU and its %s</summary><p class=\"chips\">\n",
+		word_of(&endpoint_kind_words, kind));
+	for_each_pair(pair, sheet->diag, kind) {
 		open_link(sheet, pair, chosen, 1);
 		fputs(markup_escape(sheet, label_flow(sheet, label_end(sheet, pair->from),
 						      label_end(sheet, pair->to))),

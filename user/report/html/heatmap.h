@@ -9,4 +9,4 @@ const char *heatmap_anchor(struct sheet *sheet, const struct pair *pair);
 
 /* These mark @chosen, which may be NULL. */
 void heatmap_put(struct sheet *sheet, const struct pair *chosen);
-void heatmap_put_adapters(struct sheet *sheet, const struct pair *chosen);
+void heatmap_put_devices(struct sheet *sheet, enum endpoint_kind kind, const struct pair *chosen);

@@ -11,7 +11,7 @@
 
 /* Pairs grow with the square of the GPUs; past this the page is no longer fit to attach. */
 #define MAPPED_GPUS_MAX 32
-#define MAPPED_ADAPTER_PAIRS_MAX 512
+#define MAPPED_DEVICE_PAIRS_MAX 512 /* of each kind */
 
 static void put_head(struct sheet *sheet)
 {
@@ -33,6 +33,8 @@ static void put_head(struct sheet *sheet)
 /* The page opens on the first pair in trouble, one that ACS turns aside if there is any. */
 static int interest(const struct pair *pair)
 {
+	if (pair->dormant)
+		return 0;
 	return (mark_symbols[symbol_mark(pair)].tone == TONE_BAD) + symbol_shows_acs(pair);
 }
 
@@ -40,9 +42,11 @@ static const struct pair *opening_pair(const struct diagnosis *diag)
 {
 	const struct pair *best = NULL;
 
-	if (diag->snap->gpu_count > MAPPED_GPUS_MAX ||
-	    diag->pairs[ENDPOINT_ADAPTER].count > MAPPED_ADAPTER_PAIRS_MAX)
+	if (diag->snap->gpu_count > MAPPED_GPUS_MAX)
 		return NULL;
+	for_each_device_kind(kind)
+		if (diag->pairs[kind].count > MAPPED_DEVICE_PAIRS_MAX)
+			return NULL;
 	for_each_peer_pair(pair, diag)
 		if (!best || interest(pair) > interest(best))
 			best = pair;
@@ -78,7 +82,8 @@ static void put_map(struct sheet *sheet, const struct pair *chosen)
 				       "the row's GPU acts on the column's memory; choose one");
 		if (diag->pairs[ENDPOINT_GPU].count)
 			heatmap_put(sheet, chosen);
-		heatmap_put_adapters(sheet, chosen);
+		for_each_device_kind(kind)
+			heatmap_put_devices(sheet, kind, chosen);
 	} else {
 		sheet->medium->heading(sheet, "Pairs", "too many to draw; --json lists each");
 		symbol_legend(sheet, false);

@@ -8,7 +8,7 @@
 #define REPLAYS_ALLOWED 80
 #define CORRECTED_ALLOWED 480
 
-/* The GPUs and adapters with a pair, and every bridge above them. */
+/* The GPUs, the devices that they exchange data with, and every bridge above them. */
 static struct ports hops_in_use(struct diagnosis *diag)
 {
 	struct ports hops = {};
@@ -16,8 +16,8 @@ static struct ports hops_in_use(struct diagnosis *diag)
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count)
 		for_each_hop(hop, (*gpu)->fn)
 			ports_add(&diag->pool, &hops, hop);
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
-		for_each_hop(hop, pair->from->fn)
+	for_each_device_pair(pair, diag)
+		for_each_hop(hop, pair->dormant ? NULL : pair->from->fn)
 			ports_add(&diag->pool, &hops, hop);
 	return hops;
 }

@@ -9,8 +9,8 @@ static bool gpus_are_translated(const struct diagnosis *diag, const struct pair 
 	return pair_uses_pcie(pair) && pair->translated && pair_is_of_gpus(pair);
 }
 
-/* Nearly all of GPUDirect RDMA is the adapter's own DMA. */
-static bool adapter_is_translated(const struct diagnosis *diag, const struct pair *pair)
+/* Nearly all of GPUDirect RDMA and Storage is the adapter's or the drive's own DMA. */
+static bool device_is_translated(const struct diagnosis *diag, const struct pair *pair)
 {
 	return pair->translated && !pair->from->gpu;
 }
@@ -29,8 +29,8 @@ void check_iommu_translating(struct diagnosis *diag)
 {
 	const char *option = cmdline_passthrough_option(&diag->snap->system);
 	struct pair_set gpus = pairs_where(diag, gpus_are_translated);
-	struct pair_set adapters = pairs_where(diag, adapter_is_translated);
-	struct pair_set set = gpus.count ? gpus : adapters;
+	struct pair_set devices = pairs_where(diag, device_is_translated);
+	struct pair_set set = gpus.count ? gpus : devices;
 	struct finding *finding;
 
 	if (!set.count)
@@ -52,14 +52,14 @@ void check_iommu_translating(struct diagnosis *diag)
 			option);
 	} else {
 		finding->meaning =
-			"GPUDirect RDMA goes by the root whatever ACS says, and shares the switch's uplink.";
+			"That traffic goes by the root whatever ACS says, and shares the switch's uplink.";
 		finding->action = pool_printf(
 			&diag->pool,
-			"For full RDMA bandwidth boot with %s, or use ATS on the adapters with DirectTrans on their ports.",
+			"For full bandwidth boot with %s, or use ATS on those devices with DirectTrans on their ports.",
 			option);
 	}
 	finding_blame(diag, finding, gpus, VERDICT_AT_RISK);
-	finding_touch(diag, finding, adapters);
+	finding_touch(diag, finding, devices);
 }
 
 static bool mode_matters(const struct diagnosis *diag, const struct pair *pair)

@@ -43,8 +43,8 @@ void check_link_degraded(struct diagnosis *diag)
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (path_is_judged(snap, *gpu))
 			add_degraded(diag, &links, (*gpu)->fn);
-	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
-		if (!pair->from->gpu && path_is_judged(snap, pair->to->gpu))
+	for_each_device_pair(pair, diag)
+		if (!pair->from->gpu && !pair->dormant && path_is_judged(snap, pair->to->gpu))
 			add_degraded(diag, &links, pair->from->fn);
 	if (!links.count)
 		return;

@@ -1,0 +1,94 @@
+# SPDX-License-Identifier: MIT
+# NVMe drives as peers of GPUs.
+
+load helpers
+
+@test "a GPU pairs with the drives on its switch, with names and the narrowest link" {
+	diagnose drives-direct
+	is '[.status, (.drive_pairs | length)]' '[0,8]'
+	is '[.drive_pairs[:4][] | .names | join(">")] | join(" ")' \
+		'GPU0>nvme1 nvme1>GPU0 GPU0>nvme2 nvme2>GPU0'
+	is '[.drive_pairs[] | .write, .read] | unique' '["direct"]'
+	is '.drive_pairs[2].narrowest_link' '{"device":"0000:05:00.0","generation":3,"width":4}'
+	is '.nearest_drives[0] | [.name, .path, .also]' '["nvme1","PIX",["0000:05:00.0"]]'
+	is 'finding("nvme-drives").evidence[0]' \
+		'nearest: GPU0 nvme1+nvme2 (PIX), GPU1 nvme3+nvme4 (PIX)'
+}
+
+@test "a redirected drive is a note, and is left out of the fix" {
+	diagnose drives-redirected
+	causes ""
+	is '[.status, .acs_obstructs, .fix]' '[0,false,null]'
+	is 'finding("drive-redirect") | [.severity, .devices]' '["note",["0000:02:01.0","0000:07:01.0"]]'
+	is '.drive_pairs[1] | [.write, .verdict, .in_scope]' '["redirected","degraded",false]'
+}
+
+@test "each sign of GPUDirect Storage makes it a problem, and the fix covers its ports" {
+	for sign in .session.required_storage=true .system.{nvidia_fs,gdscheck}=true \
+		'.system.registry="RMForceStaticBar1=1;RmForceDisableIomapWC=1"'; do
+		amend drives-redirected "$sign"
+		is '[.status, .acs_obstructs, .fix.ports]' '[1,true,["0000:02:01.0","0000:07:01.0"]]'
+		is '[finding("drive-redirect")]' '[]'
+	done
+	amend drives-redirected '.system.registry="RMForceStaticBar1=1"'
+	is .status 0
+	diagnose drives-redirected --from <(echo 'nvidia_fs             262144  0')
+	is .status 1
+}
+
+@test "an unreadable port above a drive leaves a doubt only where drives count" {
+	amend drives-direct 'at("02:01.0").acs = "unreadable"'
+	is '[.status, .drive_pairs[1].write]' '[0,"unknown"]'
+	amend drives-direct 'at("02:01.0").acs = "unreadable" | .system.nvidia_fs = true'
+	is .status 3
+}
+
+@test "--require storage is not met by an input that shows no devices" {
+	run -3 "$DIAGNOSE" --json --require storage --from "$ROOT/tests/cli/samples/topo-m.txt"
+	is '.doubts | index("requirement") != null' true
+}
+
+@test "a saved report keeps a drive under another root port" {
+	diagnose drives-direct
+	is '[.snapshot.functions[].kernel_name // empty] | sort | join(" ")' \
+		'nvme0 nvme1 nvme2 nvme3 nvme4'
+}
+
+@test "a drive that is gone is a regression only where drives count" {
+	good=$BATS_TEST_TMPDIR/good.json
+	jq 'del(.snapshot.functions[] | select(.kernel_name == "nvme2"))' "$(machine drives-direct)" \
+		>"$BATS_TEST_TMPDIR/now.json"
+	run -0 "$DIAGNOSE" --from "$(machine drives-direct)" --save "$good"
+	run -0 "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/now.json" --expect "$good"
+	run -0 "$DIAGNOSE" --from "$(machine drives-direct)" --save "$good" --require storage
+	run -1 "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/now.json" --expect "$good" --require storage
+	[[ $output == *'drive 0000:05:00.0: missing'* ]]
+}
+
+@test "a drive in a VMD domain is the nearest across root buses" {
+	diagnose drive-under-vmd
+	is '.nearest_drives[0] | [.drive, .path]' '["10000:81:00.0","NODE"]'
+	run -0 "$DIAGNOSE" --from "$(machine drive-under-vmd)"
+	[[ $output != *0000:* ]]
+}
+
+@test "--explain takes a drive by its name" {
+	run -0 "$DIAGNOSE" --from "$(machine drives-redirected)" --explain nvme1 0
+	[[ $output == *ReqRedir* ]]
+}
+
+@test "hgx-8xh100: redirect on a drive's port alone is a problem only with --require storage" {
+	need_captures
+	local capture=$CAPTURES/hgx-8xh100/lspci-vvv.txt edited=$BATS_TEST_TMPDIR/on.txt port
+	run -0 "$DIAGNOSE" --json --from "$capture"
+	is '[.nearest_drives[] | .gpu[5:7] + ">" + .drive[5:7]] | join(" ")' \
+		"19>18 3b>3a 4c>4b 5d>5c 9b>9a bb>ba cb>ca db>da"
+	port=$(jq -r '.snapshot.functions[] | select(.secondary_bus == 24).address' <<<"$output")
+
+	sed "/^${port#0000:} /,/^$/{/ACSCtl:/s/\(ReqRedir\|CmpltRedir\)-/\1+/g}" "$capture" >"$edited"
+	run -0 "$DIAGNOSE" --json --from "$edited"
+	is 'finding("drive-redirect").devices[]' "$port"
+	run -1 "$DIAGNOSE" --json --from "$edited" --require storage
+	is 'finding("acs-redirect").devices[]' "$port"
+	is '.fix.ports[]' "$port"
+}
