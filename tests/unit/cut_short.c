@@ -78,12 +78,12 @@ static void check_trace(const struct snapshot *snap, const struct snapshot *whol
 static void cut_everywhere(void **state)
 {
 	_cleanup_(snapshot_release) struct snapshot whole = {};
-	static char text[1 << 16];
+	char text[1 << 16] = {};
 	FILE *file = fopen(*state, "r");
 	size_t size, accepted = 0;
 
 	assert_non_null(file);
-	size = fread(text, 1, sizeof(text), file);
+	size = fread(text, 1, sizeof(text) - 1, file);
 	fclose(file);
 	assert_int_equal(read_start(&whole, text, size), 0);
 	for (size_t length = 0; length < size; length++) {
