@@ -8,7 +8,7 @@ edges = ['collect', 'import', 'probe', 'report']
 jansson = dependency('jansson')
 libm = cc.find_library('m')
 collect_needs = [dependency('libudev'), dependency('libkmod')]
-import_needs = [jansson, dependency('libarchive')]
+import_needs = [jansson, dependency('expat'), dependency('libarchive')]
 probe_needs = [dependency('threads'), cc.find_library('dl')]
 report_needs = [jansson, dependency('smartcols')]
 

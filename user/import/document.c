@@ -16,7 +16,6 @@ static int deliver(struct gatherer *gatherer, struct import *import, bool cut)
 	gatherer->document = (struct gathered){};
 	if (!found.format)
 		return 0;
-	import->understood = true;
 	return found.format->read(
 		import, &(struct document){ gatherer->text, found.length, found.place, cut });
 }
@@ -149,9 +148,17 @@ static bool add_json(struct gatherer *gatherer, const char *text)
 /* Appends @text, up to the end of the root element. */
 static bool add_xml(struct gatherer *gatherer, const char *text)
 {
+	struct gathered *document = &gatherer->document;
 	const char *end = scan_until(text, "</");
 
-	while (end && !is_named(end, gatherer->document.format->marks, ">"))
+	for (const char *at = text; (at = strpbrk(at, "<=>")); at++) {
+		document->item_count += *at != '>';
+		if (scan_text(at, "<!--"))
+			document->in_comment = true;
+		else if (*at == '>' && at - text >= 2 && scan_text(at - 2, "-->"))
+			document->in_comment = false;
+	}
+	while (end && !is_named(end, document->format->marks, ">"))
 		end = scan_until(end, "</");
 	append(gatherer, text, end ? scan_until(end, ">") : strchr(text, '\0'));
 	return end;
@@ -182,9 +189,12 @@ static bool is_foreign(const struct gatherer *gatherer, const char *text)
 
 	if (document->syntax == SYNTAX_JSON)
 		return !document->format && !strchr("\"{}[]", *text);
+	if (document->in_comment)
+		return false;
 	if (*text == '<')
 		return find_format(gatherer, SYNTAX_XML, text + 1);
-	return gatherer->text[document->length - 1] == '>';
+	/* A tag that was wrapped goes on with more attributes, or with its end. */
+	return gatherer->text[document->length - 1] == '>' || !strpbrk(text, "\">");
 }
 
 int gatherer_line(struct gatherer *gatherer, struct import *import, const struct line *line)

@@ -6,7 +6,7 @@
 
 /* A parser's values take about 100 bytes for each item, so these bound its memory. */
 #define DOCUMENT_MAX_MIB 64
-#define DOCUMENT_ITEM_MAX (3 << 20) /* commas, brackets and braces */
+#define DOCUMENT_ITEM_MAX (3 << 20) /* commas, brackets and braces; or tags and attributes */
 
 struct gatherer {
 	const struct reader_row *readers;
@@ -19,7 +19,7 @@ struct gatherer {
 		struct place place;
 		unsigned int last_line;
 		size_t length, item_count, depth;
-		bool after_unread_key;
+		bool after_unread_key, in_comment;
 		size_t emptied_depth; /* of the member that is being left out, or 0 */
 	} document;
 };

@@ -14,6 +14,8 @@ readers = [
   'formats/cuda_failure.c',
   'formats/iommu_types.c',
   'formats/pci_files.c',
+  'formats/xml/hwloc.c',
+  'formats/xml/nccl_xml.c',
   'formats/system.c', # late, since it searches the whole of each line
 ]
 
@@ -30,6 +32,7 @@ import_sources = files(readers) + files(
   'formats/lspci/listing_details.c',
   'formats/lspci/shape.c',
   'formats/matrix.c',
+  'formats/xml/xml.c',
   'input/hosts.c',
   'input/inputs.c',
   'input/labels.c',

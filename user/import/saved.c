@@ -280,6 +280,7 @@ static int read_document(struct import *import, const struct document *document)
 	}
 	saved = pool_alloc(&import->pool, 1, sizeof(*saved));
 	saved->place = place;
+	import->understood = true;
 	*pool_push(&import->pool, import->reports, import->report_count) = saved;
 	status = read_report(&(struct loader){ &saved->snap, &cause }, report);
 	json_decref(report);

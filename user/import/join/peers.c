@@ -147,8 +147,20 @@ static int apply_facts(struct import *import, const struct roster *roster)
 		if (roster->members[i].gpu)
 			status = status ?: apply_member(import, &roster->members[i]);
 	for_each(answer, roster->answers, roster->answer_count)
-		status = status ?: apply_answer(import, roster, answer);
+		if (status == 0 && !roster->yields)
+			status = apply_answer(import, roster, answer);
 	return status;
+}
+
+static void fill_gaps(struct import *import, const struct roster *roster)
+{
+	for_each(answer, roster->answers, roster->answer_count) {
+		struct gpu *from = roster->members[answer->from].gpu,
+			   *to = roster->members[answer->to].gpu;
+
+		if (from != to)
+			import_fill(import, peer_fields, gpu_peer(from, to), &answer->peer);
+	}
 }
 
 static void infer_peer(const struct gpu *from, const struct gpu *to, struct peer *peer)
@@ -244,6 +256,9 @@ int rosters_apply(struct import *import)
 			apply_remote(snap, *roster, remote);
 		run_apply(snap, *roster);
 	}
+	for_each(roster, import->rosters, import->roster_count)
+		if ((*roster)->yields)
+			fill_gaps(import, *roster);
 	for_each(from, snap->gpus, snap->gpu_count)
 		for_each(to, snap->gpus, snap->gpu_count)
 			if (from != to)

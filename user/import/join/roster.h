@@ -69,7 +69,8 @@ struct roster {
 	const char *selection; /* the CUDA_VISIBLE_DEVICES that hid or reordered GPUs, or NULL */
 	bool partial;	       /* the program may have seen GPUs beyond @count */
 	bool is_saved;	       /* a report's, whose measurements stay as they are */
-	bool addressed;	       /* it gives addresses, so its numbers need no matching */
+	bool yields;	/* people edit its file, so any other input's word on a pair comes first */
+	bool addressed; /* it gives addresses, so its numbers need no matching */
 	size_t count;
 	struct member members[GPU_MAX];
 	struct answer *answers;
