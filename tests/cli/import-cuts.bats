@@ -76,7 +76,8 @@ never_clear() {
 	healthy_text | sed '/^03:00.0/,/^$/{/LnkCap/,/Serial/c ...
 }' >abridged
 	grep NVIDIA "$TREE" | sed 's/^ *|/ /' >grepped
-	for file in filtered abridged; do
+	sed '/^05:00.0/,$d; /^03:00.0/,/^$/d' <(healthy_text) >one-gpu
+	for file in filtered abridged one-gpu; do
 		from "$file"
 		[ "$status" = 0 ]
 	done

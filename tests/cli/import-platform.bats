@@ -7,12 +7,12 @@ load import
 GROUPS_DIR=/sys/kernel/iommu_groups
 DEVICES=/sys/bus/pci/devices
 
-# modes CAPTURE: reads rows of "MODES|TEXT", and expects those modes of the GPUs with that text.
+# modes CAPTURE: reads rows of "MODES|LINES", and expects those modes of the GPUs with those lines.
 modes() {
-	local expected text
+	local expected lines
 
-	while IFS='|' read -r expected text; do
-		printf '%b\n' "$text" | tee evidence
+	while IFS='|' read -r expected lines; do
+		printf '%b\n' "$lines" | tee evidence
 		from "$1" evidence
 		is '[.snapshot.functions[] | select(.class == "0x0302") | .iommu // "-"] | join(" ")' "$expected"
 	done
@@ -76,8 +76,8 @@ modes() {
 }
 
 @test "the command line of any boot loader" {
-	while read -r text; do
-		printf '%b\n' "$text" | tee log
+	while read -r line; do
+		printf '%b\n' "$line" | tee log
 		from "$TREE" log
 		is .snapshot.system.cmdline iommu=pt
 	done <<-'EOF'
@@ -90,8 +90,8 @@ modes() {
 }
 
 @test "every form of ForceP2P" {
-	while IFS='|' read -r member text; do
-		echo "$text" | tee settings
+	while IFS='|' read -r member line; do
+		echo "$line" | tee settings
 		from "$TREE" settings
 		is ".snapshot.system.$member | test(\"ForceP2P=0x11\")" true
 	done <<-'EOF'
@@ -105,8 +105,8 @@ modes() {
 }
 
 @test "the log's word on a lost GPU or a contained link" {
-	while IFS='|' read -r fault text; do
-		echo "[ 9.5] $text" >log
+	while IFS='|' read -r fault line; do
+		echo "[ 9.5] $line" >log
 		from "$TREE" log
 		[ "$status" = 1 ]
 		is '.snapshot.system.faults[] | "\(.kind) \(.device)"' "$fault"

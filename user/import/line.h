@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/fact.h"
+#include "base/text.h"
 #include "model/address.h"
 
 struct place {
@@ -75,12 +76,7 @@ void line_tidy(struct line *line);
  */
 static inline const char *scan_text(const char *text, const char *prefix)
 {
-	if (!text)
-		return NULL;
-	for (; *prefix; text++, prefix++)
-		if (*text != *prefix)
-			return NULL;
-	return text;
+	return text_after(text, prefix);
 }
 
 static inline const char *scan_until(const char *text, const char *marker)

@@ -113,21 +113,37 @@ static bool has_live_link(const struct function *fn)
 	return fn->link.width && fn->link.generation > 1;
 }
 
-/* Below the last bus, a device that is not listed was filtered out, or Linux did not find it. */
+static struct address first_below(const struct function *bridge)
+{
+	return (struct address){ bridge->address.domain, bridge->secondary.value };
+}
+
+/* A cut takes only the last buses, so a live link to an earlier one that is empty shows a filter.
+ */
+static bool is_filtered(const struct snapshot *snap, uint64_t highest)
+{
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->secondary.value && address_key(first_below(*fn)) <= highest &&
+		    has_live_link(*fn) && !snapshot_find_function(snap, first_below(*fn)))
+			return true;
+	return false;
+}
+
 static void find_empty_bridge(struct import *import)
 {
 	struct snapshot *snap = import->snap;
 	uint64_t highest = address_key(snap->functions[snap->function_count - 1]->address);
+	bool filtered = is_filtered(snap, highest);
 
 	for_each(each, snap->functions, snap->function_count) {
 		const struct function *fn = *each;
-		struct address below = { fn->address.domain, fn->secondary.value };
 
-		if (address_key(below) <= highest || !functions_origin(import, fn->address)->listed)
+		if (address_key(first_below(fn)) <= highest ||
+		    !functions_origin(import, fn->address)->listed)
 			continue;
 		if (fn->type == PORT_UPSTREAM)
 			note(snap, CUT_SWITCH, &fn->address);
-		else if (has_live_link(fn))
+		else if (!filtered && has_live_link(fn))
 			note(snap, CUT_LINK, &fn->address);
 	}
 }

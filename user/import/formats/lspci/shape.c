@@ -27,7 +27,6 @@ struct shape shape_of(const struct listing *listing, size_t dump_length)
 		.model =
 			text_hash(fn->name) ^ ((uint32_t)fn->vendor << 16 | fn->device) ^ fn->class,
 		.type = fn->type,
-		.details = listing->details_seen,
 		.capability_count = listing->capability_count,
 		.ending = listing->ending,
 		.dump_length = dump_length,
@@ -50,7 +49,7 @@ static bool are_twins(const struct shape *whole, const struct shape *shape)
 void shapes_add(struct shapes *shapes, const struct shape *shape)
 {
 	for_each(known, shapes->item, kept(shapes))
-		if (are_twins(known, shape) && known->details == shape->details &&
+		if (are_twins(known, shape) && known->terminated == shape->terminated &&
 		    known->capability_count == shape->capability_count &&
 		    known->ending == shape->ending && known->dump_length == shape->dump_length)
 			return;
@@ -102,7 +101,7 @@ static bool is_text_half(const struct shapes *shapes, const struct shape *shape,
 		has_twin = true;
 		has_capabilities |= shape->capability_count >= whole->capability_count;
 		has_lines |= shape->capability_count >= whole->capability_count &&
-			     !(whole->details & ~shape->details) && whole->ending == shape->ending;
+			     !whole->terminated && whole->ending == shape->ending;
 	}
 	if (has_twin)
 		return blank ? !has_capabilities : !has_lines;

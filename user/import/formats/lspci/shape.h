@@ -10,7 +10,6 @@
 struct shape {
 	uint32_t model; /* a hash of its heading, less the address */
 	enum port_type type;
-	uint32_t details; /* a bit for each kind of line */
 	uint32_t capability_count;
 	uint32_t ending; /* shape_ending() of its last line before any driver's */
 	uint32_t dump_length;
