@@ -3,7 +3,7 @@
 # It runs in a folder of meson's build, whose list of readers it uses.
 CC = clang
 CFLAGS = -std=gnu11 -D_GNU_SOURCE -I$(ROOT)/user -I../user -MMD -O1 -gline-tables-only \
-	 -fsanitize=address,undefined -fno-sanitize-recover=all
+	 -DGPUPEER_VERSION='"fuzz"' -fsanitize=address,undefined -fno-sanitize-recover=all
 FOLDERS = base model decode import route compare diagnose fix analyze report/export
 SOURCES := $(shell find $(FOLDERS:%=$(ROOT)/user/%) -name '*.c') $(ROOT)/tests/fuzz/fuzz.c
 OBJECTS = $(SOURCES:$(ROOT)/%.c=%.o)
