@@ -153,6 +153,11 @@ undecided() {
 	causes slow virtual-machine
 }
 
+@test "a refused pair's only way, through the host, must not crawl" {
+	simulate two-direct refuse=GNS rate-staged=0.5 -- --json --full
+	causes slow driver-refuses
+}
+
 @test "a copy that outruns its link did not cross it" {
 	for name in two-direct two-titans; do
 		simulate "$name" rate=500
@@ -163,7 +168,7 @@ undecided() {
 }
 
 @test "every timed round is checked, of every kind, alone and in company" {
-	for when in repeated read,crowded sm,crowded write,sm,repeated,crowded; do
+	for when in repeated sm,once,bulk read,crowded sm,crowded write,sm,repeated,crowded; do
 		simulate two-direct "lose@0:1=$when" -- --json --full
 		causes data-lost
 		said 'peer(0; 1).test_detail | test("never arrived")' true

@@ -14,6 +14,7 @@ report() {
 	local file
 	file=$(machine "$1")
 	run --separate-stderr "$DIAGNOSE" --from "$file" "${@:2}"
+	answered
 }
 
 # shows PATTERN...: each extended regular expression matches a later line than the one before.
@@ -74,6 +75,7 @@ on_terminal() {
 	for file in "$CAPTURES"/*/*.{txt,log}; do
 		run --separate-stderr "$DIAGNOSE" --from "$file"
 		echo "$file"
+		answered
 		[ "$status" = 2 ] || fits 150
 	done
 }

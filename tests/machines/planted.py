@@ -136,6 +136,11 @@ def hang(case):
     case.options += ["--timeout", "1"]
 
 
+def crawl_in_company(case):
+    """Of two GPUs, the only company is the opposite flow."""
+    case.plant("rate-together@{a}:{b}=0.01" if len(case.machine.gpus) > 2 else "rate-both@{a}:{b}=0.01")
+
+
 def redirect(case):
     acs = case.rng.choice((REDIRECT, REDIRECT & ~0x4, REDIRECT & ~0x8))
     deciding_port(case, case.a).fields |= {"acs": "present", "acs_capability": 0x7F, "acs_control": acs}
@@ -192,13 +197,14 @@ FAULTS = [
     *(by_change(each, ON_A_SWITCH) for each in (redirect, block, train_uplink_slow, halve_payload)),
     *(by_change(each, ON_PCIE) for each in (translate, put_bar_out_of_reach, contain)),
     by_change(train_narrow, ON_PCIE + ON_NVLINK),
+    by_change(crawl_in_company, ON_A_SWITCH + ON_NVLINK),
     *(by_change(each, SHAPES) for each in (unassign_bar, unbind, turn_nccl_off)),
     *map(by_setting, ("hidden@{a}", "lost@{a}", "open-error@{a}=214", "crash-open@{a}")),
     *map(by_setting, ("stage@{a}:{b}", "map-error@{a}:{b}", "lose@{a}:{b}=staged")),
     *map(by_setting, ("init-error=100", "init-error=803", "replays@{a}=700")),
     *map(by_setting, ("rate@{a}:{b}=0.5", "rate@{a}:host=0.5", "rate-sm@{a}:{b}=0.5")),
     *map(by_setting, ("rate-read@{a}:{b}=0.2", "rate-both@{a}:{b}=0.5", "rate@{a}:{b}=2000")),
-    *map(by_setting, ("rate-staged@{a}:{b}=0.1", "rate-together@{a}:{b}=0.01", "latency@{a}:{b}=49000")),
+    *map(by_setting, ("rate-staged@{a}:{b}=0.1", "latency@{a}:{b}=49000")),
     by_setting("aer={port},0,1,0"),
     by_setting("aer={port},0,0,1"),
     by_setting("aer={port},5000,0,0"),

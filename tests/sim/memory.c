@@ -74,6 +74,19 @@ int memory_owner(cu_pointer address, size_t size)
 	return address >= host && address + size <= host + current->host_size ? SIM_HOST : -1;
 }
 
+/* Whole words only: "once" is not "ce". */
+static bool lists(const char *list, const char *word)
+{
+	for (; *list; list += strspn(list, ",")) {
+		size_t length = strcspn(list, ",");
+
+		if (length == strlen(word) && !strncmp(list, word, length))
+			return true;
+		list += length;
+	}
+	return false;
+}
+
 /* A fault's value lists the conditions that a copy has to meet. */
 static bool suffers(cu_context actor, const struct work *work, const char *fault)
 {
@@ -95,7 +108,7 @@ static bool suffers(cu_context actor, const struct work *work, const char *fault
 	if (!value || work->staged != !!strstr(value, "staged"))
 		return false;
 	for_each(condition, conditions, ARRAY_SIZE(conditions))
-		if (!condition->holds && strstr(value, condition->word))
+		if (!condition->holds && lists(value, condition->word))
 			return false;
 	return true;
 }
