@@ -142,10 +142,11 @@ static int link_devices(struct snapshot *snap, struct error *error)
 	for_each(each, snap->functions, snap->function_count) {
 		struct function *fn = *each;
 		enum endpoint_kind kind = device_kind_of(fn);
-		const char *noun = word_of(&endpoint_kind_words, kind);
+		const char *noun;
 
 		if (kind == ENDPOINT_KINDS)
 			continue;
+		noun = word_of(&endpoint_kind_words, kind);
 		if (counts[kind] == DEVICE_MAX)
 			return error_set(error, E2BIG, "more than %d %ss, which is the limit",
 					 DEVICE_MAX, noun);
