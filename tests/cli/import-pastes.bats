@@ -84,6 +84,26 @@ framed() {
 	alike "$SAMPLES/topo-m.txt" pasted
 }
 
+@test "a wrapped tree, and lspci folded in mid-word or refilled, are refused as wrapped" {
+	for wrap in 'fold -w 40' 'fold -w 66' 'fold -s -w 72' 'fmt -w 76'; do
+		$wrap "$TREE" >pasted
+		from pasted
+		refused "pasted, line " wrapped
+	done
+	for file in "$TEXT" "$SAMPLES/lspci-hex.txt"; do
+		for wrap in 'fold -w 40' 'fmt -w 150'; do
+			$wrap "$file" >pasted
+			from pasted
+			refused "pasted, line " wrapped
+		done
+	done
+	fold -w 80 "$TEXT" | sed 's/ *$//' >pasted
+	from pasted
+	refused wrapped
+	echo 'NVIDIA Corporation support asked for this.' | cat "$TREE" - >post
+	alike "$TREE" post
+}
+
 @test "lspci's text wrapped by a mailer keeps its routes" {
 	expand "$SAMPLES/lspci-text.txt" | fold -s -w 72 >pasted
 	from pasted

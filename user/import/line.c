@@ -49,6 +49,7 @@ static char *mend(char *in, char **out)
 static size_t take_line(char **cursor, const char *end, struct line *line)
 {
 	char *start = *cursor, *in = start, *out = start;
+	unsigned int tab_columns = 0;
 
 	for (;;) {
 		const char *plain = in;
@@ -60,9 +61,12 @@ static size_t take_line(char **cursor, const char *end, struct line *line)
 		out += in - plain;
 		if (in == end || *in == '\n' || *in == '\r')
 			break;
+		if (*in == '\t')
+			tab_columns += 7 - (out - start + tab_columns) % 8;
 		in = mend(in, &out);
 	}
 	line->cut = in == end;
+	line->width = out - start + tab_columns;
 	line->place.line++;
 	*cursor = in + !line->cut + (in[0] == '\r' && in[1] == '\n');
 	while (out > start && out[-1] == ' ')

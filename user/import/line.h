@@ -35,6 +35,7 @@ struct line {
 	char *text; /* words one space apart; the next line overwrites it, so copy what is kept */
 	size_t length;
 	unsigned int indent; /* the column where it began, not counting quoting */
+	unsigned int width;  /* as it was shown, with its prefixes, tabs and trailing spaces */
 	unsigned int margin; /* the column of its first character that is not a space or a bar */
 	bool cut;	     /* the file ends in it, perhaps in the middle of a word */
 	struct place place;

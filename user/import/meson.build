@@ -31,6 +31,7 @@ import_sources = files(readers) + files(
   'formats/lspci/listing.c',
   'formats/lspci/listing_details.c',
   'formats/lspci/shape.c',
+  'formats/lspci/wrap.c',
   'formats/matrix.c',
   'formats/xml/xml.c',
   'input/hosts.c',

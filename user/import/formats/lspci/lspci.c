@@ -2,6 +2,7 @@
 /* lspci's list: a heading for each function, then any verbose text, then any hex dump. */
 #include "import/formats/lspci/list.h"
 #include "import/join/functions.h"
+#include "import/formats/lspci/wrap.h"
 #include "import/names.h"
 #include "decode/config.h"
 
@@ -21,6 +22,8 @@ struct lspci {
 	char heading[LINE_SIZE]; /* which the function's name points into */
 
 	struct list list;
+	struct folds folds;
+	bool has_indents; /* some function has kept them */
 
 	struct place dump_place;
 	size_t dump_length;
@@ -214,6 +217,15 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 	return 0;
 }
 
+static bool is_piece(struct lspci *state, const struct line *line)
+{
+	struct address address;
+
+	state->has_indents |= state->indented;
+	return (state->has_indents || state->dump_place.line) && line->indent <= state->indent &&
+	       !scan_address(line->text, &address);
+}
+
 static int lspci_line(struct import *import, void *data, const struct line *line)
 {
 	struct lspci *state = data;
@@ -223,6 +235,13 @@ static int lspci_line(struct import *import, void *data, const struct line *line
 	const char *rest = scan_text(scan_hex(line->text, 2, 3, &offset), ":");
 	bool is_row = scan_text(rest, " ");
 
+	if (state->open) {
+		int status = wrap_check_list(import, &state->folds, line,
+					     !is_row && is_piece(state, line));
+
+		if (status < 0)
+			return status;
+	}
 	if (state->open && is_row)
 		return read_row(import, state, line, offset, rest);
 	rest = scan_path(line->text, &address);

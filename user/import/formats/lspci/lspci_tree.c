@@ -6,6 +6,7 @@
  */
 #include "import/join/cuts.h"
 #include "import/join/functions.h"
+#include "import/formats/lspci/wrap.h"
 #include "import/names.h"
 
 #define DEPTH_MAX 256
@@ -26,6 +27,7 @@ struct tree {
 	size_t depth;
 	bool more_roots; /* another root bus has been promised */
 	bool has_names;
+	struct last_branch last;
 	struct extent extent; /* unless it began below its root, as what grep prints does */
 };
 
@@ -85,8 +87,7 @@ static int refuse_shape(struct import *import, const struct line *line)
 {
 	return import_refuse(
 		import, line->place,
-		"cannot tell where this branch of the PCI tree hangs: it is damaged, or lines "
-		"before it are missing; give the whole output of: lspci -tvnn");
+		"cannot tell where this branch of the PCI tree hangs: it was wrapped or damaged, or lines before it are missing; give it as a file: lspci -tvnn >tree.txt");
 }
 
 /* For a tree that does not begin at its root. Only bus 00 can lead to bus 01. */
@@ -236,7 +237,7 @@ static int tree_line(struct import *import, void *state, const struct line *line
 	struct node node;
 
 	if (!strchr(line->text, '-'))
-		return 0;
+		return wrap_check_tree(import, &tree->last, line);
 	start = skip(line->text, " |");
 	rest = scan_node(start, &node);
 	if (!rest && (top = find_top(start)))
@@ -245,7 +246,7 @@ static int tree_line(struct import *import, void *state, const struct line *line
 	    (scan_text(start, "+-") || scan_text(start, "\\-")) && strchr(start, '.'))
 		return refuse_shape(import, line);
 	if (!rest || !is_branch(tree, start, &node, rest))
-		return 0;
+		return wrap_check_tree(import, &tree->last, line);
 	/* Where a paste has lost the backslashes, the last root begins as the top does. */
 	if (find_top(start) == start && (node.more || (!tree->more_roots && !tree->depth))) {
 		tree_end(import, tree);
@@ -260,6 +261,7 @@ static int tree_line(struct import *import, void *state, const struct line *line
 		int status = add_node(import, tree, line, &node, &level, rest);
 		unsigned int column = line->margin + (skip(rest, "-") - start);
 
+		wrap_note_branch(&tree->last, line, node.kind == NODE_LEAF ? rest : NULL);
 		if (line->cut && node.kind != NODE_LEAF && !*skip(rest, "-"))
 			tree->extent.lacks_end |= !ends_as_empty_slot(line);
 		if (status < 0 || node.kind == NODE_LEAF || !*skip(rest, "-"))
