@@ -34,6 +34,7 @@ import_sources = files(readers) + files(
   'formats/lspci/wrap.c',
   'formats/matrix.c',
   'formats/xml/xml.c',
+  'input/channels.c',
   'input/hosts.c',
   'input/inputs.c',
   'input/labels.c',
