@@ -72,6 +72,40 @@ load helpers
 	[[ $output != *0000:* ]]
 }
 
+P2PDMA='.system.registry="RMForceStaticBar1=1;RmForceDisableIomapWC=1"'
+
+@test "Linux's P2PDMA counts a port that the hardware does not, and trusts only some host bridges" {
+	answers='[.drive_pairs[] | select(.names[0] == "GPU0").p2pdma] + [.pairs[:2][].p2pdma] | join(" ")'
+	diagnose drives-on-ice-lake
+	is '.drive_pairs[-1] | [.names[0], .write, .read]' '["nvme2","direct","direct"]'
+	is "$answers" 'direct host-bridge host-bridge host-bridge host-bridge'
+	is 'finding("p2pdma") | [.severity, (.summary | test("3 of 6.*host bridge"))]' '["note",true]'
+	diagnose drives-on-haswell
+	is "$answers" 'direct host-bridge host-bridge host-bridge refused'
+	diagnose drives-on-broadwell
+	is "$answers" 'direct refused refused refused refused'
+	is .status 0
+	amend drives-on-broadwell '.system.cpu = "amd"'
+	is "$answers" 'direct host-bridge host-bridge host-bridge host-bridge'
+	amend drives-on-broadwell 'del(at("00:00.0"), at("80:00.0"))'
+	is "$answers" 'direct unknown unknown unknown unknown'
+}
+
+@test "a refusal by P2PDMA is a problem where the driver is set up for it" {
+	amend drives-on-broadwell "$P2PDMA"' | at("02:02.0").acs_control = "0x0"'
+	causes p2pdma "p2pdma registry-override"
+	is '[finding("p2pdma").devices]' '[["0000:07:00.0"],["0000:09:00.0","0000:81:00.0"]]'
+	is '.drive_pairs[-1].verdict' broken
+}
+
+@test "P2PDMA gives a drive bus addresses, so a translating IOMMU is not in its way" {
+	translating='.functions[].iommu = "translating" | del(.gpus[1], at("08:00.0"))'
+	amend drives-direct "$translating | .system.nvidia_fs = true"
+	causes "" iommu-translating
+	amend drives-direct "$translating | $P2PDMA"
+	causes "" registry-override
+}
+
 @test "--explain takes a drive by its name" {
 	run -0 "$DIAGNOSE" --from "$(machine drives-redirected)" --explain nvme1 0
 	[[ $output == *ReqRedir* ]]

@@ -172,6 +172,11 @@ class Machine:
         bus = socket * 0x80 if bus is None else bus
         return self._on_root_bus(bus, "root-port", generation or self.generation, width, own)
 
+    def host_bridge(self, device, bus=0):
+        """The first function of a root bus, by whose ID Linux's P2PDMA goes. Add it last."""
+        own = {"vendor": 0x8086, "device": device, "class": 0x0600, "driver": ""}
+        self._on_root_bus(bus, "endpoint", 0, 0, own).slot = 0
+
     def flat_gpu(self, card=A100, **fields):
         """A GPU with no bridge above it, as many guests see one."""
         own = {"numa_node": 0} | self.gpu_fields(card) | fields

@@ -13,6 +13,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	system->live = true;
 	system->module = module_state();
 	system->registers = registers_collect(snap);
+	rdma_ports_collect(snap);
 	locality_collect(snap);
 	platform_collect(snap);
 	guests_collect(snap);

@@ -106,6 +106,7 @@ static void read_function(struct function *fn, struct udev_device *device, struc
 	fn->driver = text_keep(pool, udev_device_get_driver(device) ?: "", TEXT_MAX);
 	fn->iommu = iommu_of(fn);
 	read_bars(fn);
+	kernel_names_read(fn, pool);
 
 	if (fn->class >> 8 == BASE_CLASS_BRIDGE)
 		read_buses(fn);

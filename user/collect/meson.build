@@ -10,6 +10,7 @@ collect_sources = files(
   'nodes.c',
   'nvidia.c',
   'platform.c',
+  'rdma.c',
   'registers.c',
   'watch.c',
 )

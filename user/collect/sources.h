@@ -23,6 +23,10 @@ void class_read(struct snapshot *snap, struct function *peer);
 /* class.c: the link files in @directory, which a hop and a PCI device spell alike. */
 void links_read(struct function *fn, const char *directory);
 
+/* rdma.c: the names that an adapter or a drive has in the kernel; the adapters' ports. */
+void kernel_names_read(struct function *fn, struct pool *pool);
+void rdma_ports_collect(struct snapshot *snap);
+
 /* platform.c: the kernel, the CPU and the hypervisor. */
 void platform_collect(struct snapshot *snap);
 enum tri platform_lockdown(void);

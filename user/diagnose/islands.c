@@ -2,6 +2,7 @@
 /* Islands are the maximal cliques of the access graph, found by Bron and Kerbosch's method. */
 #include <stdlib.h>
 
+#include "diagnose/checks/devices/nearest.h"
 #include "diagnose/finding.h"
 #include "diagnose/islands.h"
 
@@ -74,6 +75,7 @@ static void record(struct search *search, const struct gpu_set *members)
 	if (search->cut_short)
 		return;
 	island.select = selection(diag, &island);
+	island.adapters = nearest_nccl_line(diag, island.gpus, island.count);
 	*pool_push(&diag->pool, diag->islands, diag->island_count) = island;
 }
 

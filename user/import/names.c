@@ -3,6 +3,7 @@
 
 #include "import/line.h"
 #include "import/names.h"
+#include "model/endpoint.h"
 
 #define CLASS_NAME_MAX 64
 
@@ -16,6 +17,7 @@ static const struct named classes[] = {
 	{ "Audio device", 0x0403 },
 	{ "Bridge", CLASS_OTHER_BRIDGE },
 	{ "Ethernet controller", CLASS_ETHERNET },
+	{ "Fabric controller", 0x0208 },
 	{ "Host bridge", CLASS_HOST_BRIDGE },
 	{ "IOMMU", 0x0806 },
 	{ "ISA bridge", 0x0601 },
@@ -34,7 +36,14 @@ static const struct named classes[] = {
 /* Those that analysis asks about. Of two that begin alike, the longer comes first. */
 static const struct named vendors[] = {
 	{ "Advanced Micro Devices, Inc. [AMD] ", VENDOR_AMD },
+	{ "Amazon.com, Inc. ", VENDOR_AMAZON },
+	{ "AMD Pensando Systems ", VENDOR_PENSANDO },
 	{ "Broadcom / LSI ", 0x1000 },
+	{ "Broadcom Inc. and subsidiaries ", VENDOR_BROADCOM },
+	{ "Broadcom Limited ", VENDOR_BROADCOM },
+	{ "Cornelis Networks ", VENDOR_CORNELIS },
+	{ "Cray Inc ", VENDOR_CRAY },
+	{ "Hewlett Packard Enterprise ", VENDOR_HPE },
 	{ "Intel Corporation ", VENDOR_INTEL },
 	{ "LSI Logic / Symbios Logic ", 0x1000 },
 	{ "Mellanox Technologies ", VENDOR_MELLANOX },
@@ -42,6 +51,7 @@ static const struct named vendors[] = {
 	{ "NVIDIA ", VENDOR_NVIDIA },
 	{ "PLX Technology, Inc. ", 0x10b5 },
 	{ "PMC-Sierra Inc. ", 0x11f8 },
+	{ "Pensando Systems ", VENDOR_PENSANDO },
 	{ "Pericom Semiconductor ", 0x12d8 },
 	{ "Red Hat, Inc. ", VENDOR_QEMU },
 	{ "VMware ", VENDOR_VMWARE },
@@ -170,6 +180,8 @@ static uint16_t guess_class(const struct function *fn)
 		return is_nvswitch(fn) ? CLASS_OTHER_BRIDGE : CLASS_3D;
 	if (fn->vendor == VENDOR_MELLANOX && (has_connectx_id(fn) || is_named(fn, "ConnectX")))
 		return CLASS_ETHERNET;
+	if (function_has_rdma_id(fn))
+		return CLASS_ETHERNET;
 	if (is_named(fn, "NVMe") && !is_named(fn, "Volume Management"))
 		return CLASS_NVME;
 	return 0;
@@ -180,6 +192,8 @@ void names_infer(struct function *fn)
 	fn->class = fn->class ?: guess_class(fn);
 	if (fn->vendor == VENDOR_MELLANOX &&
 	    (is_named(fn, "Virtual Function") || (has_connectx_id(fn) && fn->device % 2 == 0)))
+		fn->is_virtual = true;
+	if (fn->vendor == VENDOR_PENSANDO && is_named(fn, " VF"))
 		fn->is_virtual = true;
 }
 

@@ -3,6 +3,8 @@
 
 WORDS(route_words, [ROUTE_UNKNOWN] = "unknown", [ROUTE_DIRECT] = "direct", [ROUTE_ROOT] = "root",
       [ROUTE_REDIRECTED] = "redirected", [ROUTE_BLOCKED] = "blocked");
+WORDS(p2pdma_words, [P2PDMA_UNKNOWN] = "unknown", [P2PDMA_DIRECT] = "direct",
+      [P2PDMA_HOST_BRIDGE] = "host-bridge", [P2PDMA_REFUSED] = "refused");
 WORDS(verdict_words, [VERDICT_UNSUPPORTED] = "unsupported", [VERDICT_BROKEN] = "broken",
       [VERDICT_AT_RISK] = "at-risk", [VERDICT_DEGRADED] = "degraded",
       [VERDICT_VERIFIED] = "verified", [VERDICT_UNKNOWN] = "unknown", [VERDICT_CLEAR] = "clear");

@@ -13,6 +13,14 @@ enum route_kind {
 	ROUTE_BLOCKED
 };
 
+/* What Linux's P2PDMA would do with a pair. */
+enum p2pdma {
+	P2PDMA_UNKNOWN,
+	P2PDMA_DIRECT,
+	P2PDMA_HOST_BRIDGE,
+	P2PDMA_REFUSED
+};
+
 /* In the order in which they apply. */
 enum verdict {
 	VERDICT_UNSUPPORTED,
@@ -163,6 +171,7 @@ struct pair {
 	struct route write, read;
 	struct route completion; /* of read data, whatever became of the request */
 	enum iommu_mode iommu;	 /* of the domain that the requester's DMA goes through */
+	enum p2pdma p2pdma;
 	enum tri access;
 	enum refusal refusal;
 	bool nvlink;
@@ -189,7 +198,8 @@ struct pair_list {
 struct island {
 	const struct gpu **gpus;
 	size_t count;
-	const char *select; /* the environment that picks it; NULL if the order is not known */
+	const char *select;   /* the environment that picks it; NULL if the order is not known */
+	const char *adapters; /* the environment that picks its adapters; may be NULL */
 };
 
 /* The smallest safe change of ACS. */
@@ -248,7 +258,7 @@ struct diagnosis {
 	size_t gap_count;
 };
 
-extern const struct words route_words, verdict_words, doubt_words;
+extern const struct words route_words, p2pdma_words, verdict_words, doubt_words;
 
 void diagnosis_release(struct diagnosis *diag);
 

@@ -31,6 +31,12 @@ extern const struct words endpoint_kind_words;
 /* The host's memory. */
 extern const struct endpoint endpoint_host;
 
+bool function_is_adapter(const struct function *fn);
+bool function_is_drive(const struct function *fn);
+
+/* Whether its ID, or for want of one its name, is that of an RDMA adapter other than NVIDIA's. */
+bool function_has_rdma_id(const struct function *fn);
+
 /* The kind of a device that is known by its function alone; ENDPOINT_KINDS if it is none. */
 enum endpoint_kind device_kind_of(const struct function *fn);
 

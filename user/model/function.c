@@ -6,6 +6,10 @@ WORDS(port_type_words, [PORT_UNKNOWN] = "unknown", [PORT_ENDPOINT] = "endpoint",
       [PORT_BRIDGE] = "bridge");
 WORDS(iommu_words, [IOMMU_UNKNOWN] = "unknown", [IOMMU_OFF] = "off", [IOMMU_ACTIVE] = "active",
       [IOMMU_IDENTITY] = "identity", [IOMMU_TRANSLATING] = "translating");
+WORDS(rdma_state_words, [RDMA_STATE_UNKNOWN] = "unknown", [RDMA_DOWN] = "down",
+      [RDMA_INIT] = "init", [RDMA_ARMED] = "armed", [RDMA_ACTIVE] = "active");
+WORDS(link_layer_words, [LAYER_UNKNOWN] = "unknown", [LAYER_INFINIBAND] = "infiniband",
+      [LAYER_ETHERNET] = "ethernet", [LAYER_OTHER] = "other");
 WORDS(acs_bit_words, "SrcValid", "TransBlk", "ReqRedir", "CmpltRedir", "UpstreamFwd", "EgressCtrl",
       "DirectTrans");
 
@@ -61,6 +65,12 @@ const struct field function_fields[] = {
 	FIELD("bars", RECORDS, bars, .fields = bar_fields, .stride = sizeof(struct bar)),
 	FIELD("dma_mask_bits", UINT, dma_mask_bits),
 	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
+	FIELD("rdma", TRI, rdma.present),
+	FIELD("interface", TEXT, rdma.interface),
+	FIELD("rdma_port", UINT, rdma.port),
+	FIELD("rdma_state", ENUM, rdma.state, .words = &rdma_state_words),
+	FIELD("rdma_link_layer", ENUM, rdma.layer, .words = &link_layer_words),
+	FIELD("rdma_gigabits", UINT, rdma.gigabits),
 	FIELD("iommu_group", OPT, iommu_group),
 	FIELD("mediated", BOOL, mediated),
 	FIELD("has_namesake", BOOL, has_namesake),
@@ -71,16 +81,6 @@ bool function_is_gpu(const struct function *fn)
 {
 	return fn->vendor == VENDOR_NVIDIA && (fn->class == CLASS_VGA || fn->class == CLASS_3D) &&
 	       !fn->is_virtual;
-}
-
-bool function_is_adapter(const struct function *fn)
-{
-	return fn->vendor == VENDOR_MELLANOX && fn->class >> 8 == 0x02 && !fn->is_virtual;
-}
-
-bool function_is_drive(const struct function *fn)
-{
-	return fn->class == CLASS_NVME && !fn->is_virtual;
 }
 
 bool function_is_nvswitch(const struct function *fn)

@@ -5,21 +5,29 @@
 #include "model/address.h"
 #include "base/field.h"
 
+#define VENDOR_AMAZON 0x1d0f
 #define VENDOR_AMD 0x1022
+#define VENDOR_BROADCOM 0x14e4
+#define VENDOR_CORNELIS 0x434e
+#define VENDOR_CRAY 0x17db
+#define VENDOR_HPE 0x1590
 #define VENDOR_INTEL 0x8086
 #define VENDOR_MELLANOX 0x15b3
 #define VENDOR_NVIDIA 0x10de
+#define VENDOR_PENSANDO 0x1dd8
 #define VENDOR_QEMU 0x1b36
 #define VENDOR_VIRTIO 0x1af4
 #define VENDOR_VMWARE 0x15ad
 #define VENDOR_XEN 0x5853
 
+#define BASE_CLASS_NETWORK 0x02
 #define CLASS_NVME 0x0108
 #define CLASS_VGA 0x0300
 #define CLASS_3D 0x0302
 #define CLASS_HOST_BRIDGE 0x0600
 #define CLASS_PCI_BRIDGE 0x0604
 #define CLASS_OTHER_BRIDGE 0x0680
+#define CLASS_SERIAL_INFINIBAND 0x0c06
 
 /* Bits of the ACS capability and control words (PCIe 6.3, 7.7.11). */
 #define ACS_SV 0x01
@@ -72,6 +80,32 @@ struct aer_counts {
 	uint32_t correctable, nonfatal, fatal;
 };
 
+/* As the RDMA core names and numbers them. Only an active port carries data. */
+enum rdma_state {
+	RDMA_STATE_UNKNOWN,
+	RDMA_DOWN,
+	RDMA_INIT,
+	RDMA_ARMED,
+	RDMA_ACTIVE
+};
+
+enum link_layer {
+	LAYER_UNKNOWN,
+	LAYER_INFINIBAND,
+	LAYER_ETHERNET,
+	LAYER_OTHER
+};
+
+/* A function's RDMA device, and the best of that device's ports. */
+struct rdma {
+	enum tri present;
+	const char *interface; /* its network interface */
+	uint8_t port;
+	enum rdma_state state;
+	enum link_layer layer;
+	uint16_t gigabits; /* a second, while it is active */
+};
+
 struct function {
 	struct address address;
 	uint16_t vendor, device, subvendor, subdevice;
@@ -101,6 +135,7 @@ struct function {
 	struct bar bars[BAR_COUNT]; /* memory BARs only */
 	uint8_t dma_mask_bits;
 	enum iommu_mode iommu;
+	struct rdma rdma;
 	struct opt iommu_group;
 	bool mediated; /* its driver offers slices of it to guests */
 	/* A function that is not relevant, and so is not saved, has the same vendor and device. */
@@ -121,12 +156,10 @@ struct function {
 	for (const struct function *(hop) = (start); (hop); (hop) = (hop)->parent)
 
 extern const struct field function_fields[];
-extern const struct words port_type_words, iommu_words;
+extern const struct words port_type_words, iommu_words, rdma_state_words;
 extern const struct words acs_bit_words; /* by bit number, as lspci spells them */
 
 bool function_is_gpu(const struct function *fn);
-bool function_is_adapter(const struct function *fn);
-bool function_is_drive(const struct function *fn);
 bool function_is_nvswitch(const struct function *fn);
 bool function_is_on_vfio(const struct function *fn);
 

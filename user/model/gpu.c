@@ -48,6 +48,8 @@ const struct field gpu_fields[] = {
 	FIELD("nvlinks_down", UINT, nvlinks_down),
 	FIELD("nvlink_replays", UINT, nvlink_replays),
 	FIELD("nvlink_recoveries", UINT, nvlink_recoveries),
+	FIELD("gpudirect_rdma", TRI, gpudirect_rdma),
+	FIELD("dma_buf", TRI, dma_buf),
 	FIELD("compute_mode", ENUM, compute_mode, .words = &compute_mode_words),
 	FIELD("virtualization", ENUM, virtualization, .words = &virtualization_words),
 	FIELD("compute_capability", UINT, compute_capability),

@@ -94,6 +94,8 @@ struct gpu {
 	uint8_t nvlinks_down;  /* those that the driver lists as inactive */
 	/* On a live run, while transfers ran; in a capture, since the driver was loaded. */
 	uint32_t nvlink_replays, nvlink_recoveries;
+	enum tri gpudirect_rdma; /* CUDA says that other devices may be given its memory */
+	enum tri dma_buf;	 /* CUDA says that it can export its memory as a dma-buf */
 	enum compute_mode compute_mode;
 	enum virtualization virtualization;
 	uint16_t compute_capability; /* 90 for 9.0 */

@@ -84,6 +84,16 @@ static bool is_subject(const struct function *fn)
 	       function_is_nvswitch(fn);
 }
 
+/* Linux's P2PDMA goes by the ID of the first function on a root bus. */
+static void mark_host_bridge(struct snapshot *snap, const struct function *top)
+{
+	struct function *first = snapshot_find_function(
+		snap, (struct address){ top->address.domain, top->address.bus });
+
+	if (first)
+		first->relevant = true;
+}
+
 /* By bus range and not by parent: virtual functions may sit on a bus that no bridge leads to. */
 static void mark_relevant(struct snapshot *snap)
 {
@@ -94,6 +104,9 @@ static void mark_relevant(struct snapshot *snap)
 		if (is_subject(*fn))
 			for (struct function *hop = *fn; hop && !hop->relevant; hop = hop->parent)
 				hop->relevant = true;
+	for_each(fn, snap->functions, snap->function_count)
+		if ((*fn)->relevant && !(*fn)->parent)
+			mark_host_bridge(snap, *fn);
 	for_each(each, snap->functions, snap->function_count) {
 		struct function *fn = *each;
 		uint32_t first = fn->secondary.value;

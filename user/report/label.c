@@ -154,6 +154,20 @@ const char *label_product(struct sheet *sheet, const struct function *fn, const 
 	return sheet_printf(sheet, "%.*s", (int)length, name);
 }
 
+const char *label_port(struct sheet *sheet, const struct function *fn)
+{
+	const struct rdma *rdma = &fn->rdma;
+	struct strings parts = {};
+
+	if (rdma->interface)
+		strings_add(&sheet->pool, &parts, rdma->interface);
+	if (rdma->gigabits)
+		strings_add(&sheet->pool, &parts, sheet_printf(sheet, "%u Gb/s", rdma->gigabits));
+	else if (rdma->state)
+		strings_add(&sheet->pool, &parts, word_of(&rdma_state_words, rdma->state));
+	return parts.count ? strings_join(&sheet->pool, &parts, " ") : NULL;
+}
+
 const char *label_link(struct sheet *sheet, struct link link)
 {
 	if (link.generation && link.width)

@@ -39,3 +39,6 @@ const char *label_range(struct sheet *sheet, double low, double high);
 const char *label_expected(struct sheet *sheet, double low, double high);
 
 enum tone severity_tone(enum severity severity);
+
+/* An adapter's interface, with the rate of its port or the state of one that is not up; or NULL. */
+const char *label_port(struct sheet *sheet, const struct function *fn);

@@ -113,6 +113,7 @@ static void put_islands(struct sheet *sheet)
 		/* That line names the GPUs itself, by the same numbers. */
 		if (island->select) {
 			sheet_command(sheet, island->select);
+			sheet_command(sheet, island->adapters);
 			continue;
 		}
 		for_each(gpu, island->gpus, island->count)

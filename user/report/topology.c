@@ -87,6 +87,9 @@ static struct node describe(struct sheet *sheet, const struct function *fn, cons
 		.link = topology_link(sheet, fn, gpu),
 	};
 
+	if (fn && label_port(sheet, fn))
+		node.product = sheet_printf(sheet, "%s, %s", node.product ?: "adapter",
+					    label_port(sheet, fn));
 	if (link_rate(link) > 0 && link_rate(best) > link_rate(link))
 		node.best = label_link(sheet, best);
 	return node;

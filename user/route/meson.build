@@ -6,6 +6,7 @@ route_sources = files(
   'links.c',
   'names.c',
   'nvlink.c',
+  'p2pdma.c',
   'pairs.c',
   'ports.c',
   'refusal.c',

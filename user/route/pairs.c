@@ -64,6 +64,15 @@ bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind)
 	       system->nvidia_fs == TRI_YES || registry_enables_p2pdma(system);
 }
 
+enum tri gpu_can_register(const struct snapshot *snap, const struct gpu *gpu)
+{
+	enum tri peermem = gpu->gpudirect_rdma == TRI_NO ? TRI_NO : snap->system.peermem;
+
+	if (gpu->dma_buf == TRI_YES || peermem == TRI_YES)
+		return TRI_YES;
+	return gpu->dma_buf == TRI_NO && peermem == TRI_NO ? TRI_NO : TRI_UNKNOWN;
+}
+
 static void find_narrowest(struct pair *pair)
 {
 	const struct function *ends[] = { pair->from->fn, pair->to->fn };
@@ -152,9 +161,13 @@ static void pair_with_gpus(struct diagnosis *diag, const struct gpu_state *from)
 /* Of two adapters equally near, the faster is the one meant for the GPU. A job reads all drives. */
 static int nearness_order(const struct pair *a, const struct pair *b)
 {
+	const struct function *left = a->to->fn, *right = b->to->fn;
+
 	if (a->path != b->path || a->kind == ENDPOINT_DRIVE)
 		return ORDER(a->path, b->path);
-	return ORDER(link_rate(b->to->fn->best_link), link_rate(a->to->fn->best_link));
+	if (left->rdma.gigabits != right->rdma.gigabits)
+		return ORDER(right->rdma.gigabits, left->rdma.gigabits);
+	return ORDER(link_rate(right->best_link), link_rate(left->best_link));
 }
 
 /* The GPU's nearest so far are the pairs of @list from @first on. */

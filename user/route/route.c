@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "route/p2pdma.h"
 #include "route/route.h"
+#include "decode/registry.h"
 
 /* Moves @a and @b up until they are siblings. False if no bridge is above both. */
 static bool climb_to_siblings(const struct function **a, const struct function **b)
@@ -135,6 +137,10 @@ static bool is_translated(const struct snapshot *snap, const struct pair *pair)
 	if (pair->nvlink || snap->system.guest == TRI_YES || pair->iommu != IOMMU_TRANSLATING ||
 	    route_is_direct_translated(pair))
 		return false;
+	/* Where Linux's P2PDMA sees no detour, it gives a drive bus addresses. */
+	if (pair->kind == ENDPOINT_DRIVE && pair->p2pdma == P2PDMA_DIRECT &&
+	    registry_enables_p2pdma(&snap->system))
+		return false;
 	/* NVreg_DmaRemapPeerMmio=0 makes a GPU use bus addresses, which a switch does know. */
 	return !(pair->kind == ENDPOINT_GPU && pair->read.kind == ROUTE_DIRECT &&
 		 snap->system.remaps_peer_mmio == TRI_NO);
@@ -156,8 +162,10 @@ void route_pair(const struct snapshot *snap, struct pair *pair)
 			pair->write.kind = pair->read.kind = ROUTE_ROOT;
 		return;
 	}
-	if (from->fn && to->fn)
+	if (from->fn && to->fn) {
 		route_in_tree(snap, pair);
+		pair->p2pdma = p2pdma_of(snap, pair);
+	}
 	if (pair->path == PATH_UNKNOWN && pair->kind == ENDPOINT_GPU)
 		pair->path = gpu_peer(from->gpu, to->gpu)->stated_path;
 	pair->translated = is_translated(snap, pair);

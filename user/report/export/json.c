@@ -78,6 +78,7 @@ static void write_pair(json_t *object, const struct pair *pair)
 	put_path(object, pair->path);
 	put_word(object, "write", &route_words, pair->write.kind);
 	put_word(object, "read", &route_words, pair->read.kind);
+	put_word(object, "p2pdma", &p2pdma_words, pair->p2pdma);
 	put_tri(object, "access", pair->access);
 	put(object, "nvlink", json_boolean(pair->nvlink));
 	put(object, "hidden", json_boolean(pair->hidden));
@@ -158,6 +159,7 @@ static void write_island(json_t *object, const struct island *island)
 	for_each(gpu, island->gpus, island->count)
 		json_array_append_new(gpus, json_string((*gpu)->id));
 	put_text(object, "select", island->select);
+	put_text(object, "adapters", island->adapters);
 }
 
 /* One for each GPU. Devices that are as near as its first go under "also". */
@@ -175,6 +177,7 @@ static void write_nearest(json_t *list, const struct pair_list *nearest)
 		put_text(object, word_of(&endpoint_kind_words, pair->kind), pair->to->id);
 		put_text(object, "name", pair->to->fn->kernel_name);
 		put_path(object, pair->path);
+		put_word(object, "p2pdma", &p2pdma_words, pair->p2pdma);
 		also = new_array(object, "also");
 	}
 }

@@ -2,7 +2,8 @@
 /* NVMe drives, whose routes count only where GPUDirect Storage is in use. */
 #include "diagnose/checks.h"
 #include "diagnose/checks/devices/nearest.h"
-#include "route/ports.h"
+#include "decode/registry.h"
+#include "route/p2pdma.h"
 
 void check_drives(struct diagnosis *diag)
 {
@@ -52,4 +53,79 @@ void check_dormant_drives(struct diagnosis *diag)
 	finding_blame(diag, finding, set, VERDICT_DEGRADED);
 	finding_blame(diag, finding, blocked, VERDICT_BROKEN);
 	finding->severity = SEVERITY_NOTE;
+}
+
+/* Where the hardware detours too, the ACS finding has said so. */
+static bool p2pdma_adds_to(const struct pair *pair)
+{
+	return pair->p2pdma == P2PDMA_REFUSED ||
+	       (pair->p2pdma == P2PDMA_HOST_BRIDGE && pair->read.kind == ROUTE_DIRECT);
+}
+
+static void report_p2pdma(struct diagnosis *diag, enum p2pdma answer)
+{
+	struct pair_set set = {};
+	struct finding *finding;
+	struct ports ports = {};
+
+	for_each_pair(pair, diag, ENDPOINT_DRIVE) {
+		if (pair->p2pdma != answer || !p2pdma_adds_to(pair))
+			continue;
+		pair_set_add(diag, &set, pair);
+		p2pdma_add_objections(&diag->pool, &ports, pair);
+	}
+	if (!set.count)
+		return;
+	if (answer == P2PDMA_REFUSED)
+		finding = finding_add(diag, FINDING_P2PDMA, "Linux's P2PDMA would refuse %s.",
+				      pairs_phrase(diag, set));
+	else
+		finding = finding_add(diag, FINDING_P2PDMA,
+				      "Linux's P2PDMA would send %s through the host bridge.",
+				      pairs_phrase(diag, set));
+	finding->devices = ports_ids(&diag->pool, &ports);
+	if (registry_enables_p2pdma(&diag->snap->system)) {
+		finding->severity = answer == P2PDMA_REFUSED ? SEVERITY_PROBLEM : SEVERITY_WARNING;
+		finding->meaning =
+			"It counts a redirect on any port of the path, and detours only through a host bridge that it trusts.";
+		finding->action =
+			"Name all these ports in pci=disable_acs_redir= and reboot: Linux remembers its answer, and may miss a later setpci.";
+		finding_evidence(diag, finding, "it counts %s",
+				 strings_join(&diag->pool, &finding->devices, " "));
+	}
+	finding_blame(diag, finding, set, VERDICT_BROKEN);
+}
+
+/* A GPU may have no drive on its switch, and then no pair either. */
+static bool has_only_refused_drives(const struct diagnosis *diag, const struct gpu *gpu)
+{
+	const struct pair_list *list = &diag->nearest[ENDPOINT_DRIVE];
+	bool refused = false;
+
+	for_each(pair, list->item, list->count) {
+		if (pair->from->gpu != gpu)
+			continue;
+		if (pair->p2pdma != P2PDMA_REFUSED || pair->path <= PATH_PXB)
+			return false;
+		refused = true;
+	}
+	return refused;
+}
+
+void check_p2pdma(struct diagnosis *diag)
+{
+	struct finding *finding;
+
+	report_p2pdma(diag, P2PDMA_REFUSED);
+	report_p2pdma(diag, P2PDMA_HOST_BRIDGE);
+	if (!kind_is_in_use(diag->snap, ENDPOINT_DRIVE))
+		return;
+	finding = finding_of_gpus(
+		diag, FINDING_P2PDMA, has_only_refused_drives,
+		"Linux's P2PDMA does not trust the host bridge, and would refuse the nearest drives of");
+	if (finding && registry_enables_p2pdma(&diag->snap->system)) {
+		finding->severity = SEVERITY_WARNING;
+		finding->action =
+			"Put a drive on the GPU's switch and outside any VMD, or use nvidia-fs.";
+	}
 }

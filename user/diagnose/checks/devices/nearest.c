@@ -2,6 +2,7 @@
 #include "diagnose/checks/devices/nearest.h"
 
 #define NAMED_MAX 4
+#define PLAIN_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.-"
 
 /* "GPU0 nvme0+nvme1 (PIX)", from the @count pairs of one GPU. */
 static const char *say_nearest(struct pool *pool, const struct pair *pairs, size_t count)
@@ -31,4 +32,31 @@ void finding_nearest(struct diagnosis *diag, struct finding *finding, enum endpo
 		first = i + 1;
 	}
 	finding_evidence(diag, finding, "nearest: %s", strings_join(&diag->pool, &parts, ", "));
+}
+
+/* A name is anyone's text, and the line is for a shell. */
+static bool is_plain(const char *name)
+{
+	return name && *name && !name[strspn(name, PLAIN_LETTERS)];
+}
+
+const char *nearest_nccl_line(struct diagnosis *diag, const struct gpu *const *gpus, size_t count)
+{
+	const struct pair_list *list = &diag->nearest[ENDPOINT_ADAPTER];
+	struct strings names = {};
+
+	for_each(gpu, gpus, count) {
+		for_each(pair, list->item, list->count) {
+			if (pair->from->gpu != *gpu || !adapter_serves_verbs(pair->to->fn))
+				continue;
+			if (!is_plain(pair->to->fn->kernel_name))
+				return NULL;
+			strings_add(&diag->pool, &names, pair->to->fn->kernel_name);
+		}
+	}
+	if (!names.count)
+		return NULL;
+	/* Without the second "=", NCCL takes mlx5_1 for mlx5_10 as well. */
+	return pool_printf(&diag->pool, "NCCL_IB_HCA='=%s'",
+			   strings_join(&diag->pool, &names, ","));
 }
