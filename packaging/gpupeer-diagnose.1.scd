@@ -117,6 +117,28 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 *--help*, *--version*
 	Print that, and exit.
 
+## Acting on it
+
+*--fix* _form_
+	Print only the fix, as one POSIX shell script to be run as root. *setpci*
+	changes ACS until the next boot, and *undo* puts it back as it is now. *grub*
+	and *grubby* add kernel options, and *systemd* installs a unit. A script
+	checks each port's IDs first, can be run twice, and does the reverse when it
+	is given the argument *undo*. Where there is no safe fix in that form,
+	standard output stays empty. The exit status is that of the diagnosis.
+
+*--assume* _list_
+	Diagnose the machine as it would be, and mark the report as a forecast. The
+	words, joined by commas, are *fix*, *iommu=off*, *iommu=pt*, *iommu=on*,
+	*guests* (the GPUs are given to guests) and *no-guests* (signs of guests are
+	to be ignored). Measurements that the change outdates are dropped, and no
+	pair is verified.
+
+*--pick* _n_
+	Print only the environment that selects the best _n_ GPUs: none failed or
+	busy, all reaching each other, by their slowest pair and then by the fewest
+	shared uplinks. The exit status is 0, or 1 if there is no such set.
+
 # VERDICTS
 
 A pair's verdict is the first of these that applies.

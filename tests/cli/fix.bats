@@ -39,9 +39,9 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 
 @test "no text of the command line reaches a printed command" {
 	# shellcheck disable=SC2016 # it must stay text
-	with_cmdline 'pci=disable_acs_redir=05:00.0;$(reboot);x'
-	is .fix.kernel_parameter "pci=disable_acs_redir=0000:05:00.0;$FIRST;$SECOND"
-	is '.fix | tostring | test("reboot\\)")' false
+	with_cmdline 'pci=disable_acs_redir=05:00.0;$(reboot);x,realloc=`halt`,'"'rm',noacs"
+	is '.fix | [.kernel_parameter, .form]' '[null,"systemd"]'
+	is '.fix | tostring | test("reboot\\)|halt|noacs")' false
 	# shellcheck disable=SC2016
 	for option in 'realloc=`halt`' "'halt'" 'a&halt'; do
 		with_cmdline "pci=$option"
@@ -100,9 +100,11 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 	is .fix null
 }
 
-@test "a guest's device under a port that keeps its ACS does not stop the fix" {
-	amend cascade-with-drives 'at("0a:00.0").driver = "vfio-pci"'
+@test "a user-space driver under a port that keeps its ACS does not stop the fix" {
+	amend cascade-with-drives 'at("0a:00.0").driver = "uio_pci_generic"'
 	is '.fix.ports | length' 2
+	amend cascade-with-drives 'at("07:00.0").driver = "uio_pci_generic"'
+	is .fix null
 }
 
 @test "the fix is withheld from a Data Direct layout" {
@@ -126,4 +128,113 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 @test "lockdown is named" {
 	amend two-redirected '.system.lockdown = true'
 	is '.fix.commands_caveat | test("will refuse setpci")' true
+}
+
+@test "the parameter follows the kernel that is running" {
+	local shape='.fix | [.form, .kernel_parameter != null, (.parameter_ports | length)]'
+	amend cascade-with-drives '.system.kernel = "6.12.40"'
+	is "$shape" '["grub",true,5]'
+	amend cascade-with-drives '.system.kernel = "5.14.0-503.40.1.el9_5.x86_64"'
+	is "$shape" '["grubby",true,2]'
+	amend cascade-with-drives '.system.kernel = "6.11.0-17-generic"'
+	is "$shape" '["systemd",false,0]'
+	amend cascade-with-drives '.system.kernel = "4.15.0-213-generic"'
+	is "$shape" '["systemd",false,0]'
+	amend cascade-with-drives '.system.kernel = "6.11.0-17-generic" | .system.lockdown = true'
+	is "$shape" '["none",false,0]'
+}
+
+@test "a faulty kernel is known by its mark, whatever its release says" {
+	amend two-redirected '.system.kernel = "6.8.0-50-generic" | at("02:00.0").acs_control = "0x005f" |
+		.system.cmdline = "pci=disable_acs_redir=02:00.0"'
+	is '[.fix.form, (finding("boot-option-ignored").meaning | test("sets TransBlk"))]' '["systemd",true]'
+}
+
+@test "a parameter that is in force, and was undone, is not offered again" {
+	with_cmdline "pci=disable_acs_redir=$FIRST;$SECOND"
+	is '.fix | [.kernel_parameter, .form]' '[null,"systemd"]'
+}
+
+@test "a long parameter is shortened only to what names the same ports" {
+	local el8='.system.kernel = "4.18.0-553.el8_10.x86_64"' spare
+	diagnose forty-redirected
+	is '.fix.kernel_parameter | startswith("pci=disable_acs_redir='$FIRST';")' true
+	amend forty-redirected "$el8"
+	is '.fix.kernel_parameter | split(";") | [.[1], length]' '["0:1.0/0.0/1.0",40]'
+
+	el8+=' | .system.cmdline_length = 500'
+	amend forty-redirected "$el8"
+	is .fix.kernel_parameter pci=disable_acs_redir=pci:1000:c010
+	# The same kind of port: empty on a GPU's switch, and where no GPU is.
+	for spare in 02:07.0 f0:00.0; do
+		amend forty-redirected "$el8"' | .functions += [at("02:00.0") |
+			.address = "0000:'$spare'" | del(.secondary_bus, .subordinate_bus)]'
+		is '.fix | [.form, (.parameter_caveat | test("environment block"))]' '["systemd",true]'
+	done
+	run --separate-stderr "$DIAGNOSE" --json --from - <<<"$output"
+	is .fix.form systemd
+}
+
+@test "a translating IOMMU alone gets its command, and a stopgap that is named as one" {
+	amend translating '.functions[].acs_control = "0x0000" | .system.kernel = "5.14.0-70.el9.x86_64"'
+	is '[.fix, (finding("iommu-translating") | .command, .stopgap)]' \
+		'[null,"sudo grubby --update-kernel=ALL --args=iommu=pt","export NCCL_P2P_DISABLE=1"]'
+	run -1 "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/amended.json"
+	[[ $output == *"Stopgap:"*NCCL_P2P_DISABLE* && $output != *"The fix"* ]]
+	run -1 "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/amended.json" --fix grubby
+	[[ $output == *'options="iommu=pt"'* ]]
+}
+
+@test "root ports get their command, at the register that each has, unless guests are in play" {
+	local egress='at("00:01.0").acs_control = "0x003d" | at("00:02.0") += {acs_control: "0x003d", device: "0xa290"}'
+	amend root-ports-redirect "$egress"
+	is 'finding("root-port-acs").command' \
+		"sudo setpci -s 0000:00:01.0 ECAP_ACS+6.w=0000:002c -s 0000:00:02.0 ECAP_ACS+8.w=0000:002c"
+	amend root-ports-redirect "$egress | .system.vfio = true"
+	is 'finding("root-port-acs").command' null
+}
+
+# script FORM: that of the machine that was last amended.
+script() {
+	run --separate-stderr "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/amended.json" --fix "$1"
+}
+
+@test "every script passes shellcheck, and so does the one that the unit runs" {
+	local form n=0
+	keep() {
+		for form in setpci undo grub grubby systemd; do
+			script $form
+			[ -z "$output" ] || echo "$output" >"$BATS_TEST_TMPDIR/$((n += 1)).sh"
+		done
+	}
+	amend translating '.system.cmdline = "iommu=nopt pci=noaer pci=realloc"' && keep
+	amend host-as-booted . && keep
+	amend forty-redirected '.system.cmdline_length = 1900' && keep
+	amend translating '.system.kernel = "6.11.0"' && keep
+	amend translating '.functions[].acs_control = "0x0000"' && keep
+	cd "$BATS_TEST_TMPDIR"
+	[ "$n" = 22 ]
+	shellcheck --norc -s sh ./*.sh
+	sed -n '/^#!\/bin\/sh/,/^END/p' <(tail -n +2 5.sh) | grep -vx END | diff - <(grep -v 'Still to do' 1.sh)
+}
+
+@test "with no safe fix in a form, standard output stays empty and the reason is given" {
+	amend two-direct . && script setpci
+	[[ $status == 0 && -z $output && $stderr == *"is called for"* ]]
+	amend two-redirected '.system.vfio = true' && script grub
+	[[ $status == 1 && -z $output && $stderr == *"No change is safe"* ]]
+	amend two-redirected '.system.kernel = "6.11.0"' && script grubby
+	[[ -z $output && $stderr == *"translation blocking"* ]]
+	amend two-redirected '.system.lockdown = true' && script systemd
+	[[ -z $output && $stderr == *lockdown* ]]
+	# shellcheck disable=SC2016 # it must stay text
+	amend translating '.system.cmdline = "iommu=$(halt)"' && script grubby
+	[[ -z $output && $stderr == *"cannot repeat"* ]]
+	script none
+	[[ $status == 2 && $stderr == *"--fix takes setpci"* ]]
+}
+
+@test "the report leaves a long list of commands to the script" {
+	run -1 "$DIAGNOSE" --from "$(machine forty-redirected)"
+	[[ $output == *"--fix setpci"* && $output != *ECAP_ACS* ]]
 }

@@ -52,7 +52,8 @@ on_terminal() {
 	simulate eight-redirected -- --timeout 60
 	shows '^ACS is in the way' 'modelled machine' '^PCIe tree' '^Pairs' '^Bandwidth' '^Findings' \
 		'^The fix' 'Clear ReqRedir' 'setpci.*=0000:002c' 'undo' 'setpci.*=000c:002c' \
-		'^ +pci=disable_acs_redir=' 'GRUB_CMDLINE_LINUX' '^ +grubby' 'Firmware:' 'Afterwards:'
+		'^ +pci=disable_acs_redir=' 'Firmware:' 'Afterwards:'
+	lacks grubby
 	fits 100
 	simulate hgx-redirected nvlink nvswitch -- --timeout 60
 	shows 'adapter ConnectX-7' '^  GPU0 +\. +NVL ✓' '^GPUs and RDMA adapters' 'degraded, ACS sends'

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 foreach name : [
+  'forecast',
   'islands',
+  'pick',
   'random_machines',
   'config',
   'cut_short',

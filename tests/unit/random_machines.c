@@ -9,74 +9,18 @@
 #include <stdlib.h>
 
 #include "analyze/analyze.h"
+#include "random_tree.h"
 #include "route/route.h"
 
 #include <cmocka.h>
 
 #define MACHINES 3000
-#define DEPTH_MAX 3
-
-struct builder {
-	struct snapshot *snap;
-	unsigned short seed[3];
-	unsigned int last_bus;
-	bool all_readable;
-};
-
-static unsigned int roll(struct builder *builder, unsigned int sides)
-{
-	return nrand48(builder->seed) % sides;
-}
-
-static struct function *add(struct builder *builder, unsigned int bus, unsigned int device,
-			    enum port_type type)
-{
-	struct function *fn = snapshot_function(builder->snap, (struct address){ 0, bus, device });
-
-	fn->type = type;
-	fn->iommu = IOMMU_OFF;
-	fn->numa_node = opt_of(0);
-	fn->port_number = opt_of(roll(builder, 256));
-	fn->acs.presence = roll(builder, 8) ? PRESENT : ABSENT;
-	if (!builder->all_readable && !roll(builder, 10))
-		fn->acs.presence = UNREADABLE;
-	if (fn->acs.presence == PRESENT) {
-		fn->acs.control = roll(builder, 1 << ACS_BITS);
-		fn->acs.vector_known = builder->all_readable || roll(builder, 8);
-		for (size_t i = 0; i < sizeof(fn->acs.vector); i++)
-			fn->acs.vector[i] = roll(builder, 256);
-	}
-	if (type != PORT_ENDPOINT)
-		fn->secondary = opt_of(++builder->last_bus);
-	return fn;
-}
-
-static void fill_port(struct builder *builder, struct function *port, unsigned int depth)
-{
-	if (depth < DEPTH_MAX && roll(builder, depth + 2) < 2) {
-		struct function *up = add(builder, port->secondary.value, 0, PORT_UPSTREAM);
-
-		for (unsigned int slots = 1 + roll(builder, 3); slots--;)
-			fill_port(builder,
-				  add(builder, up->secondary.value, slots, PORT_DOWNSTREAM),
-				  depth + 1);
-		up->subordinate = opt_of(builder->last_bus);
-	} else {
-		struct function *gpu = add(builder, port->secondary.value, 0, PORT_ENDPOINT);
-
-		gpu->vendor = VENDOR_NVIDIA;
-		gpu->class = CLASS_3D;
-	}
-	port->subordinate = opt_of(builder->last_bus);
-}
 
 static void build(struct snapshot *snap, unsigned int seed, bool all_readable)
 {
-	struct builder builder = { snap, { 0x330e, seed, seed * 31 }, 0, all_readable };
 	struct error error;
 
-	for (unsigned int roots = 1 + roll(&builder, 2); roots--;)
-		fill_port(&builder, add(&builder, 0, roots, PORT_ROOT), 0);
+	grow_tree(snap, seed, all_readable);
 	assert_int_equal(snapshot_link(snap, &error), 0);
 }
 

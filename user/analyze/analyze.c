@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "analyze/analyze.h"
+#include "analyze/forecast.h"
 #include "diagnose/answer.h"
 #include "diagnose/checks.h"
 #include "route/link_model.h"
@@ -60,7 +61,7 @@ static void try_fix(struct diagnosis *diag)
 	_cleanup_(diagnosis_release) struct diagnosis after = {};
 
 	snapshot_copy(&fixed, diag->snap);
-	snapshot_edit(&fixed, &diag->fix->edits);
+	snapshot_edit(&fixed, fix_lasting_edits(diag->fix));
 	diagnose(&after, &fixed);
 	fix_tell_outcome(diag, &after);
 }
@@ -69,9 +70,10 @@ void analyze(struct diagnosis *diag, const struct snapshot *snap)
 {
 	diagnose(diag, snap);
 	fix_make(diag);
-	if (diag->fix)
+	if (fix_changes_routing(diag->fix))
 		try_fix(diag);
 	islands_find(diag);
+	forecast_note_gaps(diag);
 	excuse_out_of_scope(diag);
 	if (snap->baseline) {
 		_cleanup_(diagnosis_release) struct diagnosis good = {};

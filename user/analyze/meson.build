@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
 analyze_sources = files(
   'analyze.c',
+  'forecast.c',
 )

@@ -28,3 +28,30 @@ void text_defuse(char *text)
 			*byte = '?';
 	}
 }
+
+bool strings_has(const struct strings *strings, const char *text)
+{
+	for_each(item, strings->item, strings->count)
+		if (*item == text || streq(*item, text))
+			return true;
+	return false;
+}
+
+void strings_add(struct pool *pool, struct strings *strings, const char *text)
+{
+	if (!strings_has(strings, text))
+		*pool_push(pool, strings->item, strings->count) = text;
+}
+
+char *strings_join(struct pool *pool, const struct strings *strings, const char *separator)
+{
+	size_t size = 1;
+	char *joined, *end;
+
+	for_each(item, strings->item, strings->count)
+		size += strlen(*item) + strlen(separator);
+	joined = end = pool_alloc(pool, size, 1);
+	for (size_t i = 0; i < strings->count; i++)
+		end = stpcpy(stpcpy(end, i ? separator : ""), strings->item[i]);
+	return joined;
+}

@@ -41,3 +41,15 @@ static inline uint32_t text_hash(const char *text)
 		hash = hash * 31 + *text;
 	return hash;
 }
+
+struct strings {
+	const char **item;
+	size_t count;
+};
+
+bool strings_has(const struct strings *strings, const char *text);
+
+/* Appends @text itself, not a copy, unless the list has it already. */
+void strings_add(struct pool *pool, struct strings *strings, const char *text);
+
+char *strings_join(struct pool *pool, const struct strings *strings, const char *separator);

@@ -10,7 +10,10 @@
 #include <locale.h>
 
 #include "analyze/analyze.h"
+#include "analyze/forecast.h"
 #include "compare/compare.h"
+#include "diagnose/pick.h"
+#include "fix/fix.h"
 #include "plan/plan.h"
 #include "collect/collect.h"
 #include "import/import.h"
@@ -109,6 +112,46 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 	return status;
 }
 
+/* Where there is no script, standard output stays empty, so that running it does nothing. */
+static int print_fix(enum fix_form form, struct diagnosis *diag, struct error *error)
+{
+	struct error why_not;
+	const char *script = fix_script(diag, form, &why_not);
+
+	if (script)
+		fputs(script, stdout);
+	else
+		warnx("there is no script. %s", why_not.text);
+	return output_finish(0, error) ?: (int)diag->status;
+}
+
+static int print_pick(unsigned int count, struct diagnosis *diag, struct error *error)
+{
+	struct pick pick = pick_gpus(diag, count);
+
+	if (!pick.chosen.count) {
+		warnx("there is no set of %u GPU%s to pick: %s", count, plural(count), pick.remark);
+		return STATUS_PROBLEM;
+	}
+	if (pick.remark)
+		warnx("%s", pick.remark);
+	puts(pick.chosen.select);
+	return output_finish(0, error);
+}
+
+static int tell(const struct options *options, struct diagnosis *diag, struct error *error)
+{
+	int status = output_all(options, diag, error);
+
+	if (status)
+		return status;
+	if (options->fix)
+		return print_fix(options->fix, diag, error);
+	if (options->pick)
+		return print_pick(options->pick, diag, error);
+	return diag->status;
+}
+
 /* Like compare(), returns the exit status or a negative errno. */
 static int diagnose(const struct options *options, struct error *error)
 {
@@ -116,6 +159,11 @@ static int diagnose(const struct options *options, struct error *error)
 	_cleanup_(subject_release) struct subject now = {};
 	int status = options->expect ? import_report(&good, options->expect, error) : 0;
 
+	if (!status && is_forecast(&good.session.assumed))
+		return error_set(
+			error, EINVAL,
+			"--expect takes a report of a machine as it was, and %s is a forecast",
+			options->expect);
 	if (!status && options->from.count)
 		status = files_read(options, options->expect ? &good : NULL, &now.snap, error);
 	else if (!status)
@@ -127,10 +175,14 @@ static int diagnose(const struct options *options, struct error *error)
 		snapshot_take_baseline(&now.snap, &good);
 	if (options->require)
 		now.snap.session.required = options->required;
+	if (is_forecast(&options->assumed))
+		status = forecast_make(&now.snap, options->assumed, error);
+	if (status)
+		return status;
 	analyze(&now.diag, &now.snap);
 	if (options->html || options->explain[0])
 		route_walks(&now.diag);
-	return output_all(options, &now.diag, error) ?: (int)now.diag.status;
+	return tell(options, &now.diag, error);
 }
 
 /* One report is in memory at a time, however large the fleet. */

@@ -43,6 +43,13 @@ const char options_help[] =
 	"                     storage (the routes of NVMe drives count)\n"
 	"  --help, --version\n"
 	"\n"
+	"Acting on it:\n"
+	"  --fix FORM         print only the fix, as one script: setpci, undo, grub,\n"
+	"                     grubby or systemd\n"
+	"  --assume LIST      diagnose the machine as it would be: fix, guests,\n"
+	"                     no-guests, iommu=off, iommu=pt, iommu=on\n"
+	"  --pick N           print only the environment that selects the best N GPUs\n"
+	"\n"
 	"GPUs are numbered in PCI order, as nvidia-smi does; a PCI address works too.\n"
 	"Exit status: 0 good, 1 a problem, 2 bad usage or input, 3 could not tell.\n";
 
@@ -66,6 +73,9 @@ enum key {
 	KEY_PROMETHEUS,
 	KEY_EXPECT,
 	KEY_REQUIRE,
+	KEY_FIX,
+	KEY_ASSUME,
+	KEY_PICK,
 	KEY_HELP,
 	KEY_VERSION,
 };
@@ -93,6 +103,9 @@ static const struct option table[] = {
 	{ "prometheus", required_argument, NULL, KEY_PROMETHEUS },
 	{ "expect", required_argument, NULL, KEY_EXPECT },
 	{ "require", required_argument, NULL, KEY_REQUIRE },
+	{ "fix", required_argument, NULL, KEY_FIX },
+	{ "assume", required_argument, NULL, KEY_ASSUME },
+	{ "pick", required_argument, NULL, KEY_PICK },
 	{ "help", no_argument, NULL, KEY_HELP },
 	{ "version", no_argument, NULL, KEY_VERSION },
 	{},
@@ -105,6 +118,9 @@ static const unsigned int excludes[KEY_VERSION + 1] = {
 	[KEY_COMPARE] = ~(BIT(KEY_OPERAND) | BIT(KEY_COMPARE) | BIT(KEY_JSON)),
 	[KEY_EXPLAIN] = BIT(KEY_BRIEF) | BIT(KEY_JSON),
 	[KEY_BRIEF] = BIT(KEY_JSON),
+	[KEY_FIX] = BIT(KEY_EXPLAIN) | BIT(KEY_BRIEF) | BIT(KEY_JSON) | BIT(KEY_PICK),
+	[KEY_ASSUME] = BIT(KEY_PROMETHEUS),
+	[KEY_PICK] = BIT(KEY_EXPLAIN) | BIT(KEY_BRIEF) | BIT(KEY_JSON),
 };
 
 static const char *name_of(int key)
@@ -167,6 +183,80 @@ static int take_requirements(struct options *options, struct pool *pool, struct 
 	return 0;
 }
 
+static int take_form(struct options *options, const char *text, struct error *error)
+{
+	int form = word_find(&fix_form_words, text);
+
+	if (options->fix)
+		return error_set(error, EINVAL, "--fix is given twice");
+	if (form <= FORM_NONE)
+		return error_set(error, EINVAL,
+				 "--fix takes setpci, undo, grub, grubby or systemd, not '%s'",
+				 text);
+	options->fix = form;
+	return 0;
+}
+
+static int take_pick(struct options *options, const char *text, struct error *error)
+{
+	unsigned long count = strtoul(text, NULL, 10);
+
+	if (options->pick)
+		return error_set(error, EINVAL, "--pick is given twice");
+	if (text[strspn(text, "0123456789")] || !count || count > GPU_MAX)
+		return error_set(error, EINVAL,
+				 "--pick takes a number of GPUs, from 1 to %d, not '%s'", GPU_MAX,
+				 text);
+	options->pick = count;
+	return 0;
+}
+
+static int take_assumption(struct assumptions *assumed, const char *item, struct error *error)
+{
+	static const struct {
+		const char *word;
+		struct assumptions means;
+	} words[] = {
+		{ "fix", { .fix = true } },
+		{ "guests", { .guests = TRI_YES } },
+		{ "no-guests", { .guests = TRI_NO } },
+		{ "iommu=off", { .iommu = IOMMU_OFF } },
+		{ "iommu=pt", { .iommu = IOMMU_IDENTITY } },
+		{ "iommu=on", { .iommu = IOMMU_TRANSLATING } },
+	};
+
+	for_each(each, words, ARRAY_SIZE(words)) {
+		struct assumptions means = each->means;
+
+		if (!streq(item, each->word))
+			continue;
+		if ((means.guests && assumed->guests && means.guests != assumed->guests) ||
+		    (means.iommu && assumed->iommu && means.iommu != assumed->iommu))
+			return error_set(error, EINVAL,
+					 "--assume: '%s' contradicts an earlier word", item);
+		assumed->fix |= means.fix;
+		assumed->guests |= means.guests;
+		assumed->iommu |= means.iommu;
+		return 0;
+	}
+	return error_set(
+		error, EINVAL,
+		"--assume takes fix, guests, no-guests, iommu=off, iommu=pt and iommu=on, joined by commas, not '%s'",
+		item);
+}
+
+static int take_assumptions(struct options *options, char *list, struct error *error)
+{
+	int status = 0;
+
+	while (list && !status) {
+		const char *item = strsep(&list, ",");
+
+		status = take_assumption(&options->assumed, item + strspn(item, " "), error);
+	}
+	return status;
+}
+
 static int take_operand(struct options *options, struct pool *pool, const char *text,
 			struct error *error)
 {
@@ -200,6 +290,12 @@ static int take(struct options *options, struct pool *pool, enum key key, struct
 		return take_operand(options, pool, optarg, error);
 	if (key == KEY_TIMEOUT)
 		return take_timeout(options, optarg, error);
+	if (key == KEY_FIX)
+		return take_form(options, optarg, error);
+	if (key == KEY_PICK)
+		return take_pick(options, optarg, error);
+	if (key == KEY_ASSUME)
+		return take_assumptions(options, pool_printf(pool, "%s", optarg), error);
 	if (key == KEY_FROM || key == KEY_COMPARE)
 		*pool_push(pool, paths->item, paths->count) = optarg;
 	if (!texts[key])

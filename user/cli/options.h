@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "base/pool.h"
-#include "model/session.h"
+#include "model/fix.h"
 
 struct paths {
 	const char **item;
@@ -19,6 +19,9 @@ struct options {
 	const char *save, *expect, *html, *prometheus;
 	const char *require;
 	struct requirements required; /* what that says */
+	enum fix_form fix;
+	struct assumptions assumed;
+	unsigned int pick;
 	const char *explain[2];
 	struct paths from, compare;
 };

@@ -210,6 +210,8 @@ static int print_report(const struct options *options, const struct diagnosis *d
 	printer *print = options->json ? report_json : options->brief ? report_brief : report_text;
 	const struct pair *pair;
 
+	if (options->fix || options->pick)
+		return 0;
 	return output_find_pair(options, diag, &pair, error) ?:
 		       output_finish(pair ? report_explain(stdout, diag, pair) :
 					    print(stdout, diag),

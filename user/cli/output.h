@@ -17,7 +17,10 @@ int output_early(const struct options *options, const struct diagnosis *diag, st
 int output_find_pair(const struct options *options, const struct diagnosis *diag,
 		     const struct pair **pair, struct error *error);
 
-/* The report on standard output, and every file. One that fails does not stop the others. */
+/*
+ * Every file, and the report on standard output unless --fix or --pick has that. One that fails
+ * does not stop the others.
+ */
 int output_all(const struct options *options, const struct diagnosis *diag, struct error *error);
 
 /* Checks that @status, a printer's result, and standard output are both good. */

@@ -189,6 +189,26 @@ static const char *say_basis(struct pool *pool, struct basis basis)
 		basis.pairs, plural(basis.pairs), basis.routed, basis.answered, basis.tested);
 }
 
+/* Whoever reads only the answer must still see that it is not of the machine as it is. */
+static const char *say_forecast(struct pool *pool, const struct assumptions *assumed)
+{
+	static const char *const modes[IOMMU_TRANSLATING + 1] = {
+		[IOMMU_OFF] = "no IOMMU",
+		[IOMMU_ACTIVE] = "an IOMMU",
+		[IOMMU_IDENTITY] = "IOMMU passthrough",
+		[IOMMU_TRANSLATING] = "a translating IOMMU",
+	};
+	struct strings parts = {};
+
+	if (assumed->guests)
+		strings_add(pool, &parts, assumed->guests == TRI_YES ? "guests" : "no guests");
+	if (assumed->iommu)
+		strings_add(pool, &parts, modes[assumed->iommu]);
+	if (assumed->fix)
+		strings_add(pool, &parts, "any safe fix made");
+	return parts.count ? pool_printf(pool, "Forecast, with %s: ", name_list(pool, &parts)) : "";
+}
+
 void answer_make(struct diagnosis *diag)
 {
 	enum doubt doubt = 0;
@@ -210,6 +230,7 @@ void answer_make(struct diagnosis *diag)
 	} else {
 		sentence = answer_all_clear(diag);
 	}
-	diag->answer = pool_printf(&diag->pool, "%s.%s", capitalised(&diag->pool, sentence),
-				   say_basis(&diag->pool, diag->basis));
+	diag->answer = pool_printf(
+		&diag->pool, "%s%s.%s", say_forecast(&diag->pool, &diag->snap->session.assumed),
+		capitalised(&diag->pool, sentence), say_basis(&diag->pool, diag->basis));
 }

@@ -130,6 +130,9 @@ void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_
 		struct pair *pair = *each;
 		bool lifted = verdict == VERDICT_AT_RISK && pair->test.outcome == OUTCOME_PASSED;
 
+		if (finding->type->spared_without_p2p && pair_is_of_gpus(pair))
+			finding->stopgap = "export NCCL_P2P_DISABLE=1";
+
 		if (!lifted && verdict < pair->verdict)
 			pair->verdict = verdict;
 	}

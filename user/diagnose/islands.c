@@ -23,7 +23,7 @@ struct search {
 };
 
 /* CUDA numbers only the GPUs that its driver holds, and in a container only those let in. */
-static bool has_cuda_number(const struct snapshot *snap, const struct gpu *gpu)
+bool gpu_has_cuda_number(const struct snapshot *snap, const struct gpu *gpu)
 {
 	if (gpu->lost == TRI_YES ||
 	    (gpu->fn && gpu->fn->driver && !streq(gpu->fn->driver, "nvidia")))
@@ -41,21 +41,23 @@ static bool is_in_pci_order(const struct gpu *a, const struct gpu *b)
 	return a->has_address || peer->access == TRI_UNKNOWN || peer->stated_path != PATH_UNKNOWN;
 }
 
-static const char *selection(struct diagnosis *diag, const struct island *island)
+const char *island_selection(struct diagnosis *diag, const struct island *island)
 {
 	struct strings numbers = {};
+	const struct gpu *first = island->gpus[0];
+	const struct gpu *other = diag->snap->gpus[first->index ? 0 : diag->snap->gpu_count - 1];
 
 	for_each(member, island->gpus, island->count) {
 		unsigned int number = 0;
 
 		for_each(gpu, diag->snap->gpus, (*member)->index)
-			number += has_cuda_number(diag->snap, *gpu);
+			number += gpu_has_cuda_number(diag->snap, *gpu);
 		if (!(*member)->has_address)
 			number = strtoul((*member)->id + strlen("GPU"), NULL, 10);
 		strings_add(&diag->pool, &numbers, pool_printf(&diag->pool, "%u", number));
 	}
 	return pool_printf(&diag->pool, "%sCUDA_VISIBLE_DEVICES=%s",
-			   is_in_pci_order(island->gpus[0], island->gpus[1]) ?
+			   is_in_pci_order(first, island->count > 1 ? island->gpus[1] : other) ?
 				   "CUDA_DEVICE_ORDER=PCI_BUS_ID " :
 				   "",
 			   strings_join(&diag->pool, &numbers, ","));
@@ -74,7 +76,7 @@ static void record(struct search *search, const struct gpu_set *members)
 	search->cut_short = diag->island_count == ISLAND_MAX;
 	if (search->cut_short)
 		return;
-	island.select = selection(diag, &island);
+	island.select = island_selection(diag, &island);
 	island.adapters = nearest_nccl_line(diag, island.gpus, island.count);
 	*pool_push(&diag->pool, diag->islands, diag->island_count) = island;
 }
@@ -133,8 +135,8 @@ void islands_find(struct diagnosis *diag)
 	for_each_pair(pair, diag, ENDPOINT_GPU) {
 		const struct gpu *from = pair->from->gpu, *to = pair->to->gpu;
 
-		if (pair->hidden || !has_cuda_number(diag->snap, from) ||
-		    !has_cuda_number(diag->snap, to))
+		if (pair->hidden || !gpu_has_cuda_number(diag->snap, from) ||
+		    !gpu_has_cuda_number(diag->snap, to))
 			continue;
 		if (pair->access == TRI_UNKNOWN)
 			return;

@@ -6,3 +6,9 @@
 
 /* Needs the final verdicts: a broken pair joins no island. */
 void islands_find(struct diagnosis *diag);
+
+/* Whether CUDA gives @gpu a number, by which CUDA_VISIBLE_DEVICES can name it. */
+bool gpu_has_cuda_number(const struct snapshot *snap, const struct gpu *gpu);
+
+/* The environment in which CUDA shows just these GPUs. */
+const char *island_selection(struct diagnosis *diag, const struct island *island);

@@ -1,5 +1,10 @@
 # SPDX-License-Identifier: MIT
 fix_sources = files(
   'fix.c',
+  'hazards.c',
   'parameter.c',
+  'ports.c',
+  'script.c',
+  'selectors.c',
+  'wording.c',
 )

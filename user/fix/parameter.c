@@ -1,16 +1,16 @@
 // SPDX-License-Identifier: MIT
-/*
- * The part of the fix that lasts: pci=disable_acs_redir=, and how a boot loader must be given it.
- */
+/* The part of the fix that lasts: a kernel parameter where this kernel has one that works. */
 #include <ctype.h>
 
+#include "fix/parts.h"
 #include "route/cmdline.h"
-#include "fix/fix.h"
+#include "route/kernel.h"
 #include "route/names.h"
 #include "route/route.h"
-#include "base/text.h"
 
-#define CMDLINE_MAX 2047 /* COMMAND_LINE_SIZE on x86 and arm64, less the NUL */
+#define CMDLINE_MAX 2047  /* COMMAND_LINE_SIZE on x86 and arm64, less the NUL */
+#define GRUB_ENV_ROOM 900 /* of its 1,024 bytes, less the heading and the saved entry */
+#define CMDLINE_USUAL 200 /* for a line whose length is not known */
 
 /* Bridges with a device somewhere below them: the only ones that packets come up through. */
 static struct ports occupied_ports(struct diagnosis *diag)
@@ -24,16 +24,26 @@ static struct ports occupied_ports(struct diagnosis *diag)
 	return occupied;
 }
 
-/*
- * Newer kernels, 6.12.y among them, put a named port's other bits back as the firmware left them.
- * Where it was Linux that set UpstreamFwd, the parameter therefore drops it.
- */
-static bool loses_forwarding_above(const struct diagnosis *diag, const struct ports *named,
+/* The ACS control of a port after a boot at which pci=disable_acs_redir= names it. */
+static uint16_t control_when_named(const struct snapshot *snap, enum acs_options options,
 				   const struct function *port)
 {
+	if (options == ACS_OPTIONS_CLEARING)
+		return port->acs.control & ~ACS_DETOURS;
+	return kernel_firmware_acs(snap, port) & ~ACS_DETOURS;
+}
+
+struct naming {
+	struct diagnosis *diag;
+	enum acs_options options;
+	struct ports named, added, unreadable;
+};
+
+static bool loses_forwarding_above(const struct naming *naming, const struct function *port)
+{
 	for_each_hop(hop, port->parent)
-		if (ports_has(named, hop) && acs_has(hop, ACS_UF) &&
-		    port_acs_is_linuxs(diag->snap, hop) != TRI_NO)
+		if (ports_has(&naming->named, hop) && acs_has(hop, ACS_UF) &&
+		    !(control_when_named(naming->diag->snap, naming->options, hop) & ACS_UF))
 			return true;
 	return false;
 }
@@ -59,153 +69,217 @@ static enum route_kind route_to_neighbours(const struct ports *occupied,
 }
 
 /*
- * Adds to @named each port below whose redirect would no longer be forwarded, and returns them.
- * Ports come in address order, so one that is added is seen by those under it.
+ * Also names each port below whose redirect would no longer be forwarded. Ports come in address
+ * order, so one that is added is seen by those under it.
  */
-static struct ports extend(struct diagnosis *diag, struct ports *named, struct ports *unreadable)
+static void extend(struct naming *naming)
 {
-	struct ports occupied = occupied_ports(diag), added = {};
+	struct ports occupied = occupied_ports(naming->diag);
+	struct pool *pool = &naming->diag->pool;
 
 	for_each(each, occupied.item, occupied.count) {
 		const struct function *port = *each;
 		enum route_kind kind;
 
-		if (port->type != PORT_DOWNSTREAM || ports_has(named, port) ||
-		    !loses_forwarding_above(diag, named, port))
+		if (port->type != PORT_DOWNSTREAM || ports_has(&naming->named, port) ||
+		    !loses_forwarding_above(naming, port))
 			continue;
 		kind = route_to_neighbours(&occupied, port);
 		if (kind == ROUTE_UNKNOWN)
-			ports_add(&diag->pool, unreadable, port);
+			ports_add(pool, &naming->unreadable, port);
 		if (kind == ROUTE_REDIRECTED) {
-			ports_add(&diag->pool, named, port);
-			ports_add(&diag->pool, &added, port);
+			ports_add(pool, &naming->named, port);
+			ports_add(pool, &naming->added, port);
 		}
 	}
-	return added;
 }
 
-/* Letters, digits and the marks that Linux's own pci= options have, none of which a shell acts on.
- */
-static bool is_printable(const char *option)
+/* config_acs= is given every bit, and so leaves what setpci would. */
+static void foresee_boot(struct naming *naming, struct fix *fix)
 {
-	for (; *option; option++)
-		if (!isalnum((unsigned char)*option) && !strchr("_-=@:;./+", *option))
-			return false;
+	struct pool *pool = &naming->diag->pool;
+
+	for_each(edit, fix->edits.item, fix->edits.count)
+		if (fix->keeps_isolation || edit->kind != EDIT_ACS)
+			edits_add(pool, &fix->boot_edits, *edit);
+	if (fix->keeps_isolation)
+		return;
+	extend(naming);
+	for_each(port, naming->named.item, naming->named.count) {
+		uint16_t control = control_when_named(naming->diag->snap, naming->options, *port);
+
+		edits_add(pool, &fix->boot_edits,
+			  (struct edit){ EDIT_ACS, *port, control,
+					 ACS_DETOURS | (control ^ (*port)->acs.control) });
+	}
+}
+
+/* Letters, digits and the marks that Linux's own options have, none of which acts inside quotes. */
+bool fix_can_quote_cmdline(struct diagnosis *diag)
+{
+	static const char *const names[] = { "pci=", "iommu=", "iommu.passthrough=" };
+
+	for_each(name, names, ARRAY_SIZE(names)) {
+		struct strings values = cmdline_values(&diag->pool, &diag->snap->system, *name);
+
+		for (const char *at = strings_join(&diag->pool, &values, ","); *at; at++)
+			if (!isalnum((unsigned char)*at) && !strchr("_-=@:;./+,", *at))
+				return false;
+	}
 	return true;
 }
 
-/* grubby replaces a whole pci= option, so every other part of it must be carried over. */
-static struct strings other_options(struct diagnosis *diag)
+static size_t count_matched(struct pool *pool, struct selectors selectors,
+			    const struct ports *ports)
 {
-	struct strings options = cmdline_pci_options(&diag->pool, &diag->snap->system), others = {};
+	size_t count = 0;
 
-	for_each(option, options.item, options.count)
-		if (!text_after(*option, "disable_acs_redir="))
-			*pool_push(&diag->pool, others.item, others.count) = *option;
-	return others;
+	for_each(port, ports->item, ports->count)
+		count += selectors_match(pool, &selectors, *port);
+	return count;
 }
 
-static const char *merged_value(struct diagnosis *diag, const struct ports *named)
+static const char *why_redirect_option_fails(const struct naming *naming)
 {
-	struct pool *pool = &diag->pool;
-	struct selectors selectors = cmdline_redirect_selectors(pool, &diag->snap->system);
-	struct strings options = other_options(diag), parts = {};
+	const struct system *system = &naming->diag->snap->system;
+	struct pool *pool = &naming->diag->pool;
+	const struct ports *named = &naming->named;
 
-	for_each(port, named->item, named->count)
-		if (!selectors_match(pool, &selectors, *port))
-			strings_add(pool, &selectors.valid, selector_of(pool, *port));
-	strings_add(pool, &parts,
-		    pool_printf(pool, "disable_acs_redir=%s",
-				strings_join(pool, &selectors.valid, ";")));
-	for_each(option, options.item, options.count)
-		*pool_push(pool, parts.item, parts.count) = *option;
-	return strings_join(pool, &parts, ",");
-}
-
-/* The line as it would be with its pci= options replaced by one with @value. */
-static size_t length_with(struct diagnosis *diag, const char *value)
-{
-	struct strings old = cmdline_pci_options(&diag->pool, &diag->snap->system);
-	size_t length =
-		diag->snap->system.cmdline_length + strlen(" pci= iommu=pt") + strlen(value);
-	size_t replaced = strlen(strings_join(&diag->pool, &old, ","));
-
-	return length > replaced ? length - replaced : 0;
-}
-
-static const char *why_withheld(struct diagnosis *diag, const struct ports *named,
-				const struct ports *unreadable, const char *value)
-{
-	struct pool *pool = &diag->pool;
-	struct selectors configured = cmdline_config_acs_selectors(pool, &diag->snap->system);
-
-	struct strings others = other_options(diag);
-
-	for_each(option, others.item, others.count)
-		if (!is_printable(*option))
-			return "No kernel parameter is offered: the pci= option in force has characters that no option of Linux's has, and they cannot be carried over safely. Mend it, and run this again.";
-	if (unreadable->count)
+	if (naming->unreadable.count)
 		return pool_printf(
 			pool,
-			"No kernel parameter is offered: it can drop upstream forwarding, and the "
-			"ACS of %s below is unreadable. Run this as root.",
-			ports_phrase(pool, unreadable));
-	for_each(port, named->item, named->count)
-		if (selectors_match(pool, &configured, *port))
-			return "No kernel parameter is offered: pci=config_acs= names these ports "
-			       "and would override it. Give them the flags x0100x1 there.";
-	if (length_with(diag, value) > CMDLINE_MAX)
-		return "No kernel parameter is offered: with these ports the command line would "
-		       "pass the kernel's 2048 bytes. Use the firmware setting, or setpci at each "
-		       "boot.";
+			"it can drop upstream forwarding, and the ACS of %s below is unreadable; run this as root",
+			ports_phrase(pool, &naming->unreadable));
+	if (count_matched(pool, cmdline_config_acs_selectors(pool, system), named))
+		return "pci=config_acs= names these ports and would override it, unless they are given the flags x0100x1 there";
+	if (count_matched(pool, cmdline_redirect_selectors(pool, system), named) == named->count)
+		return "it names these ports already, and something sets their bits again after boot";
 	return NULL;
 }
 
-static const char *caveat(struct diagnosis *diag, const struct ports *added)
+/* Why no parameter would work, as a clause; or NULL. */
+static const char *why_it_fails(const struct naming *naming, const struct fix *fix)
 {
-	const struct system *system = &diag->snap->system;
-	struct pool *pool = &diag->pool;
-	struct strings ids = ports_ids(pool, added), sentences = {};
+	if (naming->options == ACS_OPTIONS_FAULTY)
+		return "this kernel has, or may have, the fault by which Linux's ACS options keep the firmware's redirect and turn on translation blocking";
+	if (naming->options == ACS_OPTIONS_NONE)
+		return "this kernel is older than Linux's ACS options";
+	if (naming->options == ACS_OPTIONS_CLEARING && fix->keeps_isolation)
+		return "this kernel is older than pci=config_acs=";
+	if (!fix_can_quote_cmdline(naming->diag))
+		return "an option in force has characters that no option of Linux's has, and they cannot be carried over safely";
+	return fix->keeps_isolation ? NULL : why_redirect_option_fails(naming);
+}
 
-	if (added->count)
-		strings_add(pool, &sentences,
-			    pool_printf(pool,
-					"It also names %s: it can drop the upstream forwarding "
-					"that their redirect depends on.",
-					name_list(pool, &ids)));
+static bool release_has(const struct system *system, const char *tag)
+{
+	return system->kernel && strstr(system->kernel, tag);
+}
+
+/* RHEL 8 keeps the options in GRUB's environment block, and grubby does not check that they fit. */
+static bool fits(const struct system *system, const char *value)
+{
+	size_t length = system->cmdline_length ? system->cmdline_length : CMDLINE_USUAL;
+
+	length += strlen(" iommu.passthrough=1 pci=''") + strlen(value);
+	return length <= (release_has(system, ".el8") ? GRUB_ENV_ROOM : CMDLINE_MAX);
+}
+
+static const char *value_that_fits(struct diagnosis *diag, const struct fix *fix)
+{
+	for (enum brevity brevity = 0; brevity < BREVITY_COUNT; brevity++) {
+		const char *value = fix_pci_value(diag, fix, brevity);
+
+		if (fits(&diag->snap->system, value))
+			return value;
+	}
+	return NULL;
+}
+
+static const char *caveat(const struct naming *naming, const struct fix *fix)
+{
+	const struct system *system = &naming->diag->snap->system;
+	struct pool *pool = &naming->diag->pool;
+	struct strings ids = ports_ids(pool, &naming->added), sentences = {};
+
+	if (ids.count)
+		strings_add(
+			pool, &sentences,
+			pool_printf(
+				pool,
+				"It also names %s: it can drop the upstream forwarding that their redirect depends on.",
+				name_list(pool, &ids)));
+	if (naming->options == ACS_OPTIONS_UNKNOWN && fix->keeps_isolation)
+		strings_add(
+			pool, &sentences,
+			"It needs Linux 6.12.23, 6.13.11, 6.14.2 or later in those series, or 6.15.");
+	else if (naming->options == ACS_OPTIONS_UNKNOWN)
+		strings_add(
+			pool, &sentences,
+			"It does harm on some kernels from 6.11 to 6.14 and from RHEL 9.6; the script checks.");
 	if (!system->cmdline)
 		strings_add(pool, &sentences, "Merge it with any pci= option in /proc/cmdline.");
 	else if (cmdline_pci_options(pool, system).count)
 		strings_add(pool, &sentences,
-			    "It includes the pci= options in force; remove those from the boot "
-			    "loader's settings.");
+			    "It includes the pci= options in force, and takes their place.");
 	return sentences.count ? strings_join(pool, &sentences, " ") : NULL;
 }
 
-void fix_add_parameter(struct diagnosis *diag, struct fix *fix, const struct ports *ports,
-		       const char *iommu_option)
+static void add_parameter(struct diagnosis *diag, struct fix *fix, struct ports ports)
 {
-	struct pool *pool = &diag->pool;
-	struct ports named = {}, unreadable = {}, added;
-	const char *first = iommu_option ? pool_printf(pool, "%s ", iommu_option) : "";
-	const char *value, *quoted;
+	struct naming naming = { diag, kernel_acs_options(diag->snap), ports };
+	const char *reason, *value;
 
-	for_each(port, ports->item, ports->count)
-		ports_add(pool, &named, *port);
-	added = extend(diag, &named, &unreadable);
-	value = merged_value(diag, &named);
-	fix->parameter_caveat = why_withheld(diag, &named, &unreadable, value);
-	if (fix->parameter_caveat)
+	foresee_boot(&naming, fix);
+	reason = why_it_fails(&naming, fix);
+	value = reason ? NULL : value_that_fits(diag, fix);
+	if (value) {
+		fix->kernel_parameter = pool_printf(&diag->pool, "pci=%s", value);
+		fix->parameter_ports = ports_ids(&diag->pool, &naming.named);
+		fix->parameter_caveat = caveat(&naming, fix);
 		return;
+	}
+	if (!reason && release_has(&diag->snap->system, ".el8"))
+		reason =
+			"no spelling that names just these ports fits in GRUB's environment block of 1024 bytes";
+	else if (!reason)
+		reason =
+			"no spelling that names just these ports fits in the kernel's command line of 2048 bytes";
+	fix->parameter_caveat =
+		pool_printf(&diag->pool, "No kernel parameter is offered: %s.", reason);
+}
 
-	fix->parameter_caveat = caveat(diag, &added);
-	fix->parameter_ports = ports_ids(pool, &named);
-	fix->kernel_parameter = pool_printf(pool, "pci=%s", value);
+enum fix_form fix_boot_form(const struct system *system)
+{
+	if (release_has(system, ".el") || release_has(system, ".fc") ||
+	    release_has(system, ".amzn"))
+		return FORM_GRUBBY;
+	return FORM_GRUB;
+}
+
+void fix_make_lasting(struct diagnosis *diag, struct fix *fix)
+{
+	const struct system *system = &diag->snap->system;
+	struct pool *pool = &diag->pool;
+	struct ports ports = fix_ports(pool, &fix->edits);
+	struct strings options = {};
+
+	if (ports.count)
+		add_parameter(diag, fix, ports);
+	if (fix->iommu_option)
+		strings_add(pool, &options, fix->iommu_option);
 	/*
 	 * GRUB ends a command at a bare ';'. Single quotes after the '=' survive the shell that
 	 * reads /etc/default/grub, and grubby still knows the option by its name.
 	 */
-	quoted = pool_printf(pool, "%spci='%s'", first, value);
-	fix->grub = pool_printf(pool, "GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX %s\"", quoted);
-	fix->grubby = pool_printf(pool, "grubby --update-kernel=ALL --args=\"%s\"", quoted);
+	if (fix->kernel_parameter)
+		strings_add(pool, &options,
+			    pool_printf(pool, "pci='%s'", fix->kernel_parameter + strlen("pci=")));
+	if (options.count)
+		fix->boot_options = strings_join(pool, &options, " ");
+
+	if (ports.count && !fix->kernel_parameter)
+		fix->form = system->lockdown == TRI_YES ? FORM_NONE : FORM_SYSTEMD;
+	else if (options.count)
+		fix->form = fix_boot_form(system);
 }

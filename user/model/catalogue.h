@@ -41,9 +41,10 @@ struct finding_type {
 	enum finding_subject subject;
 	enum severity severity;
 	enum certainty certainty;
-	bool risk;	     /* it is only a warning once all its pairs have passed their tests */
-	const char *when;    /* it is reported, in the manual's Markdown */
-	const char *meaning; /* this and the rest may be NULL */
+	bool risk; /* it is only a warning once all its pairs have passed their tests */
+	bool spared_without_p2p; /* NCCL avoids it with its P2P transport off */
+	const char *when;	 /* it is reported, in the manual's Markdown */
+	const char *meaning;	 /* this and the rest may be NULL */
 	const char *remedy;
 	const char *command;
 };

@@ -9,6 +9,8 @@ WORDS(verdict_words, [VERDICT_UNSUPPORTED] = "unsupported", [VERDICT_BROKEN] = "
       [VERDICT_AT_RISK] = "at-risk", [VERDICT_DEGRADED] = "degraded",
       [VERDICT_VERIFIED] = "verified", [VERDICT_UNKNOWN] = "unknown", [VERDICT_CLEAR] = "clear");
 
+WORDS(fix_form_words, [FORM_NONE] = "none", [FORM_SETPCI] = "setpci", [FORM_UNDO] = "undo",
+      [FORM_GRUB] = "grub", [FORM_GRUBBY] = "grubby", [FORM_SYSTEMD] = "systemd");
 WORDS(doubt_words, [DOUBT_UNFINISHED] = "unfinished", [DOUBT_CUT] = "capture-cut",
       [DOUBT_NO_GPU] = "no-gpu", [DOUBT_PAIRS] = "unknown-pairs", [DOUBT_GPU] = "gpu-unexplained",
       [DOUBT_CUDA] = "no-cuda", [DOUBT_BUSY] = "busy", [DOUBT_UNTESTED] = "untested",
@@ -57,31 +59,4 @@ struct strings pair_codes(struct pool *pool, const struct pair *pair)
 	for_each(finding, pair->findings, pair->finding_count)
 		strings_add(pool, &codes, (*finding)->type->code);
 	return codes;
-}
-
-bool strings_has(const struct strings *strings, const char *text)
-{
-	for_each(item, strings->item, strings->count)
-		if (*item == text || streq(*item, text))
-			return true;
-	return false;
-}
-
-void strings_add(struct pool *pool, struct strings *strings, const char *text)
-{
-	if (!strings_has(strings, text))
-		*pool_push(pool, strings->item, strings->count) = text;
-}
-
-char *strings_join(struct pool *pool, const struct strings *strings, const char *separator)
-{
-	size_t size = 1;
-	char *joined, *end;
-
-	for_each(item, strings->item, strings->count)
-		size += strlen(*item) + strlen(separator);
-	joined = end = pool_alloc(pool, size, 1);
-	for (size_t i = 0; i < strings->count; i++)
-		end = stpcpy(stpcpy(end, i ? separator : ""), strings->item[i]);
-	return joined;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/catalogue.h"
-#include "model/edit.h"
+#include "model/fix.h"
 
 enum route_kind {
 	ROUTE_UNKNOWN,
@@ -80,11 +80,6 @@ enum standing {
 	STANDING_HIDDEN,  /* on purpose */
 };
 
-struct strings {
-	const char **item;
-	size_t count;
-};
-
 /* What may lie behind a finding that is a symptom. */
 struct suspect {
 	const char *code; /* of the finding that would confirm it, where there is one */
@@ -98,10 +93,11 @@ struct finding {
 	const struct finding_type *type;
 	enum severity severity;
 	enum certainty certainty;
-	const char *summary;	 /* what was seen */
-	const char *meaning;	 /* may be NULL */
-	const char *action;	 /* what to do; may be NULL */
-	const char *command;	 /* to be copied whole; may be NULL */
+	const char *summary; /* what was seen */
+	const char *meaning; /* may be NULL */
+	const char *action;  /* what to do; may be NULL */
+	const char *command; /* to be copied whole; may be NULL */
+	const char *stopgap; /* a command that avoids the fault until it is mended; may be NULL */
 	struct strings devices;	 /* ids; for an ACS finding, the deciding ports and no others */
 	struct strings evidence; /* short lines: ports with their bits, ranked suspects */
 	const struct measurement **figures; /* that it rests on */
@@ -175,10 +171,11 @@ struct pair {
 	enum tri access;
 	enum refusal refusal;
 	bool nvlink;
-	bool translated;		  /* an IOMMU sends it by the root whatever ACS says */
-	bool hidden;			  /* an end is hidden from CUDA on purpose */
-	bool dormant;			  /* nothing shows that any program sends data this way */
-	bool in_scope;			  /* it is not hidden, left out or dormant, so it counts */
+	bool translated; /* an IOMMU sends it by the root whatever ACS says */
+	bool meant;	 /* its redirect is part of the layout for hosts of guests */
+	bool hidden;	 /* an end is hidden from CUDA on purpose */
+	bool dormant;	 /* nothing shows that any program sends data this way */
+	bool in_scope;	 /* it is not hidden, left out or dormant, so it counts */
 	const struct function *narrowest; /* the lower end of its slowest link; NULL if not known */
 	struct link narrowest_link;
 	struct test test;
@@ -200,24 +197,6 @@ struct island {
 	size_t count;
 	const char *select;   /* the environment that picks it; NULL if the order is not known */
 	const char *adapters; /* the environment that picks its adapters; may be NULL */
-};
-
-/* The smallest safe change of ACS. */
-struct fix {
-	struct edits edits;		/* the rest is worded from these */
-	struct strings ports;		/* ids of the ports that it changes */
-	const char *change;		/* what it changes */
-	const char *cost;		/* the isolation that it gives up */
-	const char *iommu_step;		/* where clearing ACS alone gains nothing; else NULL */
-	struct strings commands, undo;	/* for now; to be run as root */
-	const char *commands_caveat;	/* when they lapse, or that lockdown refuses them */
-	const char *kernel_parameter;	/* the pci= option that lasts; NULL if it is withheld */
-	struct strings parameter_ports; /* the same ports, and any below that would be worse off */
-	const char *parameter_caveat;	/* what it replaces, or why it is withheld; may be NULL */
-	const char *grub;	/* a line for /etc/default/grub; NULL with kernel_parameter */
-	const char *grubby;	/* a command; likewise */
-	const char *firmware;	/* the setting to look for */
-	const char *afterwards; /* the routes and bandwidth to expect */
 };
 
 /* Something that was not checked. */
@@ -301,10 +280,3 @@ static inline bool state_is_in_scope(const struct gpu_state *state)
 {
 	return state->standing < STANDING_UNASKED;
 }
-
-bool strings_has(const struct strings *strings, const char *text);
-
-/* Appends @text itself, not a copy, unless the list has it already. */
-void strings_add(struct pool *pool, struct strings *strings, const char *text);
-
-char *strings_join(struct pool *pool, const struct strings *strings, const char *separator);

@@ -59,8 +59,14 @@ static void edit_acs(struct snapshot *snap, const struct edit *edit)
 static void edit_iommu(struct snapshot *snap, enum iommu_mode mode)
 {
 	snap->system.iommu = mode;
-	for_each(fn, snap->functions, snap->function_count)
-		(*fn)->iommu = mode;
+	for_each(each, snap->functions, snap->function_count) {
+		struct function *fn = *each;
+
+		/* VFIO gives a device a domain of its own, whatever the default is. */
+		fn->iommu = mode != IOMMU_OFF && function_is_on_vfio(fn) ? IOMMU_ACTIVE : mode;
+		if (mode == IOMMU_OFF)
+			fn->iommu_group = (struct opt){};
+	}
 }
 
 void snapshot_edit(struct snapshot *snap, const struct edits *edits)
@@ -70,9 +76,24 @@ void snapshot_edit(struct snapshot *snap, const struct edits *edits)
 		case EDIT_ACS:
 			edit_acs(snap, edit);
 			break;
+		case EDIT_ATS:
+			snapshot_find_function(snap, edit->fn->address)->ats_enabled =
+				tri_of(edit->value);
+			break;
+		case EDIT_CMDLINE:
+			snap->system.cmdline = pool_printf(&snap->pool, "%s", edit->text);
+			break;
 		case EDIT_IOMMU:
 			edit_iommu(snap, edit->iommu);
 			break;
 		}
 	}
+}
+
+size_t edits_count(const struct edits *edits, enum edit_kind kind)
+{
+	size_t count = 0;
+
+	for_each_edit(edit, edits, kind) count++;
+	return count;
 }

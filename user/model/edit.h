@@ -5,8 +5,10 @@
 #include "model/snapshot.h"
 
 enum edit_kind {
-	EDIT_ACS,   /* the bits @mask of a port's ACS control become those of @value */
-	EDIT_IOMMU, /* every device gets a domain of mode @iommu */
+	EDIT_ACS,     /* the bits @mask of a port's ACS control become those of @value */
+	EDIT_ATS,     /* a device uses ATS if @value is set, and otherwise stops */
+	EDIT_IOMMU,   /* every device gets a domain of mode @iommu */
+	EDIT_CMDLINE, /* the kernel's PCI and IOMMU options become @text */
 };
 
 struct edit {
@@ -14,6 +16,7 @@ struct edit {
 	const struct function *fn; /* of the snapshot, or of one that it is a copy of */
 	uint16_t value, mask;
 	enum iommu_mode iommu;
+	const char *text;
 };
 
 struct edits {
@@ -25,6 +28,13 @@ static inline void edits_add(struct pool *pool, struct edits *edits, struct edit
 {
 	*pool_push(pool, edits->item, edits->count) = edit;
 }
+
+/* Visits the edits of one kind. */
+#define for_each_edit(edit, edits, wanted)            \
+	for_each(edit, (edits)->item, (edits)->count) \
+		if ((edit)->kind == (wanted))
+
+size_t edits_count(const struct edits *edits, enum edit_kind kind);
 
 /* The ACS control that the port of @edit has afterwards. */
 static inline uint16_t edit_control(const struct edit *edit)

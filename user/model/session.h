@@ -66,9 +66,9 @@ struct session {
 
 extern const struct field session_fields[];
 
-static inline bool session_is_forecast(const struct session *session)
+static inline bool is_forecast(const struct assumptions *assumed)
 {
-	return session->assumed.fix || session->assumed.guests || session->assumed.iommu;
+	return assumed->fix || assumed->guests || assumed->iommu;
 }
 
 /* Those that ran. */

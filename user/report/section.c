@@ -4,9 +4,9 @@
 #include "report/section.h"
 #include "report/symbol.h"
 
-/* Where lines are counted, more commands than these share one. */
+/* Where lines are counted, more commands than these are left to the script. */
 #define COMMAND_LINES_MAX 8
-#define UNDO_LINES_MAX 2
+#define UNDO_LINES_MAX 2 /* more than these share one */
 
 struct cell section_answer(const struct diagnosis *diag)
 {
@@ -137,6 +137,11 @@ static void put_finding(struct sheet *sheet, const struct finding *finding, size
 		sheet_detail(sheet, "-", *line);
 	sheet_detail(sheet, "Next:", finding->action);
 	sheet_command(sheet, finding->command);
+	if (finding->stopgap)
+		sheet_detail(
+			sheet, "Stopgap:",
+			"this keeps NCCL off the path. It cures nothing, and other copies stay exposed.");
+	sheet_command(sheet, finding->stopgap);
 }
 
 void section_findings(struct sheet *sheet, const struct pair *only)
@@ -155,52 +160,62 @@ void section_findings(struct sheet *sheet, const struct pair *only)
 	}
 }
 
-static void put_commands(struct sheet *sheet, const struct strings *commands, size_t lines_max)
-{
-	if (sheet->medium->roomy || commands->count <= lines_max)
-		sheet->medium->commands(sheet, commands->item, commands->count);
-	else
-		sheet_command(sheet, strings_join(&sheet->pool, commands, "; "));
-}
-
 static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 {
-	if (!fix->commands.count) {
+	const char *script = "--fix setpci prints a script.";
+
+	if (sheet->diag->snap->system.lockdown == TRI_YES) {
 		sheet_paragraph(sheet, "For now:", fix->commands_caveat);
 		return;
 	}
-	sheet_paragraph(sheet, "For now, as root.", fix->commands_caveat ?: "");
-	put_commands(sheet, &fix->commands, COMMAND_LINES_MAX);
+	sheet_paragraph(sheet, "As a stopgap, setpci.",
+			sheet_printf(sheet, "%s %s", fix->commands_caveat, script));
+	if (!sheet->medium->roomy && fix->commands.count > COMMAND_LINES_MAX)
+		return;
+	sheet->medium->commands(sheet, fix->commands.item, fix->commands.count);
 	sheet_detail(sheet, NULL, "To undo them:");
-	put_commands(sheet, &fix->undo, UNDO_LINES_MAX);
+	if (sheet->medium->roomy || fix->undo.count <= UNDO_LINES_MAX)
+		sheet->medium->commands(sheet, fix->undo.item, fix->undo.count);
+	else
+		sheet_command(sheet, strings_join(&sheet->pool, &fix->undo, "; "));
 }
 
 static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)
 {
-	if (!fix->kernel_parameter) {
-		sheet_paragraph(sheet, "To keep it:", fix->parameter_caveat);
-		return;
-	}
-	sheet_paragraph(sheet, "To keep it, boot with this.", fix->parameter_caveat ?: "");
-	sheet_command(sheet, fix->kernel_parameter);
-	sheet_detail(sheet, NULL,
-		     "With GRUB, add this line to /etc/default/grub and run update-grub:");
-	sheet_command(sheet, fix->grub);
-	sheet_detail(sheet, NULL, "With grubby:");
-	sheet_command(sheet, fix->grubby);
+	const char *text = fix->parameter_caveat;
+
+	if (fix->form != FORM_NONE)
+		text = sheet_printf(
+			sheet, "%s%s--fix %s prints a script that %s, and can undo it.",
+			text ? text : "", text ? " " : "", word_of(&fix_form_words, fix->form),
+			fix->kernel_parameter ? "sets it up" :
+						"installs a unit to run setpci at each boot");
+	sheet_paragraph(
+		sheet, fix->kernel_parameter ? "To keep it, boot with this." : "To keep it:", text);
+	if (fix->kernel_parameter && fix->iommu_option)
+		sheet_command(sheet, sheet_printf(sheet, "%s %s", fix->iommu_option,
+						  fix->kernel_parameter));
+	else
+		sheet_command(sheet, fix->kernel_parameter);
 }
 
 static void put_fix(struct sheet *sheet)
 {
 	const struct fix *fix = sheet->diag->fix;
 
-	if (!fix)
+	if (!fix_changes_routing(fix))
 		return;
 	sheet->medium->heading(sheet, "The fix", "gpupeer changes nothing itself");
 	sheet_paragraph(sheet, NULL, sheet_printf(sheet, "%s %s", fix->change, fix->cost));
 	sheet_paragraph(sheet, "IOMMU:", fix->iommu_step);
-	put_fix_for_now(sheet, fix);
-	put_fix_to_last(sheet, fix);
+	sheet_paragraph(sheet, "Adapters:", fix->adapter_step);
+	if (fix->adapter_step)
+		sheet->medium->commands(sheet, fix->adapter_commands.item,
+					fix->adapter_commands.count);
+	if (fix->ports.count) {
+		put_fix_for_now(sheet, fix);
+		put_fix_to_last(sheet, fix);
+	}
 	sheet_paragraph(sheet, "Firmware:", fix->firmware);
 	sheet_paragraph(sheet, "Afterwards:", fix->afterwards);
 }

@@ -2,6 +2,7 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "route/cmdline.h"
 
 #define SELECTOR_FIELDS 4
@@ -15,11 +16,6 @@ static void split(struct pool *pool, struct strings *parts, const char *text, co
 			*pool_push(pool, parts->item, parts->count) = part;
 }
 
-static const char *after(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
-
 bool cmdline_has(const struct system *system, const char *text)
 {
 	_cleanup_(pool_release) struct pool pool = {};
@@ -27,7 +23,7 @@ bool cmdline_has(const struct system *system, const char *text)
 
 	split(&pool, &options, system->cmdline, " ");
 	for_each(option, options.item, options.count) {
-		const char *rest = after(*option, text);
+		const char *rest = text_after(*option, text);
 
 		if (rest && (!*rest || *rest == ',' || rest[-1] == '='))
 			return true;
@@ -35,14 +31,45 @@ bool cmdline_has(const struct system *system, const char *text)
 	return false;
 }
 
-struct strings cmdline_pci_options(struct pool *pool, const struct system *system)
+struct strings cmdline_values(struct pool *pool, const struct system *system, const char *name)
 {
-	struct strings options = {}, parts = {};
+	struct strings options = {}, values = {};
 
 	split(pool, &options, system->cmdline, " ");
 	for_each(option, options.item, options.count)
-		split(pool, &parts, after(*option, "pci="), ",");
+		if (text_after(*option, name))
+			*pool_push(pool, values.item, values.count) = text_after(*option, name);
+	return values;
+}
+
+struct strings cmdline_pci_options(struct pool *pool, const struct system *system)
+{
+	struct strings values = cmdline_values(pool, system, "pci="), parts = {};
+
+	for_each(value, values.item, values.count)
+		split(pool, &parts, *value, ",");
 	return parts;
+}
+
+bool cmdline_has_pci(const struct system *system, const char *text)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	struct strings parts = cmdline_pci_options(&pool, system);
+
+	return strings_has(&parts, text);
+}
+
+bool cmdline_reserves_devices(const struct system *system)
+{
+	static const char *const options[] = {
+		"vfio-pci.ids=", "vfio_pci.ids=",      "pci-stub.ids=",
+		"pci_stub.ids=", "pcie_acs_override=",
+	};
+
+	for_each(option, options, ARRAY_SIZE(options))
+		if (cmdline_has(system, *option))
+			return true;
+	return false;
 }
 
 /* Reads hex numbers that ':' separates, and moves @text past them. Returns how many. */
@@ -104,16 +131,16 @@ static struct selectors selectors_of(struct pool *pool, const struct system *sys
 	const char *value = NULL;
 
 	for_each(each, options.item, options.count) {
-		if (!after(*each, option))
+		if (!text_after(*each, option))
 			continue;
 		selectors.repeated = selectors.given;
 		selectors.given = true;
-		value = after(*each, option);
+		value = text_after(*each, option);
 	}
 	split(pool, &typed, value, ";");
 	for_each(each, typed.item, typed.count) {
 		const char *text = has_flags && strchr(*each, '@') ? strchr(*each, '@') + 1 : *each;
-		const char *ids = after(text, "pci:");
+		const char *ids = text_after(text, "pci:");
 		const char *spelled = ids ? respell_ids(pool, ids) : respell_path(pool, text);
 
 		selectors.malformed = !spelled;
@@ -160,10 +187,10 @@ bool selectors_match(struct pool *pool, const struct selectors *selectors,
 		     const struct function *fn)
 {
 	for_each(selector, selectors->valid.item, selectors->valid.count) {
-		if (after(*selector, "pci:") && ids_match(after(*selector, "pci:"), fn))
+		if (text_after(*selector, "pci:") && ids_match(text_after(*selector, "pci:"), fn))
 			return true;
 		for_each_hop(top, fn)
-			if (after(*selector, top->id) && streq(*selector, path_from(pool, top, fn)))
+			if (text_after(*selector, top->id) && streq(*selector, path_from(pool, top, fn)))
 				return true;
 	}
 	return false;
@@ -172,6 +199,50 @@ bool selectors_match(struct pool *pool, const struct selectors *selectors,
 const char *selector_of(struct pool *pool, const struct function *fn)
 {
 	return path_from(pool, function_top(fn), fn);
+}
+
+const char *selector_terse(struct pool *pool, const struct function *fn)
+{
+	struct address at = fn->address;
+
+	if (fn->parent)
+		return pool_printf(pool, "%s/%x.%x", selector_terse(pool, fn->parent), at.device,
+				   at.function);
+	if (at.domain)
+		return pool_printf(pool, "%x:%x:%x.%x", at.domain, at.bus, at.device, at.function);
+	return pool_printf(pool, "%x:%x.%x", at.bus, at.device, at.function);
+}
+
+static bool chooses_domain(const char *option)
+{
+	return text_after(option, "iommu=") || text_after(option, "iommu.passthrough=");
+}
+
+bool cmdline_ends_in_passthrough(const struct system *system)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	struct strings options = {};
+	const char *last = NULL;
+
+	split(&pool, &options, system->cmdline, " ");
+	for_each(option, options.item, options.count)
+		if (chooses_domain(*option))
+			last = *option;
+	return streq(last, "iommu.passthrough=1") ||
+	       streq(last, cmdline_passthrough_option(system));
+}
+
+const char *cmdline_with_iommu(struct pool *pool, const struct system *system, enum iommu_mode mode)
+{
+	struct strings options = {}, kept = {};
+
+	split(pool, &options, system->cmdline, " ");
+	for_each(option, options.item, options.count)
+		if (!chooses_domain(*option) && !strstr(*option, "_iommu=off"))
+			*pool_push(pool, kept.item, kept.count) = *option;
+	if (mode == IOMMU_IDENTITY && cmdline_passthrough_option(system))
+		strings_add(pool, &kept, cmdline_passthrough_option(system));
+	return strings_join(pool, &kept, " ");
 }
 
 const char *cmdline_passthrough_option(const struct system *system)

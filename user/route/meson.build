@@ -1,7 +1,9 @@
 # SPDX-License-Identifier: MIT
 route_sources = files(
   'cmdline.c',
+  'guests.c',
   'hardware.c',
+  'kernel.c',
   'link_model.c',
   'links.c',
   'names.c',

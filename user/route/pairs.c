@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
 
+#include "route/guests.h"
 #include "route/links.h"
 #include "route/names.h"
 #include "route/nvlink.h"
@@ -50,7 +51,7 @@ static enum verdict first_verdict(const struct diagnosis *diag, const struct pai
 {
 	if (pair->access == TRI_NO)
 		return VERDICT_UNSUPPORTED;
-	if (pair->test.outcome == OUTCOME_PASSED)
+	if (pair->test.outcome == OUTCOME_PASSED && !is_forecast(&diag->snap->session.assumed))
 		return VERDICT_VERIFIED;
 	return lacks_a_fact(diag, pair) ? VERDICT_UNKNOWN : VERDICT_CLEAR;
 }
@@ -232,6 +233,7 @@ void pairs_make(struct diagnosis *diag)
 		learn_from(diag, measurement);
 	for_each(pair, diag->all_pairs.item, diag->all_pairs.count)
 		finish_pair(diag, pair);
+	guests_mark_layout(diag);
 }
 
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test)

@@ -62,7 +62,7 @@ static inline bool pair_has_route(const struct pair *pair, enum route_kind kind)
 /* A pair_test. */
 static inline bool pair_is_obstructed(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) &&
+	return pair_uses_pcie(pair) && !pair->meant &&
 	       (pair_has_route(pair, ROUTE_REDIRECTED) || pair_has_route(pair, ROUTE_BLOCKED));
 }
 

@@ -1,4 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include <sys/param.h>
+
+#include "decode/config.h"
 #include "route/cmdline.h"
 #include "route/ports.h"
 #include "route/route.h"
@@ -78,6 +81,41 @@ const char *ports_phrase(struct pool *pool, const struct ports *ports)
 	if (ports->count == 1)
 		return pool_printf(pool, "switch port %s", ports->item[0]->id);
 	return pool_printf(pool, "%zu switch ports", ports->count);
+}
+
+bool port_leads_to(const struct function *port, const struct function *fn)
+{
+	return port->secondary.value && fn->address.domain == port->address.domain &&
+	       fn->address.bus >= port->secondary.value &&
+	       fn->address.bus <= MAX(port->subordinate.value, port->secondary.value);
+}
+
+const char *port_acs_register(const struct function *port)
+{
+	return config_acs_is_wide(port) ? "ECAP_ACS+8.w" : "ECAP_ACS+6.w";
+}
+
+static const char *assignment(struct pool *pool, const struct function *port, uint16_t value,
+			      uint16_t mask)
+{
+	return pool_printf(pool, "-s %s %s=%04x:%04x", port->id, port_acs_register(port),
+			   value & mask, mask);
+}
+
+const char *port_setpci(struct pool *pool, const struct function *port, uint16_t value,
+			uint16_t mask)
+{
+	return pool_printf(pool, "setpci %s", assignment(pool, port, value, mask));
+}
+
+const char *ports_setpci(struct pool *pool, const struct ports *ports, uint16_t value,
+			 uint16_t mask)
+{
+	struct strings parts = {};
+
+	for_each(port, ports->item, ports->count)
+		*pool_push(pool, parts.item, parts.count) = assignment(pool, *port, value, mask);
+	return pool_printf(pool, "sudo setpci %s", strings_join(pool, &parts, " "));
 }
 
 /* Linux asks for ACS when it finds an IOMMU; on AMD it has done so before it reads "off". */

@@ -25,5 +25,19 @@ struct strings ports_ids(struct pool *pool, const struct ports *ports);
 /* For a sentence: "port 0000:03:08.0", or "8 switch ports". */
 const char *ports_phrase(struct pool *pool, const struct ports *ports);
 
+/* By bus number, which also finds virtual functions on a bus that no bridge leads to. */
+bool port_leads_to(const struct function *port, const struct function *fn);
+
+/* setpci's name for the ACS control register of @port. */
+const char *port_acs_register(const struct function *port);
+
+/* The command that gives the bits @mask of that register their values in @value. */
+const char *port_setpci(struct pool *pool, const struct function *port, uint16_t value,
+			uint16_t mask);
+
+/* One line that does so for each of @ports, to be typed by a user. */
+const char *ports_setpci(struct pool *pool, const struct ports *ports, uint16_t value,
+			 uint16_t mask);
+
 /* Whether Linux turned ACS on at @port; TRI_NO leaves the firmware. */
 enum tri port_acs_is_linuxs(const struct snapshot *snap, const struct function *port);

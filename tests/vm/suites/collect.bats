@@ -93,7 +93,7 @@ refused() {
 	guest "echo 0 >$DEVICES/0000:07:00.0/sriov_numvfs
 		echo 0000:07:00.0 >/sys/bus/pci/drivers/vfio-pci/unbind"
 	fact 07:00.1 '[.virtual_function, .vendor, .driver]' '[true,"0x15b3","vfio-pci"]'
-	is .fix null
+	is '.fix | . == null or .keeps_isolation' true
 	is 'finding("fix-withheld").devices' '["0000:07:00.0","0000:07:00.1"]'
 }
 

@@ -81,6 +81,7 @@ static void write_pair(json_t *object, const struct pair *pair)
 	put_word(object, "p2pdma", &p2pdma_words, pair->p2pdma);
 	put_tri(object, "access", pair->access);
 	put(object, "nvlink", json_boolean(pair->nvlink));
+	put(object, "meant", json_boolean(pair->meant));
 	put(object, "hidden", json_boolean(pair->hidden));
 	put(object, "in_scope", json_boolean(pair->in_scope));
 	put_word(object, "verdict", &verdict_words, pair->verdict);
@@ -144,6 +145,7 @@ static void write_finding(json_t *object, const struct finding *finding,
 	put_text(object, "meaning", finding->meaning);
 	put_text(object, "action", finding->action);
 	put_text(object, "command", finding->command);
+	put_text(object, "stopgap", finding->stopgap);
 	list = new_array(object, "suspects");
 	for_each(suspect, finding->suspects, finding->suspect_count)
 		write_suspect(new_object(list), suspect);
@@ -218,6 +220,10 @@ static json_t *json_of_fix(const struct fix *fix)
 	put_text(object, "grubby", fix->grubby);
 	put_text(object, "firmware", fix->firmware);
 	put_text(object, "afterwards", fix->afterwards);
+	put(object, "keeps_isolation", json_boolean(fix->keeps_isolation));
+	put_word(object, "form", &fix_form_words, fix->form);
+	put_text(object, "adapter_step", fix->adapter_step);
+	put_strings(object, "adapter_commands", &fix->adapter_commands);
 	return object;
 }
 
@@ -253,6 +259,7 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	put(report, "schema", json_integer(SCHEMA_VERSION));
 	put_text(report, "answer", diag->answer);
 	put(report, "status", json_integer(diag->status));
+	put(report, "forecast", json_boolean(is_forecast(&snap->session.assumed)));
 	put_basis(report, diag);
 	put_tri(report, "acs_obstructs", diag->acs_obstructs);
 
@@ -270,7 +277,7 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	list = new_array(report, "islands");
 	for_each(island, diag->islands, diag->island_count)
 		write_island(new_object(list), island);
-	put(report, "fix", diag->fix ? json_of_fix(diag->fix) : NULL);
+	put(report, "fix", fix_changes_routing(diag->fix) ? json_of_fix(diag->fix) : NULL);
 	list = new_array(report, "not_checked");
 	for_each(gap, diag->gaps, diag->gap_count)
 		write_gap(new_object(list), gap);

@@ -146,7 +146,7 @@ int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *p
 	fputc('\n', out);
 	section_pair(&sheet, pair);
 	section_findings(&sheet, pair);
-	if (diag->fix && symbol_shows_acs(pair))
+	if (fix_changes_routing(diag->fix) && symbol_shows_acs(pair))
 		fputs("\nRun the same command without --explain to see the fix.\n", out);
 	return sheet_close(&sheet);
 }

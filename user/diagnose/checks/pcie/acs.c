@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What ACS does to each pair. */
 #include "diagnose/checks.h"
-#include "route/ports.h"
+#include "route/guests.h"
 #include "route/route.h"
 
 /* Names the ports as the finding's devices, with one line for all that have the same @bits set. */
@@ -44,7 +44,7 @@ void check_egress_block(struct diagnosis *diag)
 
 static bool is_redirected(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) && pair_has_route(pair, ROUTE_REDIRECTED);
+	return pair_is_obstructed(diag, pair) && pair_has_route(pair, ROUTE_REDIRECTED);
 }
 
 static const char *who_set(const struct snapshot *snap, const struct function *port)
@@ -181,6 +181,23 @@ static bool is_root_suspect(const struct diagnosis *diag, const struct pair *pai
 	       pair->test.outcome != OUTCOME_PASSED && pair->test.outcome != OUTCOME_MAP_FAILED;
 }
 
+static void advise_on_root_ports(struct diagnosis *diag, struct finding *finding,
+				 const struct ports *ports)
+{
+	const char *guests = guests_evidence(&diag->pool, diag->snap);
+
+	if (guests) {
+		finding->action = pool_printf(
+			&diag->pool,
+			"Leave these bits set, because %s. Rule out a translating IOMMU instead.",
+			guests);
+		return;
+	}
+	finding->action =
+		"Rule out a translating IOMMU first. If transfers still fail, try them with these bits clear. This command does that until the next boot, and is no lasting cure.";
+	finding->command = ports_setpci(&diag->pool, ports, 0, ACS_DETOURS);
+}
+
 /* Traffic between root ports crosses the root whatever their ACS says. */
 void check_root_port_acs(struct diagnosis *diag)
 {
@@ -205,7 +222,6 @@ void check_root_port_acs(struct diagnosis *diag)
 	show_ports(diag, finding, &ports, ACS_DETOURS);
 	finding->meaning =
 		"It makes no detour, but hands each packet to the root's own checks and its IOMMU.";
-	finding->action =
-		"Rule out a translating IOMMU first. If transfers still fail, and nothing under these ports belongs to a guest, try them with these bits clear.";
+	advise_on_root_ports(diag, finding, &ports);
 	finding_touch(diag, finding, set);
 }

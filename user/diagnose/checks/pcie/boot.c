@@ -2,7 +2,20 @@
 /* Boot options that were meant to clear the way, and did not. */
 #include "diagnose/checks.h"
 #include "route/cmdline.h"
+#include "route/kernel.h"
 #include "route/ports.h"
+
+static const char *why_unheeded(const struct snapshot *snap)
+{
+	switch (kernel_acs_options(snap)) {
+	case ACS_OPTIONS_FAULTY:
+		return "It names them, but this kernel keeps the firmware's redirect on such ports, and sets TransBlk. Remove the option.";
+	case ACS_OPTIONS_NONE:
+		return "It names them, but this kernel is older than the option, which came in 4.19.";
+	default:
+		return "It names them, so something set the bits again after boot.";
+	}
+}
 
 static const char *why_ignored(struct diagnosis *diag, const struct selectors *selectors,
 			       const struct ports *ports)
@@ -15,7 +28,7 @@ static const char *why_ignored(struct diagnosis *diag, const struct selectors *s
 			continue;
 		if (selectors_match(&diag->pool, &configured, *port))
 			return "It names them, but pci=config_acs= names them too, and overrides it.";
-		return "It names them, so something set the bits again after boot, or the kernel is older than 4.19.";
+		return why_unheeded(diag->snap);
 	}
 	if (selectors->malformed)
 		return "One of its selectors is malformed, and Linux reads none past that.";
@@ -61,8 +74,12 @@ static void check_passthrough_option(struct diagnosis *diag)
 	finding = finding_add(
 		diag, FINDING_BOOT_OPTION_IGNORED,
 		"the kernel command line asks for IOMMU passthrough, yet the IOMMU translates.");
-	finding->meaning =
-		"Linux ignores the request for external devices and under memory encryption, a later option overrides it, and iommu= is read only on x86.";
+	if (cmdline_ends_in_passthrough(system))
+		finding->meaning =
+			"Linux translates all the same for a device behind an external-facing port, for one that the IOMMU's driver singles out, and for a group whose type was changed after boot.";
+	else
+		finding->meaning =
+			"A later option overrides it, or it is iommu=pt, which only x86 reads.";
 	finding->action = "Look for \"iommu\" in the kernel log, which gives the reason.";
 	finding_touch(diag, finding, set);
 }

@@ -2,11 +2,34 @@
 /* The IOMMU changes a packet's address, and with it the route. */
 #include "diagnose/checks.h"
 #include "route/cmdline.h"
+#include "route/guests.h"
+#include "route/kernel.h"
 #include "route/route.h"
 
+/* A GPU that guests hold is theirs to use, and must be translated for. */
 static bool gpus_are_translated(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair_uses_pcie(pair) && pair->translated && pair_is_of_gpus(pair);
+	return pair_uses_pcie(pair) && pair->translated && pair_is_of_gpus(pair) &&
+	       !(pair->from->fn && guests_hold(diag->snap, pair->from->fn));
+}
+
+static bool goes_direct_by_ats(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_uses_pcie(pair) && route_is_direct_translated(pair);
+}
+
+/* What else passthrough would end, as a sentence that follows the advice. */
+static const char *price_of_passthrough(struct diagnosis *diag)
+{
+	const struct system *system = &diag->snap->system;
+
+	if (system->sev_snp == TRI_YES)
+		return " That would end SEV-SNP, which this host offers to guests: Linux allows it only under a translating IOMMU.";
+	if (kernel_passthrough_ends_ats(system) && pairs_where(diag, goes_direct_by_ats).count)
+		return " Passthrough can end ATS on this CPU, and with it the direct route that ats-direct shows.";
+	if (system->cpu == CPU_AMD && system->sev_snp == TRI_UNKNOWN)
+		return " On a host that offers SEV-SNP to guests, passthrough ends that.";
+	return "";
 }
 
 /* Nearly all of GPUDirect RDMA and Storage is the adapter's or the drive's own DMA. */
@@ -48,15 +71,15 @@ void check_iommu_translating(struct diagnosis *diag)
 			"That traffic goes by the root whatever ACS says. CUDA does not support it on bare metal: copies can crawl, hang or arrive as zeros.";
 		finding->action = pool_printf(
 			&diag->pool,
-			"Boot with %s. If transfers fail even then, turn the IOMMU off in the firmware.",
-			option);
+			"Boot with %s. If transfers fail even then, turn the IOMMU off in the firmware.%s",
+			option, price_of_passthrough(diag));
 	} else {
 		finding->meaning =
 			"That traffic goes by the root whatever ACS says, and shares the switch's uplink.";
 		finding->action = pool_printf(
 			&diag->pool,
-			"For full bandwidth boot with %s, or use ATS on those devices with DirectTrans on their ports.",
-			option);
+			"For full bandwidth boot with %s, or use ATS on those devices with DirectTrans on their ports.%s",
+			option, price_of_passthrough(diag));
 	}
 	finding_blame(diag, finding, gpus, VERDICT_AT_RISK);
 	finding_touch(diag, finding, devices);
@@ -117,9 +140,20 @@ static bool ats_is_blocked(const struct diagnosis *diag, const struct pair *pair
 	return pair_uses_pcie(pair) && port_blocking_ats(pair);
 }
 
+static void advise_on_blocking(struct diagnosis *diag, struct finding *finding,
+			       const struct ports *ports)
+{
+	if (kernel_has_marred(diag->snap, ports->item[0])) {
+		finding->action =
+			"Remove pci=disable_acs_redir= from the kernel command line: this kernel sets TransBlk on the ports that it names. Until the next boot, this clears it.";
+	}
+	finding->command = ports_setpci(&diag->pool, ports, 0, ACS_TB);
+}
+
 void check_ats_blocked(struct diagnosis *diag)
 {
 	struct pair_set set = pairs_where(diag, ats_is_blocked);
+	struct ports ports = {};
 	struct finding *finding;
 
 	if (!set.count)
@@ -129,14 +163,13 @@ void check_ats_blocked(struct diagnosis *diag)
 			      pairs_phrase(diag, set), set.count == 1 ? "s" : "");
 	for_each(pair, set.item, set.count) {
 		finding_device(diag, finding, port_blocking_ats(*pair)->id);
+		for_each_hop(hop, (*pair)->from->fn->parent)
+			if (hop->type != PORT_UPSTREAM && acs_has(hop, ACS_TB))
+				ports_add(&diag->pool, &ports, hop);
 		finding_evidence(diag, finding, "TransBlk+ at %s", port_blocking_ats(*pair)->id);
 	}
+	advise_on_blocking(diag, finding, &ports);
 	finding_blame(diag, finding, set, VERDICT_AT_RISK);
-}
-
-static bool goes_direct_by_ats(const struct diagnosis *diag, const struct pair *pair)
-{
-	return pair_uses_pcie(pair) && route_is_direct_translated(pair);
 }
 
 void check_ats_direct(struct diagnosis *diag)

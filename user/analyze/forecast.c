@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+#include <errno.h>
+
+#include "analyze/analyze.h"
+#include "analyze/forecast.h"
+#include "diagnose/finding.h"
+#include "route/kernel.h"
+
+static bool routes_differ(const struct route *a, const struct route *b)
+{
+	return a->kind != b->kind || !a->unforwarded != !b->unforwarded;
+}
+
+static bool is_outdated(const struct pair *before, const struct pair *after)
+{
+	return !before->nvlink &&
+	       (routes_differ(&before->write, &after->write) ||
+		routes_differ(&before->read, &after->read) ||
+		before->translated != after->translated || before->iommu != after->iommu);
+}
+
+/* These name no pair, so any change may have cured them. */
+static void forget_failures(struct system *system, bool iommu_changed)
+{
+	struct fault *kept = system->faults;
+
+	memset(system->incidents, 0, sizeof(system->incidents));
+	for_each(each, system->faults, FAULT_MAX) {
+		struct fault fault = *each;
+
+		*each = (struct fault){};
+		if (fault.kind != FAULT_IOMMU || !iommu_changed)
+			*kept++ = fault;
+	}
+}
+
+static void forget(struct snapshot *snap, struct diagnosis *before, const struct diagnosis *after)
+{
+	bool *outdated = pool_alloc(&before->pool, before->all_pairs.count, sizeof(*outdated));
+	bool any = false, iommu_changed = false;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < before->all_pairs.count; i++) {
+		const struct pair *pair = &before->all_pairs.item[i];
+
+		outdated[i] = is_outdated(pair, &after->all_pairs.item[i]);
+		any |= outdated[i];
+		iommu_changed |= pair->iommu != after->all_pairs.item[i].iommu;
+		/* A mapping that the driver could not make is no matter of the route. */
+		if (outdated[i] && pair->from->gpu &&
+		    (pair->to->gpu || endpoint_is_host(pair->to)) &&
+		    pair->test.outcome != OUTCOME_MAP_FAILED)
+			*test_of(pair->from, pair->to) =
+				(struct test){ .unasked = pair->test.unasked };
+	}
+	if (!any)
+		return;
+	/* Flows that ran together shared links, which a new route loads differently. */
+	for_each(measurement, snap->measurements, snap->measurement_count) {
+		const struct pair *pair = flow_pair(before, &measurement->flow);
+
+		if (pair && !outdated[pair - before->all_pairs.item] &&
+		    (pair->nvlink || !measurement->group))
+			snap->measurements[kept++] = *measurement;
+	}
+	snap->measurement_count = kept;
+	forget_failures(&snap->system, iommu_changed);
+}
+
+static void change(struct snapshot *snap, struct diagnosis *before, const struct edits *edits)
+{
+	_cleanup_(diagnosis_release) struct diagnosis after = { .snap = snap };
+
+	snapshot_edit(snap, edits);
+	pairs_make(&after);
+	forget(snap, before, &after);
+}
+
+static void assume_iommu(struct snapshot *snap, enum iommu_mode mode)
+{
+	_cleanup_(diagnosis_release) struct diagnosis before = { .snap = snap };
+	struct edits edits = {};
+
+	pairs_make(&before);
+	kernel_boot_with_iommu(&before.pool, snap, mode, &edits);
+	change(snap, &before, &edits);
+}
+
+static void assume_fix(struct snapshot *snap)
+{
+	_cleanup_(diagnosis_release) struct diagnosis before = {};
+
+	analyze(&before, snap);
+	if (before.fix)
+		change(snap, &before, fix_lasting_edits(before.fix));
+}
+
+static bool lacks_an_iommu(const struct snapshot *snap)
+{
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		if ((*gpu)->fn && (*gpu)->fn->iommu == IOMMU_OFF)
+			return true;
+	return false;
+}
+
+int forecast_make(struct snapshot *snap, struct assumptions assumed, struct error *error)
+{
+	struct session *session = &snap->session;
+
+	if (snap->system.cpu == CPU_GRACE && assumed.iommu && assumed.iommu != IOMMU_TRANSLATING)
+		return error_set(error, EINVAL,
+				 "--assume: on Grace the IOMMU must keep translating");
+	if (assumed.guests == TRI_YES && assumed.iommu == IOMMU_OFF)
+		return error_set(error, EINVAL,
+				 "--assume: guests need an IOMMU to be given a device");
+	if (assumed.guests == TRI_YES && !assumed.iommu && lacks_an_iommu(snap))
+		assumed.iommu = IOMMU_TRANSLATING;
+
+	if (assumed.guests)
+		session->assumed.guests = assumed.guests;
+	if (assumed.iommu) {
+		assume_iommu(snap, assumed.iommu);
+		session->assumed.iommu = assumed.iommu;
+	}
+	if (assumed.fix) {
+		assume_fix(snap);
+		session->assumed.fix = true;
+	}
+	/* No test is due on a machine that does not exist yet. */
+	if (session->depth > DEPTH_PASSIVE)
+		session->depth = DEPTH_PASSIVE;
+	return 0;
+}
+
+void forecast_note_gaps(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+
+	if (snap->session.assumed.iommu == IOMMU_OFF)
+		gap_add(diag, NULL,
+			"whether the firmware sets ACS too: where Linux had set it, the forecast takes it to be clear.");
+	if (snap->system.sev_snp == TRI_YES && snap->session.assumed.iommu &&
+	    snap->session.assumed.iommu != IOMMU_TRANSLATING)
+		gap_add(diag, NULL, "guests that use SEV-SNP: Linux would no longer offer it.");
+}

@@ -1,0 +1,16 @@
+/* SPDX-License-Identifier: MIT */
+/* --pick: the best few GPUs for one job. */
+#pragma once
+
+#include "model/diagnosis.h"
+
+struct pick {
+	struct island chosen; /* empty if there is no such set */
+	const char *remark;   /* why there is none, or that a better may exist; may be NULL */
+};
+
+/*
+ * Of the sets of @count fit GPUs that all reach each other: that whose slowest pair is the fastest;
+ * then that with the fewest pairs behind one uplink; then that with the lowest numbers.
+ */
+struct pick pick_gpus(struct diagnosis *diag, size_t count);

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: MIT
+/* The fix in words and commands, all of them made from its edits. */
+#include "diagnose/finding.h"
+#include "fix/parts.h"
+#include "route/cmdline.h"
+#include "route/link_model.h"
+
+static void add_commands(struct diagnosis *diag, struct fix *fix)
+{
+	struct pool *pool = &diag->pool;
+
+	for_each_edit(edit, &fix->edits, EDIT_ACS)
+	{
+		strings_add(pool, &fix->commands,
+			    port_setpci(pool, edit->fn, edit->value, edit->mask));
+		strings_add(pool, &fix->undo,
+			    port_setpci(pool, edit->fn, edit->fn->acs.control, edit->mask));
+	}
+	if (diag->snap->system.lockdown == TRI_YES)
+		fix->commands_caveat = "This kernel is in lockdown and will refuse setpci.";
+	else
+		fix->commands_caveat =
+			"Run them as root, with the GPUs idle. A reboot, reset or resume undoes them, and a kernel in lockdown refuses them.";
+
+	if (!fix->kernel_parameter)
+		return;
+	fix->grub = pool_printf(pool, "GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX %s\"",
+				fix->boot_options);
+	fix->grubby =
+		pool_printf(pool, "grubby --update-kernel=ALL --args=\"%s\"", fix->boot_options);
+}
+
+static void add_adapter_step(struct diagnosis *diag, struct fix *fix)
+{
+	for_each_edit(edit, &fix->edits, EDIT_ATS) if (edit->value) strings_add(
+		&diag->pool, &fix->adapter_commands,
+		pool_printf(&diag->pool, "mlxconfig -y -d %s set ATS_ENABLED=1", edit->fn->id));
+	if (fix->adapter_commands.count)
+		fix->adapter_step =
+			"Turn ATS on in their firmware, and power-cycle the machine; ATS_ENABLED=0 undoes it. Under IOMMU passthrough an adapter may show ATS only once a guest has it.";
+}
+
+static bool may_be_translated(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_obstructed(diag, pair) && pair->iommu == IOMMU_ACTIVE;
+}
+
+static const char *iommu_step(struct diagnosis *diag, const struct fix *fix)
+{
+	const struct system *system = &diag->snap->system;
+	const char *option = cmdline_passthrough_option(system), *price = "";
+
+	if (system->cpu == CPU_AMD && system->sev_snp != TRI_NO)
+		price = " Passthrough ends SEV-SNP, if the host offers it.";
+	for_each_edit(edit, &fix->edits, EDIT_ATS) if (!edit->value) price =
+		" Passthrough can end the adapters' ATS, so the ports that it took them past are cleared too.";
+
+	if (fix->iommu_option && fix->keeps_isolation)
+		return pool_printf(&diag->pool,
+				   "Boot with %s too, which leaves the devices of guests isolated.",
+				   option);
+	if (fix->iommu_option)
+		return pool_printf(
+			&diag->pool,
+			"The IOMMU translates, so clearing ACS alone gains nothing. Take both steps: boot with %s, and clear ACS as below.%s",
+			option, price);
+	if (option && !fix->keeps_isolation && pairs_where(diag, pair_is_held_back_twice).count)
+		return "The IOMMU translates in spite of the command line, and until that is mended clearing ACS gains nothing.";
+	if (option && !fix->keeps_isolation && pairs_where(diag, may_be_translated).count)
+		return pool_printf(
+			&diag->pool,
+			"If the IOMMU translates, clearing ACS alone gains nothing: boot with %s as well.%s",
+			option, price);
+	return NULL;
+}
+
+static const char *change_for_guests(struct pool *pool, const struct fix *fix,
+				     const struct ports *ports)
+{
+	struct strings clauses = {};
+	uint16_t set = 0, cleared = 0;
+
+	for_each_edit(edit, &fix->edits, EDIT_ACS)
+	{
+		set |= edit_control(edit) & ~edit->fn->acs.control;
+		cleared |= edit->fn->acs.control & ~edit_control(edit);
+	}
+	if (set & ACS_ISOLATION)
+		strings_add(pool, &clauses, "isolate the devices of guests");
+	if (set & ACS_DT || cleared & ACS_TB)
+		strings_add(pool, &clauses, "let the adapters' translated requests go direct");
+	if (cleared & ACS_EC)
+		strings_add(pool, &clauses, "end egress control");
+	if (!clauses.count)
+		return "Keep ACS as it is, and have the adapters use ATS.";
+	return pool_printf(pool, "For a host of guests, change ACS on %s to %s.",
+			   ports_phrase(pool, ports), name_list(pool, &clauses));
+}
+
+static void give_command(struct diagnosis *diag, enum finding_id id, const char *command)
+{
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->type == &catalogue[id])
+			(*finding)->command = command;
+}
+
+static const char *boot_command(struct diagnosis *diag, const char *option)
+{
+	if (fix_boot_form(&diag->snap->system) == FORM_GRUBBY)
+		return pool_printf(&diag->pool, "sudo grubby --update-kernel=ALL --args=%s",
+				   option);
+	return pool_printf(
+		&diag->pool,
+		"echo 'GRUB_CMDLINE_LINUX=\"$GRUB_CMDLINE_LINUX %s\"' | sudo tee -a /etc/default/grub && sudo update-grub",
+		option);
+}
+
+void fix_word(struct diagnosis *diag, struct fix *fix)
+{
+	struct pool *pool = &diag->pool;
+	struct ports ports = fix_ports(pool, &fix->edits);
+
+	fix->ports = ports_ids(pool, &ports);
+	add_commands(diag, fix);
+	add_adapter_step(diag, fix);
+	fix->iommu_step = iommu_step(diag, fix);
+	if (fix->iommu_option && !fix->kernel_parameter)
+		give_command(diag, FINDING_IOMMU_TRANSLATING,
+			     boot_command(diag, fix->iommu_option));
+	if (fix->keeps_isolation) {
+		fix->change = change_for_guests(pool, fix, &ports);
+		fix->cost =
+			"Redirect stays on. An adapter that uses ATS is trusted to send only addresses that the IOMMU gave it.";
+		return;
+	}
+	fix->change = pool_printf(pool, "Clear ReqRedir, CmpltRedir and EgressCtrl on %s.",
+				  ports_phrase(pool, &ports));
+	fix->cost =
+		"Devices under them can then reach their neighbours past the IOMMU, so assign none to a guest.";
+	fix->firmware = "Look for \"ACS Control\" or \"ACS Enable\" in the PCIe settings.";
+}
+
+/* An edit moves no device, so the two diagnoses list the same pairs. */
+static const struct pair *pair_in(const struct diagnosis *after, const struct diagnosis *diag,
+				  const struct pair *pair)
+{
+	return &after->all_pairs.item[pair - diag->all_pairs.item];
+}
+
+static const char *gain_of(struct diagnosis *diag, const struct diagnosis *after,
+			   const struct pair *pair)
+{
+	struct expectation now, then;
+	const char *against = "";
+
+	if (!pair_is_of_gpus(pair))
+		return "";
+	now = expect_both_ways(diag, pair);
+	then = expect_both_ways(after, pair_in(after, diag, pair));
+	if (!then.high)
+		return "";
+	if (now.high)
+		against = pool_printf(&diag->pool, ", against %.0f-%.0f now", 2 * now.low,
+				      2 * now.high);
+	return pool_printf(&diag->pool, " Both ways at once, expect %.0f-%.0f GB/s in all%s.",
+			   2 * then.low, 2 * then.high, against);
+}
+
+static const char *outcome_for_guests(struct diagnosis *diag, const struct diagnosis *after)
+{
+	struct pair_set direct = {}, left = {};
+	struct strings sentences = {};
+
+	for_each_peer_pair(pair, diag) {
+		const struct pair *then = pair_in(after, diag, pair);
+
+		if (pair_is_obstructed(after, then))
+			pair_set_add(diag, &left, pair);
+		else if (!pair->from->gpu && then->meant && !pair->meant)
+			pair_set_add(diag, &direct, pair);
+	}
+	if (finding_with(diag, FINDING_ISOLATION_LOST) &&
+	    !finding_with(after, FINDING_ISOLATION_LOST))
+		strings_add(&diag->pool, &sentences, "The devices of guests will be isolated.");
+	if (direct.count)
+		strings_add(&diag->pool, &sentences,
+			    pool_printf(&diag->pool, "The requests of %s will go direct.",
+					pairs_phrase(diag, direct)));
+	if (left.count)
+		strings_add(&diag->pool, &sentences,
+			    pool_printf(&diag->pool, "ACS will be in the way of %s.",
+					pairs_phrase(diag, left)));
+	return sentences.count ? strings_join(&diag->pool, &sentences, " ") : NULL;
+}
+
+/* A route is no promise of P2P where the driver is likely to refuse it. */
+static const char *outcome_of_clearing(struct diagnosis *diag, const struct diagnosis *after)
+{
+	struct pair_set set = pairs_where(diag, pair_is_obstructed), refused = {};
+	const char *subject = "That pair will turn round in its switch", *gain = "";
+	struct pool *pool = &diag->pool;
+
+	if (!set.count)
+		return NULL;
+	for_each(pair, set.item, set.count) {
+		if (pair_in(after, diag, *pair)->refusal != REFUSAL_NONE)
+			pair_set_add(diag, &refused, *pair);
+		else if (!*gain)
+			gain = gain_of(diag, after, *pair);
+	}
+	if (set.count > 1)
+		subject = pool_printf(pool, "Those %zu pairs will turn round in their switch",
+				      set.count);
+	if (refused.count)
+		return pool_printf(pool,
+				   "%s, but the driver is likely to refuse %s all the same.%s",
+				   subject, pairs_phrase(diag, refused), gain);
+	return pool_printf(pool, "%s.%s", subject, gain);
+}
+
+void fix_tell_outcome(struct diagnosis *diag, const struct diagnosis *after)
+{
+	if (diag->fix->keeps_isolation)
+		diag->fix->afterwards = outcome_for_guests(diag, after);
+	else
+		diag->fix->afterwards = outcome_of_clearing(diag, after);
+}
