@@ -25,6 +25,73 @@ functions() {
 	refused half.gz "256 MiB"
 }
 
+@test "the limit on size holds for xz, zstd, zip, a member that is left out, and a sparse one" {
+	head -c 16M /dev/zero | xz -0 >part.xz
+	cat part.xz{,,,,,,,,,,,,,,,,} >bomb.xz
+	head -c 257M /dev/zero | zstd -1 >bomb.zst
+	truncate -s 257M .hidden
+	zip -q1 bomb.zip .hidden
+	yes | head -c 8K >sparse
+	truncate -s 1T sparse
+	tar -cSf bomb.tar sparse
+	for file in bomb.*; do
+		bounded "$file"
+		refused "$file" "256 MiB"
+	done
+}
+
+@test "eight layers are unpacked, and a ninth is refused" {
+	cp "$TREE" packed
+	for _ in 1 2 3 4; do
+		tar czf next packed
+		mv next packed
+	done
+	alike "$TREE" packed
+	xz packed
+	bounded packed.xz
+	refused packed.xz "8 layers"
+}
+
+@test "100,000 members are read, and one more is refused" {
+	: >.empty
+	yes .empty | head -n 99999 | cat - <(echo "$TREE") | tar -cPf many.tar -T -
+	bounded many.tar
+	[ "$status" = 3 ]
+	tar -rf many.tar .empty
+	bounded many.tar
+	refused many.tar "100000 files"
+}
+
+@test "too many hosts, or too much about them" {
+	awk 'BEGIN { for (i = 0; i < 1000000; i++) printf "n%d: GPU %04x:00:00.0\n", i / 250, i % 250 }' >gpus
+	bounded gpus
+	refused gpus "256 MiB of memory"
+	awk 'BEGIN { for (i = 0; i <= 16384; i++) printf "%s\nn%d\n%s\n", r = "----------------", i, r }' >hosts
+	bounded hosts
+	refused hosts "16384 hosts"
+}
+
+@test "XML that is too deep or has too many attributes" {
+	printf '<topology>%s' "$(printf '<object>%.0s' {1..64})" >deep
+	awk 'BEGIN { printf "<topology"; for (i = 0; i < 786432; i++) printf " a%d=\"\"", i }' >wide
+	for file in deep wide; do
+		bounded "$file"
+		refused "$file, line 1: " limit
+	done
+}
+
+@test "a long file is not held in memory, and a pipe that must be read twice says so" {
+	{
+		cat "$TREE"
+		sed 's/^/node1: /p; s/^node1/node2/' "$TREE"
+		yes "$(printf '%04000d' 7)" | head -c 100M
+	} >long
+	run --separate-stderr bash -c 'ulimit -d 32768; exec "$@"' - "$DIAGNOSE" --from long
+	[ "$status" = 3 ]
+	from - < <(cat long)
+	refused "standard input: " "give it as a file"
+}
+
 @test "65,536 functions are read, and one more is refused" {
 	functions 65536 "Host bridge: Intel Corporation Device 0000" >list
 	bounded list

@@ -4,6 +4,8 @@
 
 #include "import/document.h"
 
+#define XML_ITEM_WEIGHT 4 /* expat takes longer over an attribute than jansson over a value */
+
 void gatherer_release(struct gatherer *gatherer)
 {
 	free(gatherer->text);
@@ -30,7 +32,9 @@ static int refuse_size(struct gatherer *gatherer, struct import *import)
 	return import_refuse(
 		import, gatherer->document.place,
 		"the document that begins here has more than %d MiB or %d items, which is the limit",
-		DOCUMENT_MAX_MIB, DOCUMENT_ITEM_MAX);
+		DOCUMENT_MAX_MIB,
+		gatherer->document.syntax == SYNTAX_XML ? DOCUMENT_ITEM_MAX / XML_ITEM_WEIGHT :
+							  DOCUMENT_ITEM_MAX);
 }
 
 /* Makes room for @line. Line breaks are kept, so that a parser's message names the right line. */
@@ -152,7 +156,7 @@ static bool add_xml(struct gatherer *gatherer, const char *text)
 	const char *end = scan_until(text, "</");
 
 	for (const char *at = text; (at = strpbrk(at, "<=>")); at++) {
-		document->item_count += *at != '>';
+		document->item_count += *at == '>' ? 0 : XML_ITEM_WEIGHT;
 		if (scan_text(at, "<!--"))
 			document->in_comment = true;
 		else if (*at == '>' && at - text >= 2 && scan_text(at - 2, "-->"))

@@ -76,7 +76,7 @@ int channels_account(struct file *file, struct party *writer, int status)
 	writer->spoke |= status || machine->import.understood;
 	if (status < 0 || machine->import.understood)
 		note_understood(file, machine);
-	if (reading->weight > (size_t)FACTS_MAX_MIB << 20)
+	if (reading->weight + reading->hosts->pool.size > (size_t)FACTS_MAX_MIB << 20)
 		return source_refuse(
 			file->source,
 			"what has been read takes more than %d MiB of memory, which is the limit; give fewer hosts at a time, and leave out repeats",

@@ -77,7 +77,8 @@ static const char *name_member(struct walk *walk, const char *container, const c
 	if (!is_wanted(path, name))
 		return NULL;
 	if (strlen(name) > NAME_KEPT)
-		return pool_printf(walk->pool, "...%s", strchr(name, '\0') - NAME_KEPT);
+		return pool_printf(walk->pool, "%.*s...%s", NAME_KEPT / 4, name,
+				   strchr(name, '\0') - NAME_KEPT * 3 / 4);
 	return pool_printf(walk->pool, "%s", name);
 }
 
