@@ -151,6 +151,13 @@ reports_as() {
 	reports_as bad.log
 }
 
+@test "a host whose command failed is named" {
+	sed 's/^/node1: /; 2a node2: bash: lspci: command not found' "$TREE" >both
+	from both
+	reports_as "$TREE"
+	[[ $stderr == *"skipped node2: nothing that this host wrote is understood" ]]
+}
+
 @test "one line from each host" {
 	printf 'Both log this:\nnode1: %s\nnode2: %s\nWhy?\n' \
 		'NVRM: Xid (PCI:0000:03:00): 79, GPU has fallen off the bus.' \

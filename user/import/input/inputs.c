@@ -145,15 +145,34 @@ static int refuse_all(struct inputs *inputs, struct error *error)
 			 inputs->skipped[0], inputs->skipped_count);
 }
 
+/* A host whose command failed must not pass for a good one. A lone label may be no host at all. */
+static void skip_silent_hosts(struct inputs *inputs)
+{
+	struct hosts *hosts = &inputs->hosts;
+	const char *heard = NULL;
+
+	for_each(party, hosts->parties, hosts->party_count)
+		if ((*party)->spoke && (*party)->kind == LABEL_HOST)
+			heard = (*party)->name;
+	for_each(each, hosts->parties, heard ? hosts->party_count : 0) {
+		const struct party *party = *each;
+
+		if (party->owner == party && !party->spoke && !party->inner && !party->outer &&
+		    party->kind == LABEL_HOST && prefix_are_siblings(party->name, heard))
+			skip(inputs, party->name, "nothing that this host wrote is understood");
+	}
+}
+
 static void tell_skipped(struct inputs *inputs)
 {
 	const struct import_request *request = inputs->request;
 
+	skip_silent_hosts(inputs);
 	for (size_t i = 0; i < inputs->skipped_count && i < NAMED_MAX; i++)
 		request->skipped(inputs->skipped[i]);
 	if (inputs->skipped_count > NAMED_MAX)
-		request->skipped(pool_printf(&inputs->pool, "%zu more files",
-					     inputs->skipped_count - NAMED_MAX));
+		request->skipped(
+			pool_printf(&inputs->pool, "%zu more", inputs->skipped_count - NAMED_MAX));
 }
 
 static int finish(struct machine *machine)

@@ -101,14 +101,6 @@ static void believe(struct labels *labels, const char *label)
 		errx(2, "out of memory");
 }
 
-/* As node1 and node2 are. */
-static bool are_siblings(const char *a, const char *b)
-{
-	size_t stem = strcspn(a, "0123456789");
-
-	return stem == strcspn(b, "0123456789") && strncmp(a, b, stem) == 0;
-}
-
 /* @is_whole: the run is all that the file holds. */
 static void judge_run(struct labels *labels, bool is_whole)
 {
@@ -128,8 +120,9 @@ static void judge_run(struct labels *labels, bool is_whole)
 		if (likeness != LIKE_WORD)
 			is_borne_out |= next - i > 1 || is_whole;
 		if (likeness == LIKE_HOST)
-			is_borne_out |= (i && are_siblings(sorted[i], sorted[i - 1])) ||
-					(next < count && are_siblings(sorted[i], sorted[next]));
+			is_borne_out |=
+				(i && prefix_are_siblings(sorted[i], sorted[i - 1])) ||
+				(next < count && prefix_are_siblings(sorted[i], sorted[next]));
 		if (is_borne_out && !is_tag(sorted[i]))
 			believe(labels, sorted[i]);
 	}

@@ -22,3 +22,11 @@ void prefix_strip(struct line *line, struct prefix *prefix);
 
 /* How many characters at @text could be in a host's name. */
 size_t prefix_host_length(const char *text);
+
+/* Whether two names are the same up to their first digit, as node1 and node2 are. */
+static inline bool prefix_are_siblings(const char *a, const char *b)
+{
+	size_t stem = strcspn(a, "0123456789");
+
+	return stem == strcspn(b, "0123456789") && strncmp(a, b, stem) == 0;
+}
