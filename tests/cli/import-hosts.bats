@@ -48,7 +48,7 @@ reports_as() {
 
 @test "pdsh, clush and srun" {
 	behind 'node01: ' 'atlas: ' 'DGX-2: ' 'gpu7.example.org: ' '192.0.2.7: ' '\x1b[94mn1: \x1b[0m' \
-		'0: ' ' 7: ' '00: ' '10: ' '> node01: '
+		'n[1-3,7],login1: ' '0: ' ' 7: ' '00: ' '10: ' '> node01: '
 }
 
 @test "kubectl, mpirun and PyTorch" {

@@ -65,11 +65,29 @@ static bool is_hex_row(const char *text, const struct line *line)
 	return at_word_end(rest);
 }
 
+/* A name, or several as clush -bL folds them: "node[1-3,7],login1". */
+static size_t label_length(const char *text)
+{
+	const char *end = text + prefix_host_length(text);
+
+	while (end > text && (*end == '[' || *end == ',')) {
+		size_t range = strspn(end + 1, "0123456789,-");
+
+		/* One number in brackets is a process's. */
+		if (*end == '[' &&
+		    (end[range + 1] != ']' || range == strspn(end + 1, "0123456789")))
+			break;
+		end += *end == '[' ? range + 2 : 1;
+		end += prefix_host_length(end);
+	}
+	return end - text;
+}
+
 /* Copies the label that @line may begin with to @label. */
 static bool find_label(const struct line *line, char label[static LABEL_SIZE])
 {
 	const char *start = line_start(line);
-	size_t length = prefix_host_length(start);
+	size_t length = label_length(start);
 
 	if (start[length] != ':' || !at_word_end(start + length + 1) || !length ||
 	    length >= LABEL_SIZE || is_hex_row(start, line) || !likeness_of(start, length))
