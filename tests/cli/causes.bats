@@ -196,7 +196,7 @@ verdicts() {
 	amend eight-a40 '.gpus[2:][] += {visible: false, hidden_by: "variable"}'
 	is '[finding("nccl-path")]' '[]'
 	amend eight-a40 '.gpus[3:][] += {visible: false, hidden_by: "variable"}'
-	is 'finding("nccl-path").summary | test("6 of 56")' true
+	is 'finding("nccl-path").summary | test("all 6 GPU pairs in scope")' true
 }
 
 @test "a GeForce card is known by its ID, and other cards of its chip are not taken for one" {

@@ -31,7 +31,7 @@ no_news() {
 	is 'finding("regression").devices == finding("acs-redirect").devices' true
 	says regression '): SrcValid+ ReqRedir+ CmpltRedir+ UpstreamFwd+'
 	says regression 'redirected instead of direct'
-	says regression 'kernel 6.12.0 instead of kernel 6.1.0'
+	says regression 'kernel 6.12.0 instead of 6.1.0'
 }
 
 @test "a missing GPU is told once, and not pair by pair" {

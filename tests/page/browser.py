@@ -95,18 +95,18 @@ class Browser:
         while not self.heard("Page.loadEventFired"):
             self._receive()
 
-    def open(self, file, fragment="", scripts=True, scheme="light", width=1366):
+    def open(self, file, fragment="", scripts=True, scheme="light", width=1366, height=900):
         self._navigate("about:blank")  # or a change of fragment would load nothing
         self.call("Emulation.setScriptExecutionDisabled", value=not scripts)
         features = [{"name": "prefers-color-scheme", "value": scheme}]
         self.call("Emulation.setEmulatedMedia", features=features)
-        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        size = {"width": width, "height": height, "deviceScaleFactor": 1, "mobile": False}
         self.call("Emulation.setDeviceMetricsOverride", **size)
         self._navigate(Path(file).resolve().as_uri() + fragment)
 
     def value(self, expression):
         """Works where the page's own scripts are off, too."""
-        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True)
+        answer = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
         if "exceptionDetails" in answer:
             raise RuntimeError(answer["result"]["description"])
         return answer["result"].get("value")

@@ -48,6 +48,18 @@ function drawingFaults() {
 	return faults;
 }
 
+// Whether the first of those elements that is shown lies wholly in the window.
+function inView(selector) {
+	const { left, top, right, bottom } = shown(selector)[0].getBoundingClientRect();
+
+	return left >= 0 && top >= -1 && right <= innerWidth && bottom <= innerHeight;
+}
+
+var goBack = () => new Promise(done => {
+	addEventListener("hashchange", () => done(), { once: true });
+	history.back();
+});
+
 function cutOff(selector) {
 	return shown(selector).filter(element => element.scrollWidth > element.clientWidth + 1)
 		.map(element => `cut off: ${element.tagName} ${element.textContent.slice(0, 40)}`);

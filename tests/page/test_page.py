@@ -87,7 +87,8 @@ class Page(unittest.TestCase):
 
     def test_the_keyboard_chooses_a_pair(self):
         show("eight-redirected")
-        browser.press("Tab", "Tab", "ArrowDown")  # past the box to tick, then over the diagonal
+        browser.value("all('header a').at(-1).focus()")
+        browser.press("Tab", "ArrowDown")  # into the map, then over the diagonal
         self.assert_chosen("GPU2 → GPU1")
         browser.press("ArrowRight", "ArrowUp", "ArrowUp", "ArrowUp")  # and against the edge
         self.assert_chosen("GPU0 → GPU3")
@@ -98,6 +99,77 @@ class Page(unittest.TestCase):
     def test_an_address_chooses_a_pair(self):
         show("eight-redirected", fragment="#pair-5-4")
         self.assert_chosen("GPU5 → GPU4")
+
+    def test_the_address_and_the_back_button_follow_the_pair(self):
+        show("eight-redirected")
+        browser.click(cell(6, 1))
+        browser.click(cell(2, 3))
+        self.assertEqual(browser.value("location.hash"), "#pair-2-3")
+        browser.value("goBack()")
+        self.assert_chosen("GPU6 → GPU1")
+        browser.value("goBack()")
+        self.assert_chosen("GPU0 → GPU1")
+
+    def test_the_route_and_its_walk_come_into_view(self):
+        for source in ("eight-redirected", "hgx"):
+            for width, height in ((1280, 800), (390, 844))[: 1 if source == "hgx" else 2]:
+                with self.subTest(source=source, width=width):
+                    show(source, width=width, height=height)
+                    browser.click(cell(7, 0))
+                    self.assertTrue(browser.value("inView('#route')"))
+                    self.assertTrue(browser.value("inView('.pair table')"))
+
+    def test_a_phone_hides_nothing_to_the_side(self):
+        show("eight-with-a-slow-pair", width=390)
+        self.assertEqual(browser.value("cutOff('html, .scroll, .drawing, pre')"), [])
+
+    def test_the_answer_the_pair_and_the_port_lead_to_the_finding_and_the_fix(self):
+        for link, target in [
+            ("header a[href='#finding-1']", "#finding-1"),
+            ("header a[href='#the-fix']", "#the-fix"),
+            (".pair.chosen nav a", "#finding-1"),
+            (".pair.chosen a[href='#the-fix']", "#the-fix"),
+            ("svg a", "#finding-1"),
+        ]:
+            with self.subTest(link):
+                show("eight-redirected", height=500)
+                self.assertFalse(browser.value(f"inView({target!r})"))
+                browser.click(link)
+                self.assertTrue(browser.value(f"inView({target!r})"))
+                self.assert_chosen("GPU0 → GPU1")
+
+    def test_a_button_copies_its_commands(self):
+        show("eight-redirected")
+        browser.call("Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
+        browser.click(".words .commands button")
+        commands = browser.value("all('.words pre')[0].textContent")
+        self.assertTrue(commands)
+        self.assertEqual(browser.value("navigator.clipboard.readText()"), commands)
+
+    def test_a_headline_gives_the_cause_that_was_seen(self):
+        show("eight-with-a-slow-pair")
+        self.assertEqual(text(".pair h2"), "GPU2 → GPU3 is degraded: its transfers are too slow.")
+
+    def compare(self, *nodes):
+        files = [Path(folder.name, f"<b>{number}") for number in range(len(nodes))]
+        for file, node in zip(files, nodes):
+            file.write_bytes(subprocess.check_output([HERE.parent / "machines/emit", f"node-{node}"]))
+        command = [os.environ["DIAGNOSE"], "--html", "compared.html", "--compare", *(f.name for f in files)]
+        self.assertEqual(subprocess.run(command, cwd=folder.name, stdout=subprocess.DEVNULL).returncode, 1)
+        browser.open(Path(folder.name, "compared.html"))
+        browser.value((HERE / "inspect.js").read_text())
+        self.assert_quiet()
+
+    def test_two_reports_stand_side_by_side(self):
+        self.compare("good", "narrow")
+        self.assertIn("x8 instead of x16", text("main > .scroll"))
+        self.assertRegex(text(".sides > :first-child"), r"(?s)^Before <b>0.*Nothing is seen in the way")
+        self.assertRegex(text(".sides > :last-child"), r"(?s)^After <b>1.*PIX !.*link-narrow")
+
+    def test_the_odd_nodes_of_many_come_first(self):
+        self.compare("good", "good", "redirected", "good")
+        self.assertEqual(text(".nodes .bad"), "<b>2")
+        self.assertRegex(text("main"), r"(?s)^Group 2.*ReqRedir\+.*Group 1 3 reports")
 
     def test_it_opens_on_the_trouble(self):
         show("eight-with-a-slow-pair")
@@ -118,7 +190,7 @@ class Page(unittest.TestCase):
         show("reads-redirected")
         self.assertEqual(route(), DIRECT)
         self.assertIn("A write turns round in switch 01:00.0.", text("#caption"))
-        browser.press("Tab", " ")
+        browser.click("#completion")
         self.assertEqual(route(), DETOUR[::-1])
         self.assertIn("The data of a read goes through the root complex.", text("#caption"))
 

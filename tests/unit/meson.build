@@ -7,6 +7,7 @@ foreach name : [
   'config',
   'cut_short',
   'schema',
+  'slot',
   'system',
 ]
   program = executable('test-' + name, name + '.c',

@@ -20,7 +20,6 @@
 #include "cli/files.h"
 #include "cli/output.h"
 #include "probe/probe.h"
-#include "report/terminal/compare.h"
 #include "route/route.h"
 
 /* A snapshot and what was made of it. */
@@ -185,25 +184,32 @@ static int diagnose(const struct options *options, struct error *error)
 	return tell(options, &now.diag, error);
 }
 
-/* One report is in memory at a time, however large the fleet. */
+/* Of a fleet, one report is in memory at a time. Two are kept, to be shown side by side. */
 static int compare(const struct options *options, struct error *error)
 {
 	_cleanup_(comparison_release) struct comparison comparison = {};
+	_cleanup_(subject_release) struct subject first = {}, latest = {};
+	size_t count = options->compare.count;
 	int status;
 
-	if (options->compare.count < 2)
+	if (count < 2)
 		return error_set(error, EINVAL, "--compare takes two saved reports or more");
-	for_each(path, options->compare.item, options->compare.count) {
-		_cleanup_(subject_release) struct subject node = {};
+	for_each(path, options->compare.item, count) {
+		struct subject *node = path == options->compare.item ? &first : &latest;
 
-		if (subject_load(&node, *path, error) < 0)
+		subject_release(node);
+		if (subject_load(node, *path, error) < 0)
 			compare_add_failure(&comparison, *path, error->text);
 		else
-			compare_add(&comparison, *path, &node.diag);
+			compare_add(&comparison, *path, &node->diag);
 	}
 	compare_finish(&comparison);
-	status = (options->json ? report_comparison_json : report_comparison)(stdout, &comparison);
-	return output_finish(status, error) ?: (int)comparison.status;
+	if (count == 2 && comparison.node_count == 2) {
+		comparison.before = &first.diag;
+		comparison.after = &latest.diag;
+	}
+	status = output_comparison(options, &comparison, error);
+	return status < 0 ? status : (int)comparison.status;
 }
 
 static int run(const struct options *options, struct error *error)

@@ -4,4 +4,5 @@ cli_sources = files(
   'main.c',
   'options.c',
   'output.c',
+  'write.c',
 )

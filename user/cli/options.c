@@ -115,7 +115,7 @@ static const struct option table[] = {
 static const unsigned int excludes[KEY_VERSION + 1] = {
 	[KEY_PASSIVE] = TESTING,
 	[KEY_FROM] = LIVE,
-	[KEY_COMPARE] = ~(BIT(KEY_OPERAND) | BIT(KEY_COMPARE) | BIT(KEY_JSON)),
+	[KEY_COMPARE] = ~(BIT(KEY_OPERAND) | BIT(KEY_COMPARE) | BIT(KEY_JSON) | BIT(KEY_HTML)),
 	[KEY_EXPLAIN] = BIT(KEY_BRIEF) | BIT(KEY_JSON),
 	[KEY_BRIEF] = BIT(KEY_JSON),
 	[KEY_FIX] = BIT(KEY_EXPLAIN) | BIT(KEY_BRIEF) | BIT(KEY_JSON) | BIT(KEY_PICK),
@@ -338,6 +338,8 @@ static int check_outputs(const struct options *options, struct error *error)
 					 "'-' is no file to write; --json prints the report");
 		for_each(input, options->from.item, options->from.count)
 			clashes |= same_file(*output, *input);
+		for_each(input, options->compare.item, options->compare.count)
+			clashes |= same_file(*output, *input);
 		for_each(earlier, outputs, output - outputs)
 			clashes |= same_file(*output, *earlier);
 		if (clashes)
@@ -358,6 +360,11 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 	*options = (struct options){ .timeout = TIMEOUT_DEFAULT };
 	/* "-" keeps operands in place, and ":" leaves the messages to us. */
 	while (!status && (key = getopt_long(argc, argv, "-:h", table, NULL)) != -1) {
+		/* Within a cluster of letters, optind has not moved on. */
+		if (key == '?' && optopt > ' ' && optopt <= '~' && optopt != 'h')
+			return error_set(error, EINVAL,
+					 "unknown option '-%c'; see gpupeer-diagnose --help",
+					 optopt);
 		if (key == '?' || key == ':')
 			return error_set(error, EINVAL, "%s '%s'; see gpupeer-diagnose --help",
 					 key == ':' ? "a value must follow" : "unknown option",

@@ -1,13 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
-#include <limits.h>
-#include <stdlib.h>
 #include <strings.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
+#include "cli/write.h"
 #include "cli/output.h"
 #include "report/export/json.h"
 #include "report/export/prometheus.h"
@@ -15,126 +10,24 @@
 
 typedef int printer(FILE *out, const struct diagnosis *diag);
 
-static int print_and_close(FILE *file, printer *print, const struct diagnosis *diag, bool sync)
+static int save_json(FILE *out, const void *diag)
 {
-	int status;
-
-	if (!file)
-		return -errno;
-	status = print(file, diag);
-	if (!status && (fflush(file) == EOF || (sync && fsync(fileno(file)) < 0)))
-		status = -errno;
-	if (fclose(file) == EOF && !status)
-		status = -errno;
-	return status;
+	return report_json(out, diag);
 }
 
-static mode_t mode_of_new_file(void)
+static int save_page(FILE *out, const void *diag)
 {
-	mode_t mask = umask(0);
-
-	umask(mask);
-	return 0666 & ~mask;
+	return report_html(out, diag);
 }
 
-static int replace_file(const char *path, mode_t mode, printer *print, const struct diagnosis *diag)
+static int save_metrics(FILE *out, const void *diag)
 {
-	_cleanup_(pool_release) struct pool pool = {};
-	char *temporary = pool_printf(&pool, "%s.XXXXXX", path);
-	int fd = mkostemp(temporary, O_CLOEXEC), status;
-
-	if (fd < 0)
-		return -errno;
-	fchmod(fd, mode);
-	status = print_and_close(fdopen(fd, "w"), print, diag, true);
-	if (!status && rename(temporary, path) < 0)
-		status = -errno;
-	if (status)
-		unlink(temporary);
-	return status;
+	return report_prometheus(out, diag);
 }
 
-/* The descriptor on which this process already writes to @file, as after ">>log"; else -1. */
-static int descriptor_of(const struct stat *file)
+static int save_comparison(FILE *out, const void *comparison)
 {
-	DIR *folder = opendir("/proc/self/fd");
-	int found = -1;
-
-	if (!folder)
-		return -1;
-	for (const struct dirent *entry; found < 0 && (entry = readdir(folder));) {
-		int fd = (int)strtol(entry->d_name, NULL, 10);
-		struct stat open;
-
-		if (fstat(fd, &open) == 0 && open.st_dev == file->st_dev &&
-		    open.st_ino == file->st_ino && (fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDONLY)
-			found = fd;
-	}
-	closedir(folder);
-	return found;
-}
-
-/* A new or a regular file is replaced. Anything else is a stream, and is only added to. */
-static bool is_replaced(const char *path)
-{
-	struct stat old;
-
-	return stat(path, &old) < 0 || (S_ISREG(old.st_mode) && descriptor_of(&old) < 0);
-}
-
-static int write_file(const char *path, printer *print, const struct diagnosis *diag)
-{
-	struct stat old;
-	char *target;
-	int status;
-
-	/* node_exporter reads the metrics as another user. */
-	if (stat(path, &old) < 0)
-		return replace_file(path, print == report_prometheus ? 0644 : mode_of_new_file(),
-				    print, diag);
-	if (descriptor_of(&old) >= 0)
-		return print_and_close(fdopen(dup(descriptor_of(&old)), "w"), print, diag, false);
-	if (!S_ISREG(old.st_mode))
-		return print_and_close(fopen(path, "we"), print, diag, false);
-	target = realpath(path, NULL);
-	status = target ? replace_file(target, old.st_mode & 0777, print, diag) : -errno;
-	free(target);
-	return status;
-}
-
-static int cannot_write(const char *path, int status, struct error *error)
-{
-	return status ? error_set(error, -status, "cannot write %s: %s", path, strerror(-status)) :
-			0;
-}
-
-static int output_file(const char *path, printer *print, const struct diagnosis *diag,
-		       struct error *error)
-{
-	return path ? cannot_write(path, write_file(path, print, diag), error) : 0;
-}
-
-/* Opening a stream could block, so only a file is really tried. */
-static int try_path(const char *path)
-{
-	char target[PATH_MAX], temporary[PATH_MAX + sizeof(".XXXXXX")];
-	struct stat old;
-	int fd;
-
-	if (!*path)
-		return -ENOENT;
-	if (stat(path, &old) == 0 && !is_replaced(path)) {
-		if (S_ISDIR(old.st_mode))
-			return -EISDIR;
-		return descriptor_of(&old) >= 0 || access(path, W_OK) == 0 ? 0 : -errno;
-	}
-	snprintf(temporary, sizeof(temporary), "%s.XXXXXX", realpath(path, target) ? target : path);
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0)
-		return -errno;
-	close(fd);
-	unlink(temporary);
-	return 0;
+	return report_comparison_html(out, comparison);
 }
 
 int output_check(const struct options *options, struct error *error)
@@ -143,16 +36,15 @@ int output_check(const struct options *options, struct error *error)
 	int status = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(paths) && !status; i++)
-		if (paths[i])
-			status = cannot_write(paths[i], try_path(paths[i]), error);
+		status = file_check(paths[i], error);
 	return status;
 }
 
 int output_early(const struct options *options, const struct diagnosis *diag, struct error *error)
 {
-	if (!options->save || !is_replaced(options->save))
+	if (!options->save || !file_is_replaced(options->save))
 		return 0;
-	return output_file(options->save, report_json, diag, error);
+	return file_write(options->save, &(struct content){ save_json, diag }, error);
 }
 
 /* @name is an address, the kernel's name for a device, a GPU's number, or that with "GPU" in front.
@@ -221,9 +113,23 @@ static int print_report(const struct options *options, const struct diagnosis *d
 int output_all(const struct options *options, const struct diagnosis *diag, struct error *error)
 {
 	/* Files first: a reader that closes the pipe early ends the program. */
-	int saved = output_file(options->save, report_json, diag, error);
-	int page = output_file(options->html, report_html, diag, error);
-	int metrics = output_file(options->prometheus, report_prometheus, diag, error);
+	int saved = file_write(options->save, &(struct content){ save_json, diag }, error);
+	int page = file_write(options->html, &(struct content){ save_page, diag }, error);
+	/* node_exporter reads the metrics as another user. */
+	int metrics = file_write(options->prometheus,
+				 &(struct content){ save_metrics, diag, .for_all = true }, error);
+	int printed = print_report(options, diag, error);
 
-	return print_report(options, diag, error) ?: metrics ?: page ?: saved;
+	return printed || metrics || page || saved ? -EIO : 0;
+}
+
+int output_comparison(const struct options *options, const struct comparison *comparison,
+		      struct error *error)
+{
+	int page =
+		file_write(options->html, &(struct content){ save_comparison, comparison }, error);
+	int printed = options->json ? report_comparison_json(stdout, comparison) :
+				      report_comparison(stdout, comparison);
+
+	return output_finish(printed, error) || page ? -EIO : 0;
 }

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/diagnosis.h"
+#include "model/comparison.h"
 #include "cli/options.h"
 
 /* Fails if one of the files could not be written, so that no test is run in vain. */
@@ -22,6 +22,10 @@ int output_find_pair(const struct options *options, const struct diagnosis *diag
  * does not stop the others.
  */
 int output_all(const struct options *options, const struct diagnosis *diag, struct error *error);
+
+/* The same for --compare. */
+int output_comparison(const struct options *options, const struct comparison *comparison,
+		      struct error *error);
 
 /* Checks that @status, a printer's result, and standard output are both good. */
 int output_finish(int status, struct error *error);

@@ -19,5 +19,6 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	guests_collect(snap);
 	nvidia_collect(system, &snap->pool);
 	nodes_collect(snap);
+	record_collect(snap);
 	return snapshot_link(snap, error);
 }

@@ -11,6 +11,7 @@ collect_sources = files(
   'nvidia.c',
   'platform.c',
   'rdma.c',
+  'record.c',
   'registers.c',
   'watch.c',
 )

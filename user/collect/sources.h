@@ -34,6 +34,9 @@ enum tri platform_lockdown(void);
 /* guests.c: IOMMU groups, and signs that the machine hosts guests. */
 void guests_collect(struct snapshot *snap);
 
+/* record.c: the date, the board, its BIOS and its slots. Needs the types of the ports. */
+void record_collect(struct snapshot *snap);
+
 /* module.c: the state of the gpupeer module. */
 enum module_state module_state(void);
 

@@ -57,8 +57,8 @@ void compare_add_failure(struct comparison *comparison, const char *file, const 
 {
 	struct pool *pool = &comparison->pool;
 
-	*pool_push(pool, comparison->failures, comparison->failure_count) =
-		(struct failure){ defused(pool, file), defused(pool, why) };
+	*pool_push(pool, comparison->unread, comparison->unread_count) =
+		(struct unread_file){ defused(pool, file), defused(pool, why) };
 }
 
 /* By everything but the figures. */
@@ -97,7 +97,8 @@ static int by_size(const void *a, const void *b)
 {
 	const struct run *left = a, *right = b;
 
-	return ORDER(right->count, left->count) ?: by_place(left->nodes, right->nodes);
+	return left->count == right->count ? by_place(left->nodes, right->nodes) :
+					     ORDER(right->count, left->count);
 }
 
 /* Sets the run's typical profile and each node's standing. Its nodes have the same traits. */
@@ -214,12 +215,66 @@ static void name_members(struct comparison *comparison)
 	}
 }
 
+/* No usual versions where a node's is not known, or where @kind does not set the group apart. */
+static struct distinction distinguish(struct comparison *comparison, size_t index,
+				      enum version_kind kind)
+{
+	struct distinction found = { word_of(&version_words, kind) };
+	struct strings own = {};
+
+	for_each(node, comparison->nodes, comparison->node_count) {
+		const char *version = node->profile.versions[kind];
+
+		if (node->group != index && node->group != comparison->groups[index].against)
+			continue;
+		if (!version)
+			return (struct distinction){};
+		strings_add(&comparison->pool, node->group == index ? &own : &found.usual, version);
+	}
+	if (own.count != 1 || strings_has(&found.usual, own.item[0]))
+		return (struct distinction){};
+	found.version = own.item[0];
+	return found;
+}
+
+static void find_distinctions(struct comparison *comparison)
+{
+	for_each(group, comparison->groups, comparison->group_count)
+		for (enum version_kind kind = 0; group->differs && kind < VERSION_KINDS; kind++) {
+			struct distinction found =
+				distinguish(comparison, group - comparison->groups, kind);
+
+			if (found.version)
+				*pool_push(&comparison->pool, group->distinctions,
+					   group->distinction_count) = found;
+		}
+}
+
 static bool is_undecided(const struct group *group)
 {
 	for_each(change, group->changes.item, group->changes.count)
 		if (change->trend == TREND_UNKNOWN && change->deciding)
 			return true;
 	return false;
+}
+
+/* A version that every odd node has, and no usual one, is the first thing to look at. */
+static const char *with_distinction(struct comparison *comparison, const char *answer)
+{
+	const struct distinction *shared = NULL;
+
+	for_each(group, comparison->groups, comparison->group_count) {
+		if (!group->differs)
+			continue;
+		if (!group->distinction_count ||
+		    (shared && !streq(shared->version, group->distinctions->version)))
+			return answer;
+		shared = group->distinctions;
+	}
+	if (!shared)
+		return answer;
+	return pool_printf(&comparison->pool, "%s, which does not have %s %s", answer, shared->what,
+			   shared->version);
 }
 
 static void conclude(struct comparison *comparison)
@@ -257,12 +312,14 @@ static void conclude(struct comparison *comparison)
 	else
 		answer = pool_printf(pool, "The %zu reports are alike%s", total,
 				     comparison->group_count > 1 ? " in all that they share" : "");
-	if (comparison->failure_count)
+	if (odd && total > 2)
+		answer = with_distinction(comparison, answer);
+	if (comparison->unread_count)
 		answer = pool_printf(pool, "%s; %zu file%s could not be read", answer,
-				     comparison->failure_count, plural(comparison->failure_count));
+				     comparison->unread_count, plural(comparison->unread_count));
 	comparison->answer = pool_printf(pool, "%s.", answer);
 
-	if (comparison->failure_count || total < 2)
+	if (comparison->unread_count || total < 2)
 		comparison->status = STATUS_USAGE;
 	else if (odd)
 		comparison->status = STATUS_PROBLEM;
@@ -281,6 +338,7 @@ void compare_finish(struct comparison *comparison)
 		qsort(runs.item, runs.count, sizeof(*runs.item), by_size);
 		make_groups(comparison, &runs);
 		name_members(comparison);
+		find_distinctions(comparison);
 	}
 	conclude(comparison);
 }

@@ -11,6 +11,9 @@ struct draft {
 	struct profile profile; /* its traits are in the scratch pool, unsorted */
 };
 
+WORDS(version_words, [VERSION_BIOS] = "BIOS", [VERSION_DRIVER] = "driver",
+      [VERSION_KERNEL] = "kernel");
+
 static const struct location host = { .key = "host", .id = "host" };
 
 /*
@@ -225,6 +228,10 @@ static void note_system(struct draft *draft, const struct system *system)
 {
 	struct strings parts = {};
 
+	draft->profile.versions[VERSION_BIOS] = text_keep(draft->pool, system->bios, TEXT_MAX);
+	draft->profile.versions[VERSION_DRIVER] =
+		text_keep(draft->pool, system->driver_version, TEXT_MAX);
+	draft->profile.versions[VERSION_KERNEL] = text_keep(draft->pool, system->kernel, TEXT_MAX);
 	if (system->live)
 		draft->profile.evidence |= SHOWS_TREE | SHOWS_SYSTEM;
 	if (system->kernel)

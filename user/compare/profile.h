@@ -56,6 +56,15 @@ struct trait {
 	double value;
 };
 
+enum version_kind {
+	VERSION_BIOS,
+	VERSION_DRIVER,
+	VERSION_KERNEL,
+	VERSION_KINDS
+};
+
+extern const struct words version_words;
+
 struct profile {
 	struct trait *traits; /* in trait_order(), none twice */
 	size_t trait_count;
@@ -63,7 +72,8 @@ struct profile {
 	size_t location_count;
 	struct strings codes; /* of its findings of any severity */
 	unsigned int evidence;
-	const char *software; /* kernel and driver; NULL if neither is known */
+	const char *software;		     /* kernel and driver; NULL if neither is known */
+	const char *versions[VERSION_KINDS]; /* NULL where it is not known */
 };
 
 /* The profile lives in @pool, and outlasts @diag. */

@@ -6,4 +6,5 @@ decode_sources = files(
   'platform.c',
   'product.c',
   'registry.c',
+  'slot.c',
 )

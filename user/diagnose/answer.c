@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
 
 #include "diagnose/answer.h"
 #include "diagnose/finding.h"
@@ -23,17 +22,6 @@ static bool is_clear(const struct diagnosis *diag, const struct pair *pair)
 static bool is_likely_refused(const struct diagnosis *diag, const struct pair *pair)
 {
 	return pair->in_scope && pair->verdict == VERDICT_CLEAR && pair->refusal != REFUSAL_NONE;
-}
-
-/* A finding's summary as a clause: no full stop, and no capital unless it begins with a name. */
-static const char *clause_of(struct diagnosis *diag, const struct finding *finding)
-{
-	char *clause = pool_printf(&diag->pool, "%.*s", (int)strlen(finding->summary) - 1,
-				   finding->summary);
-
-	if (!isupper((unsigned char)clause[1]))
-		clause[0] = tolower((unsigned char)clause[0]);
-	return clause;
 }
 
 static bool has_unseen_route(const struct diagnosis *diag, const struct pair *pair)
@@ -67,13 +55,12 @@ static const char *answer_with_problems(struct diagnosis *diag, size_t problems)
 	if (problems > 1)
 		more = pool_printf(&diag->pool, " (%zu problems in all)", problems);
 	if (finding_is_about_acs(worst))
-		return pool_printf(&diag->pool, "ACS is in the way: %s%s", clause_of(diag, worst),
-				   more);
+		return pool_printf(&diag->pool, "ACS is in the way: %s%s", worst->clause, more);
 	if (diag->acs_obstructs == TRI_YES)
 		acs = ", and ACS is in the way";
 	else if (acs_is_cleared(diag))
 		acs = "; ACS is not in the way";
-	return pool_printf(&diag->pool, "%s%s%s", clause_of(diag, worst), acs, more);
+	return pool_printf(&diag->pool, "%s%s%s", worst->clause, acs, more);
 }
 
 static bool lacks_route(const struct diagnosis *diag, const struct pair *pair)
@@ -183,9 +170,9 @@ static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
 static const char *say_basis(struct pool *pool, struct basis basis)
 {
 	if (!basis.pairs)
-		return "";
+		return NULL;
 	return pool_printf(
-		pool, " Of %zu pair%s: %zu routed, %zu answered for by the driver, %zu tested.",
+		pool, "Of %zu pair%s: %zu routed, %zu answered for by the driver, %zu tested.",
 		basis.pairs, plural(basis.pairs), basis.routed, basis.answered, basis.tested);
 }
 
@@ -209,9 +196,55 @@ static const char *say_forecast(struct pool *pool, const struct assumptions *ass
 	return parts.count ? pool_printf(pool, "Forecast, with %s: ", name_list(pool, &parts)) : "";
 }
 
+/* The finding that leaves no pair of GPUs with P2P, if one does. Nothing else matters as much. */
+static const struct finding *refusal_of_all(const struct diagnosis *diag)
+{
+	for_each(finding, diag->findings, diag->finding_count) {
+		size_t refused = 0;
+
+		if ((*finding)->type->subject != SUBJECT_REFUSALS)
+			continue;
+		for_each_pair(pair, diag, ENDPOINT_GPU)
+			refused +=
+				pair->in_scope && pair->refusal && pair_has_finding(pair, *finding);
+		if (refused && refused == diag->basis.pairs)
+			return *finding;
+	}
+	return NULL;
+}
+
+static struct advice advice_of(const struct finding *finding)
+{
+	return (struct advice){ finding->action, finding->command };
+}
+
+/* What would lift the doubt: a finding on the pairs that are unknown, or else a gap's command. */
+static struct advice advice_in_doubt(struct diagnosis *diag)
+{
+	const struct finding *cut = finding_with(diag, FINDING_CAPTURE_CUT);
+	struct pair_set undecided = pairs_where(diag, pair_is_undecided);
+
+	if (cut)
+		return advice_of(cut);
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->action && (*finding)->type->subject != SUBJECT_REFUSALS &&
+		    ((*finding)->suspect_count ||
+		     (undecided.count && pair_has_finding(undecided.item[0], *finding))))
+			return advice_of(*finding);
+	if (diag->doubts[DOUBT_BUSY])
+		return (struct advice){ "Run this again once the GPUs are idle." };
+	if (finding_with(diag, FINDING_NO_DRIVER))
+		return advice_of(finding_with(diag, FINDING_NO_DRIVER));
+	for_each(gap, diag->gaps, diag->gap_count)
+		if (gap->command)
+			return (struct advice){ "Run this on the machine.", gap->command };
+	return (struct advice){};
+}
+
 void answer_make(struct diagnosis *diag)
 {
 	enum doubt doubt = 0;
+	const struct finding *refusal;
 	const char *sentence;
 	size_t problems = 0;
 
@@ -221,16 +254,27 @@ void answer_make(struct diagnosis *diag)
 	while (doubt < DOUBT_COUNT && !diag->doubts[doubt])
 		doubt++;
 
+	refusal = refusal_of_all(diag);
 	if (problems) {
 		diag->status = STATUS_PROBLEM;
+		diag->next = advice_of(diag->findings[0]);
 		sentence = answer_with_problems(diag, problems);
 	} else if (doubt < DOUBT_COUNT) {
 		diag->status = STATUS_UNDECIDED;
+		diag->next = advice_in_doubt(diag);
 		sentence = answer_in_doubt(diag, doubt);
 	} else {
 		sentence = answer_all_clear(diag);
 	}
-	diag->answer = pool_printf(
-		&diag->pool, "%s%s.%s", say_forecast(&diag->pool, &diag->snap->session.assumed),
-		capitalised(&diag->pool, sentence), say_basis(&diag->pool, diag->basis));
+	/* Whether data would arrive hardly matters where none will be sent. */
+	if (refusal && !problems && (doubt == DOUBT_PAIRS || doubt == DOUBT_COUNT)) {
+		diag->next = advice_of(refusal);
+		sentence = refusal->clause;
+	}
+	diag->answer = diag->headline = pool_printf(
+		&diag->pool, "%s%s.", say_forecast(&diag->pool, &diag->snap->session.assumed),
+		capitalised(&diag->pool, sentence));
+	diag->grounds = say_basis(&diag->pool, diag->basis);
+	if (diag->grounds)
+		diag->answer = pool_printf(&diag->pool, "%s %s", diag->headline, diag->grounds);
 }

@@ -7,6 +7,7 @@ struct finding *finding_add(struct diagnosis *diag, enum finding_id id, const ch
 {
 	struct finding *finding = pool_alloc(&diag->pool, 1, sizeof(*finding));
 	const struct finding_type *type = &catalogue[id];
+	const char *clause;
 	va_list args;
 
 	*finding = (struct finding){
@@ -18,8 +19,10 @@ struct finding *finding_add(struct diagnosis *diag, enum finding_id id, const ch
 		.command = type->command,
 	};
 	va_start(args, summary);
-	finding->summary = capitalised(&diag->pool, pool_vprintf(&diag->pool, summary, args));
+	clause = pool_vprintf(&diag->pool, summary, args);
 	va_end(args);
+	finding->summary = capitalised(&diag->pool, clause);
+	finding->clause = pool_printf(&diag->pool, "%.*s", (int)strlen(clause) - 1, clause);
 	*pool_push(&diag->pool, diag->findings, diag->finding_count) = finding;
 	return finding;
 }
@@ -133,8 +136,10 @@ void finding_blame(struct diagnosis *diag, struct finding *finding, struct pair_
 		if (finding->type->spared_without_p2p && pair_is_of_gpus(pair))
 			finding->stopgap = "export NCCL_P2P_DISABLE=1";
 
-		if (!lifted && verdict < pair->verdict)
-			pair->verdict = verdict;
+		if (lifted || verdict >= pair->verdict)
+			continue;
+		pair->verdict = verdict;
+		pair->cause = finding;
 	}
 }
 
@@ -150,7 +155,7 @@ const struct finding *finding_with(const struct diagnosis *diag, enum finding_id
 
 void gap_add(struct diagnosis *diag, const char *command, const char *format, ...)
 {
-	struct gap *gap = pool_push(&diag->pool, diag->gaps, diag->gap_count);
+	struct advice *gap = pool_push(&diag->pool, diag->gaps, diag->gap_count);
 	va_list args;
 
 	va_start(args, format);

@@ -29,6 +29,13 @@ struct changes {
 	size_t count;
 };
 
+/* A version that all of a group's nodes have, and none of the nodes that it differs from. */
+struct distinction {
+	const char *what; /* "BIOS", "driver", … */
+	const char *version;
+	struct strings usual; /* what those nodes have */
+};
+
 /* Nodes that are alike. */
 struct group {
 	struct strings files;
@@ -36,25 +43,36 @@ struct group {
 	bool differs;	      /* false if it merely shows less or more than the others */
 	size_t against;	      /* the earlier group that its changes are told from */
 	struct changes changes;
+	struct distinction *distinctions;
+	size_t distinction_count;
 };
 
-struct failure {
+struct unread_file {
 	const char *file, *why;
 };
 
 /* A zeroed comparison is empty. */
 struct comparison {
 	struct pool pool;
-	struct compared_node *nodes; /* private to analyze/ */
+	struct compared_node *nodes; /* private to compare/ */
 	size_t node_count;
-	struct failure *failures;
-	size_t failure_count;
+	struct unread_file *unread;
+	size_t unread_count;
 	struct group *groups; /* largest first; among equals, in the order of the files */
 	size_t group_count;
-	const char *answer; /* one sentence */
+	const struct diagnosis *before, *after; /* where there are just two reports; else NULL */
+	const char *answer;			/* one sentence */
 	enum exit_status status;
 };
 
 extern const struct words trend_words;
+
+/* What follows the text of a change that only one side shows; else "". */
+static inline const char *change_aside(const struct change *change)
+{
+	if (change->trend != TREND_UNKNOWN)
+		return "";
+	return change->now ? ": shown only here" : ": not shown here";
+}
 
 void comparison_release(struct comparison *comparison);

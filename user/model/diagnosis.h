@@ -61,8 +61,10 @@ enum doubt {
 	DOUBT_UNFINISHED,
 	DOUBT_CUT,
 	DOUBT_NO_GPU,
-	DOUBT_PAIRS, /* a verdict is unknown */
-	DOUBT_GPU,   /* CUDA does not have a GPU, and nothing says why */
+	DOUBT_PAIRS,	/* a verdict is unknown */
+	DOUBT_GPU,	/* CUDA does not have a GPU, and nothing says why */
+	DOUBT_FRAGMENT, /* a log shows some of the machine, and none of the paths that it is about
+			 */
 	DOUBT_CUDA,
 	DOUBT_BUSY,
 	DOUBT_UNTESTED,
@@ -94,6 +96,7 @@ struct finding {
 	enum severity severity;
 	enum certainty certainty;
 	const char *summary; /* what was seen */
+	const char *clause;  /* the same, for the middle of a sentence */
 	const char *meaning; /* may be NULL */
 	const char *action;  /* what to do; may be NULL */
 	const char *command; /* to be copied whole; may be NULL */
@@ -104,6 +107,7 @@ struct finding {
 	size_t figure_count;
 	struct suspect *suspects; /* the likeliest first */
 	size_t suspect_count;
+	struct strings ruled_out;    /* the codes of usual suspects that the evidence clears */
 	bool in_scope, out_of_scope; /* it concerns such GPUs or pairs */
 };
 
@@ -181,6 +185,7 @@ struct pair {
 	struct test test;
 	struct expectation expected; /* of a write, alone */
 	enum verdict verdict;
+	const struct finding *cause; /* that gave it a bad verdict; else NULL */
 	const struct finding **findings;
 	size_t finding_count;
 	struct walk request_walk, completion_walk; /* filled by route_walks() */
@@ -199,10 +204,10 @@ struct island {
 	const char *adapters; /* the environment that picks its adapters; may be NULL */
 };
 
-/* Something that was not checked. */
-struct gap {
-	const char *text;    /* what, and why not */
-	const char *command; /* the one that would supply it; may be NULL */
+/* Something to do, or something that was not checked. */
+struct advice {
+	const char *text;
+	const char *command; /* the one that would do or supply it; may be NULL */
 };
 
 /* What the answer rests on: the pairs of GPUs in scope, and how many have each kind of evidence. */
@@ -213,7 +218,10 @@ struct basis {
 struct diagnosis {
 	struct pool pool;
 	const struct snapshot *snap;
-	const char *answer; /* one sentence, and then its basis */
+	const char *headline; /* one sentence */
+	const char *grounds;  /* its basis, in another; NULL where there are no pairs */
+	const char *answer;   /* both */
+	struct advice next;   /* the one step to take; its text is NULL if there is none */
 	struct basis basis;
 	bool doubts[DOUBT_COUNT];
 	struct gpu_state *gpus; /* one for each of the snapshot's */
@@ -232,8 +240,8 @@ struct diagnosis {
 	size_t finding_count;
 	struct island *islands; /* of two GPUs or more; none if all reach all, or it is not known */
 	size_t island_count;
-	struct fix *fix; /* NULL if none is needed, or if it is unsafe */
-	struct gap *gaps;
+	struct fix *fix;     /* NULL if none is needed, or if it is unsafe */
+	struct advice *gaps; /* what was not checked, and why not */
 	size_t gap_count;
 };
 

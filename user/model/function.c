@@ -63,6 +63,7 @@ const struct field function_fields[] = {
 	FIELD("fatal_in_test", UINT, aer_in_test.fatal),
 	FIELD("clique", OPT, clique),
 	FIELD("bars", RECORDS, bars, .fields = bar_fields, .stride = sizeof(struct bar)),
+	FIELD("slot", TEXT, slot),
 	FIELD("dma_mask_bits", UINT, dma_mask_bits),
 	FIELD("iommu", ENUM, iommu, .words = &iommu_words),
 	FIELD("rdma", TRI, rdma.present),
@@ -152,4 +153,13 @@ double link_rate(struct link link)
 	if (link.generation >= ARRAY_SIZE(gigabits))
 		return 0;
 	return gigabits[link.generation] * link.width / 8;
+}
+
+/* A card with a switch of its own sits in the slot with that switch. */
+const char *function_slot(const struct function *fn)
+{
+	for_each_hop(hop, fn)
+		if (hop->slot)
+			return hop->slot;
+	return NULL;
 }

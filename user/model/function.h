@@ -114,6 +114,7 @@ struct function {
 	const char *name;	 /* of the device, without its vendor */
 	const char *driver;	 /* "" if none is bound */
 	const char *kernel_name; /* of its RDMA device or NVMe controller: mlx5_3, nvme2 */
+	const char *slot;	 /* the firmware's name for the slot that it is in */
 	bool is_virtual;	 /* an SR-IOV virtual function */
 	bool on_root_bus;	 /* the source shows that no bridge is above it */
 	bool asleep; /* it or a port above it is suspended, so its registers were left alone */
@@ -178,6 +179,9 @@ bool function_lacks_a_bar(const struct function *fn);
 
 /* The last hop above @fn: its root port, if the chain is whole. */
 const struct function *function_top(const struct function *fn);
+
+/* The slot of the card that @fn is on, or NULL. @fn may be NULL. */
+const char *function_slot(const struct function *fn);
 
 /* How many bridges are above @fn, which may be NULL. */
 unsigned int function_depth(const struct function *fn);

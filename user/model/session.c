@@ -19,6 +19,8 @@ static const struct field soak_interval_fields[] = {
 
 #define RECORD struct session
 const struct field session_fields[] = {
+	FIELD("date", TEXT, date),
+	FIELD("version", TEXT, version),
 	FIELD("depth", ENUM, depth, .words = &depth_words),
 	FIELD("cuda", ENUM, cuda, .words = &cuda_state_words),
 	FIELD("cuda_error", UINT, cuda_error),

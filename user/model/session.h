@@ -49,7 +49,9 @@ struct soak {
 };
 
 struct session {
-	enum depth depth; /* what was asked for; DEPTH_NONE for a capture */
+	const char *date;    /* when the machine was read, in UTC: 2027-01-31T09:30:00Z */
+	const char *version; /* of the gpupeer that read it */
+	enum depth depth;    /* what was asked for; DEPTH_NONE for a capture */
 	enum cuda_state cuda;
 	uint32_t cuda_error; /* a CUresult, where CUDA would not start */
 	const char *detail;  /* what happened, where CUDA is not ready */

@@ -45,6 +45,8 @@ const struct field system_fields[] = {
 	FIELD("modelled", BOOL, modelled),
 	FIELD("guest", TRI, guest),
 	FIELD("cpu", ENUM, cpu, .words = &cpu_words),
+	FIELD("board", TEXT, board),
+	FIELD("bios", TEXT, bios),
 	FIELD("kernel", TEXT, kernel),
 	FIELD("cmdline", TEXT, cmdline),
 	FIELD("cmdline_length", UINT, cmdline_length),

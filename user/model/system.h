@@ -72,6 +72,8 @@ struct system {
 	bool modelled; /* an example or a test machine, which does not exist */
 	enum tri guest;
 	enum cpu_vendor cpu;
+	const char *board;	 /* its maker and model */
+	const char *bios;	 /* its version */
 	const char *kernel;	 /* its release */
 	const char *cmdline;	 /* see system_keep_cmdline() */
 	uint32_t cmdline_length; /* of the whole line */

@@ -36,6 +36,13 @@ enum tone severity_tone(enum severity severity)
 	return tones[severity];
 }
 
+enum tone status_tone(enum exit_status status)
+{
+	if (status == STATUS_GOOD)
+		return TONE_STRONG;
+	return status == STATUS_UNDECIDED ? TONE_WARNING : TONE_BAD;
+}
+
 static size_t gpus_named(const struct snapshot *snap, const struct finding *finding)
 {
 	size_t count = 0;
@@ -56,6 +63,28 @@ static bool finding_marks(struct sheet *sheet, const struct finding *finding, co
 	       gpus_named(snap, finding) == 1;
 }
 
+const char *label_finding_anchor(struct sheet *sheet, size_t number)
+{
+	return sheet_printf(sheet, "finding-%zu", number);
+}
+
+struct cell label_finding(struct sheet *sheet, size_t number)
+{
+	const struct finding *finding = sheet->diag->findings[number - 1];
+
+	return (struct cell){ sheet_printf(sheet, "%zu. %s", number, finding->type->code),
+			      severity_tone(finding->severity),
+			      label_finding_anchor(sheet, number) };
+}
+
+static struct cell mark_of(struct sheet *sheet, size_t number)
+{
+	struct cell mark = label_finding(sheet, number);
+
+	mark.text = sheet_printf(sheet, "!%zu", number);
+	return mark;
+}
+
 struct cell label_marks(struct sheet *sheet, const char *id)
 {
 	struct cell marks = {};
@@ -68,8 +97,7 @@ struct cell label_marks(struct sheet *sheet, const char *id)
 		if (marks.text)
 			marks.text = sheet_printf(sheet, "%s,%zu", marks.text, i + 1);
 		else
-			marks = CELL(sheet_printf(sheet, "!%zu", i + 1),
-				     severity_tone(finding->severity));
+			marks = mark_of(sheet, i + 1);
 	}
 	return marks;
 }
@@ -81,7 +109,8 @@ struct cell label_marked(struct sheet *sheet, const char *id)
 
 	if (!marks.text)
 		return PLAIN(address);
-	return CELL(sheet_printf(sheet, "%s %s", address, marks.text), marks.tone);
+	marks.text = sheet_printf(sheet, "%s %s", address, marks.text);
+	return marks;
 }
 
 void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct strings *ids)
@@ -92,10 +121,7 @@ void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct
 		for_each(id, ids->item, ids->count) {
 			if (!finding_marks(sheet, finding, *id))
 				continue;
-			legend_add(sheet, legend,
-				   CELL(sheet_printf(sheet, "!%zu", i + 1),
-					severity_tone(finding->severity)),
-				   finding->type->code);
+			legend_add(sheet, legend, mark_of(sheet, i + 1), finding->type->code);
 			break;
 		}
 	}

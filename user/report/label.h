@@ -18,6 +18,12 @@ struct cell label_marked(struct sheet *sheet, const char *id);
 /* Those marks alone; empty if there are none. */
 struct cell label_marks(struct sheet *sheet, const char *id);
 
+/* Where the page has the finding with that number. */
+const char *label_finding_anchor(struct sheet *sheet, size_t number);
+
+/* "1. acs-redirect", leading to that finding. */
+struct cell label_finding(struct sheet *sheet, size_t number);
+
 /* Explains the marks that any of @ids carries. */
 void label_marks_legend(struct sheet *sheet, struct legend *legend, const struct strings *ids);
 
@@ -42,3 +48,4 @@ enum tone severity_tone(enum severity severity);
 
 /* An adapter's interface, with the rate of its port or the state of one that is not up; or NULL. */
 const char *label_port(struct sheet *sheet, const struct function *fn);
+enum tone status_tone(enum exit_status status);

@@ -16,13 +16,14 @@ enum {
 struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair)
 {
 	const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
-	enum way way = symbol_way(pair);
 	const char *meaning = mark->meaning;
 	const char *name =
 		label_flow(sheet, label_end(sheet, pair->from), label_end(sheet, pair->to));
 
-	if (way == WAY_BLOCKED || (symbol_shows_acs(pair) && pair->verdict == VERDICT_DEGRADED))
-		meaning = way_symbols[way].meaning;
+	if (pair->cause && pair->cause->type->effect)
+		meaning = pair->cause->type->effect;
+	else if (pair->cause)
+		meaning = sheet_printf(sheet, "see the finding %s", pair->cause->type->code);
 	return CELL(sheet_printf(sheet, "%s is %s: %s.", name, mark->name, meaning),
 		    mark->tone == TONE_BAD ? TONE_BAD : TONE_STRONG);
 }
@@ -31,7 +32,11 @@ static const char *end_text(struct sheet *sheet, const struct endpoint *end)
 {
 	const char *product = label_product(sheet, end->fn, end->gpu);
 
-	return product ? sheet_printf(sheet, "%s, %s", label_end(sheet, end), product) : NULL;
+	if (!product)
+		return NULL;
+	if (function_slot(end->fn))
+		product = sheet_printf(sheet, "%s, in slot %s", product, function_slot(end->fn));
+	return sheet_printf(sheet, "%s, %s", label_end(sheet, end), product);
 }
 
 static const char *path_text(struct sheet *sheet, const struct pair *pair)
@@ -105,7 +110,7 @@ static void add_fact(struct sheet *sheet, struct table *table, const char *name,
 		*table_add(sheet, table) = (struct row){ { CELL(name, TONE_STRONG), PLAIN(text) } };
 }
 
-static void put_facts(struct sheet *sheet, const struct pair *pair)
+void section_pair_facts(struct sheet *sheet, const struct pair *pair)
 {
 	static const char *const answers[] = {
 		[TRI_UNKNOWN] = "its answer is not known",
@@ -186,10 +191,8 @@ static void put_walk(struct sheet *sheet, const struct pair *pair, bool request,
 	sheet->medium->table(sheet, &table);
 }
 
-void section_pair(struct sheet *sheet, const struct pair *pair)
+void section_pair_walks(struct sheet *sheet, const struct pair *pair)
 {
-	put_facts(sheet, pair);
 	put_walk(sheet, pair, true, "A write, or the request of a read");
 	put_walk(sheet, pair, false, "The data of a read, coming back");
-	section_bandwidth(sheet, pair);
 }

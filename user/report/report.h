@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/diagnosis.h"
+#include "model/comparison.h"
 
 /* Colour and line drawing follow @out and the locale. */
 int report_text(FILE *out, const struct diagnosis *diag);
@@ -17,3 +17,6 @@ int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *p
 
 /* Every pair must have its walks. */
 int report_html(FILE *out, const struct diagnosis *diag);
+
+int report_comparison(FILE *out, const struct comparison *comparison);
+int report_comparison_html(FILE *out, const struct comparison *comparison);

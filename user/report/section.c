@@ -10,27 +10,40 @@
 
 struct cell section_answer(const struct diagnosis *diag)
 {
-	static const enum tone tones[] = {
-		[STATUS_GOOD] = TONE_STRONG,
-		[STATUS_PROBLEM] = TONE_BAD,
-		[STATUS_UNDECIDED] = TONE_WARNING,
-	};
+	return CELL(diag->answer, status_tone(diag->status));
+}
 
-	return CELL(diag->answer, tones[diag->status]);
+static void add_fact(struct sheet *sheet, struct strings *facts, const char *label,
+		     const char *value)
+{
+	if (value && *value)
+		strings_add(&sheet->pool, facts, sheet_printf(sheet, "%s%s", label, value));
 }
 
 const char *section_origin(struct sheet *sheet)
 {
+	const struct session *session = &sheet->diag->snap->session;
 	const struct system *system = &sheet->diag->snap->system;
 	const char *origin = system->live ? "Read on the machine itself" : "Read from a capture";
+	struct strings facts = {};
 
 	if (system->modelled)
 		return "This is a modelled machine, not real hardware.";
-	if (system->kernel)
-		origin = sheet_printf(sheet, "%s; Linux %s", origin, system->kernel);
-	if (system->driver_version)
-		origin = sheet_printf(sheet, "%s; driver %s", origin, system->driver_version);
-	return sheet_printf(sheet, "%s.", origin);
+	if (session->date)
+		origin = sheet_printf(sheet, "%s at %s", origin, session->date);
+	add_fact(sheet, &facts, "", origin);
+	add_fact(sheet, &facts, "gpupeer ", session->version);
+	add_fact(sheet, &facts, "", system->board);
+	add_fact(sheet, &facts, "BIOS ", system->bios);
+	add_fact(sheet, &facts, "Linux ", system->kernel);
+	add_fact(sheet, &facts, "driver ", system->driver_version);
+	return sheet_printf(sheet, "%s.", strings_join(&sheet->pool, &facts, "; "));
+}
+
+void section_next(struct sheet *sheet)
+{
+	sheet_paragraph(sheet, "Next:", sheet->diag->next.text);
+	sheet_command(sheet, sheet->diag->next.command);
 }
 
 static bool same_symbol(const struct pair *a, const struct pair *b)
@@ -130,7 +143,9 @@ static void put_finding(struct sheet *sheet, const struct finding *finding, size
 		lead = sheet_printf(sheet, "%s, %s", lead,
 				    word_of(&certainty_words, finding->certainty));
 	lead = sheet_printf(sheet, "%zu. %s (%s):", number, finding->type->code, lead);
-	sheet->medium->paragraph(sheet, CELL(lead, severity_tone(finding->severity)),
+	sheet->medium->paragraph(sheet,
+				 (struct cell){ lead, severity_tone(finding->severity),
+						.anchor = label_finding_anchor(sheet, number) },
 				 sheet_printf(sheet, "%s%s%s", finding->summary,
 					      finding->meaning ? " " : "", finding->meaning ?: ""));
 	for_each(line, finding->evidence.item, finding->evidence.count)

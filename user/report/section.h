@@ -10,6 +10,9 @@ struct cell section_answer(const struct diagnosis *diag);
 /* Where the facts came from. */
 const char *section_origin(struct sheet *sheet);
 
+/* The one step to take next. */
+void section_next(struct sheet *sheet);
+
 /* All that follows the matrix: adapters, islands, figures, findings, the fix and the gaps. */
 void section_body(struct sheet *sheet);
 
@@ -22,5 +25,8 @@ void section_findings(struct sheet *sheet, const struct pair *only);
 /* "GPU0 -> GPU1 is degraded: …" */
 struct cell section_pair_answer(struct sheet *sheet, const struct pair *pair);
 
-/* One pair's facts, and its walks hop by hop. */
-void section_pair(struct sheet *sheet, const struct pair *pair);
+/* One pair's ends, routes and test. */
+void section_pair_facts(struct sheet *sheet, const struct pair *pair);
+
+/* Its walks, hop by hop. */
+void section_pair_walks(struct sheet *sheet, const struct pair *pair);

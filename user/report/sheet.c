@@ -16,9 +16,10 @@ static bool in_one_domain(const struct snapshot *snap)
 
 struct sheet sheet_open(FILE *out, const struct diagnosis *diag, const struct medium *medium)
 {
-	return (struct sheet){
-		.out = out, .diag = diag, .medium = medium, .one_domain = in_one_domain(diag->snap)
-	};
+	return (struct sheet){ .out = out,
+			       .diag = diag,
+			       .medium = medium,
+			       .one_domain = diag && in_one_domain(diag->snap) };
 }
 
 int sheet_close(struct sheet *sheet)

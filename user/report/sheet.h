@@ -24,6 +24,8 @@ enum tone {
 struct cell {
 	const char *text; /* NULL is empty */
 	enum tone tone;
+	const char *link;   /* the anchor that it leads to, where a medium has links; may be NULL */
+	const char *anchor; /* its own; may be NULL */
 };
 
 struct row {
@@ -65,7 +67,7 @@ struct medium {
 
 struct sheet {
 	FILE *out;
-	const struct diagnosis *diag;
+	const struct diagnosis *diag; /* NULL on a sheet about many machines */
 	const struct medium *medium;
 	struct pool pool;
 	bool colour, utf8;

@@ -11,35 +11,47 @@ const char *name_of_pair(struct pool *pool, const struct pair *pair)
 	return pool_printf(pool, "%s to %s", pair->from->name, pair->to->name);
 }
 
-static const char *share_phrase(struct diagnosis *diag, size_t count, enum endpoint_kind kind)
+static const char *share_phrase(struct diagnosis *diag, size_t count, enum endpoint_kind kind,
+				bool in_scope)
 {
-	const char *noun = word_of(&endpoint_kind_words, kind);
-	size_t total = diag->pairs[kind].count;
+	const char *noun = word_of(&endpoint_kind_words, kind), *scope = "";
 	struct pool *pool = &diag->pool;
+	size_t total = 0;
 
 	if (kind == ENDPOINT_HOST)
 		return pool_printf(pool, "%zu GPU%s with the host", count, plural(count));
+	for_each_pair(pair, diag, kind)
+		total += pair->in_scope || !in_scope;
+	if (total < diag->pairs[kind].count)
+		scope = " in scope";
 	if (kind != ENDPOINT_GPU)
 		noun = pool_printf(pool, "GPU-%s", noun);
 	if (count < total)
-		return pool_printf(pool, "%zu of %zu %s pairs", count, total, noun);
+		return pool_printf(pool, "%zu of %zu %s pairs%s", count, total, noun, scope);
+	if (total == 1)
+		return pool_printf(pool, "the %s pair%s", noun, scope);
 	if (total == 2)
-		return pool_printf(pool, "both %s pairs", noun);
-	return pool_printf(pool, "all %zu %s pairs", total, noun);
+		return pool_printf(pool, "both %s pairs%s", noun, scope);
+	return pool_printf(pool, "all %zu %s pairs%s", total, noun, scope);
 }
 
+/* Pairs out of scope are counted only where there are no others. */
 const char *pairs_phrase(struct diagnosis *diag, struct pair_set set)
 {
 	size_t counts[ENDPOINT_KINDS] = {};
 	struct strings parts = {};
+	bool in_scope = false;
 
 	if (set.count == 1)
 		return name_of_pair(&diag->pool, set.item[0]);
 	for_each(pair, set.item, set.count)
-		counts[(*pair)->kind]++;
+		in_scope |= (*pair)->in_scope;
+	for_each(pair, set.item, set.count)
+		counts[(*pair)->kind] += (*pair)->in_scope == in_scope;
 	for (enum endpoint_kind kind = 0; kind < ENDPOINT_KINDS; kind++)
 		if (counts[kind])
-			strings_add(&diag->pool, &parts, share_phrase(diag, counts[kind], kind));
+			strings_add(&diag->pool, &parts,
+				    share_phrase(diag, counts[kind], kind, in_scope));
 	return name_list(&diag->pool, &parts);
 }
 
@@ -119,10 +131,24 @@ const char *name_list(struct pool *pool, const struct strings *names)
 			   names->count - head.count);
 }
 
+static bool begins_with_plain_word(const char *text)
+{
+	static const char *const names[] = { "gdscheck", "gpupeer", "grubby",	   "hwloc",
+					     "lspci",	 "nouveau", "nvbandwidth", "nvidia",
+					     "perftest", "setpci",  "systemd" };
+	size_t length = strspn(text, "abcdefghijklmnopqrstuvwxyz");
+
+	for_each(name, names, ARRAY_SIZE(names))
+		if (strlen(*name) == length && text_after(text, *name))
+			return false;
+	return length && strchr(" ,:'", text[length]);
+}
+
 const char *capitalised(struct pool *pool, const char *text)
 {
 	char *copy = pool_printf(pool, "%s", text);
 
-	copy[0] = toupper((unsigned char)copy[0]);
+	if (begins_with_plain_word(text))
+		copy[0] = toupper((unsigned char)copy[0]);
 	return copy;
 }

@@ -28,5 +28,5 @@ const char *name_of_acs_bits(struct pool *pool, uint16_t bits);
 /* "a", "a and b", "a, b and c"; a long list ends "and 12 more". */
 const char *name_list(struct pool *pool, const struct strings *names);
 
-/* A copy of @text that can begin a sentence. */
+/* A copy of @text that can begin a sentence. A name or an option that begins it keeps its case. */
 const char *capitalised(struct pool *pool, const char *text);

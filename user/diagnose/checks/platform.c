@@ -107,12 +107,14 @@ static int nccl_level(const char *level)
 	return -1;
 }
 
-static bool nccl_is_off(const struct system *system)
+/* The variable that turns P2P off, or NULL. */
+static const char *nccl_switch_off(const struct system *system)
 {
 	const char *level = system->nccl_p2p_level;
 
-	return (system->nccl_p2p_disable && strtol(system->nccl_p2p_disable, NULL, 0) == 1) ||
-	       streq(level, "0") || streq(level, "LOC");
+	if (system->nccl_p2p_disable && strtol(system->nccl_p2p_disable, NULL, 0) == 1)
+		return "NCCL_P2P_DISABLE";
+	return streq(level, "0") || streq(level, "LOC") ? "NCCL_P2P_LEVEL" : NULL;
 }
 
 static bool could_serve_nccl(const struct diagnosis *diag, const struct pair *pair)
@@ -126,12 +128,10 @@ void check_nccl_off(struct diagnosis *diag)
 	const struct system *system = &diag->snap->system;
 	struct finding *finding;
 
-	if (!set.count || !nccl_is_off(system))
+	if (!set.count || !nccl_switch_off(system))
 		return;
 	finding = finding_add(diag, FINDING_NCCL_P2P_OFF, "%s turns NCCL's P2P off.",
-			      nccl_level(system->nccl_p2p_level) == PATH_UNKNOWN ?
-				      "NCCL_P2P_LEVEL" :
-				      "NCCL_P2P_DISABLE");
+			      nccl_switch_off(system));
 	finding_touch(diag, finding, set);
 }
 
@@ -163,7 +163,7 @@ void check_nccl_paths(struct diagnosis *diag)
 	const struct system *system = &diag->snap->system;
 	struct finding *finding;
 
-	if (!set.count || nccl_is_off(system))
+	if (!set.count || nccl_switch_off(system))
 		return;
 	finding = finding_add(
 		diag, FINDING_NCCL_PATH, "NCCL skips P2P on %s %s.", pairs_phrase(diag, set),

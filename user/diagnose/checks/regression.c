@@ -28,13 +28,19 @@ static struct finding *tell(struct diagnosis *diag, const struct changes *change
 
 /* What is neither worse nor better may still be the reason. */
 static void tell_context(struct diagnosis *diag, struct finding *finding,
-			 const struct changes *changes, const char *was, const char *now)
+			 const struct changes *changes, const struct profile *was,
+			 const struct profile *now)
 {
 	for_each(change, changes->item, changes->count)
 		if (change->trend == TREND_CHANGED)
 			finding_evidence(diag, finding, "also changed: %s", change->text);
-	if (was && now && !streq(was, now))
-		finding_evidence(diag, finding, "also changed: %s instead of %s", now, was);
+	for (enum version_kind kind = 0; kind < VERSION_KINDS; kind++) {
+		const char *before = was->versions[kind], *after = now->versions[kind];
+
+		if (before && after && !streq(before, after))
+			finding_evidence(diag, finding, "also changed: %s %s instead of %s",
+					 word_of(&version_words, kind), after, before);
+	}
 }
 
 static void tell_gaps(struct diagnosis *diag, const struct changes *changes)
@@ -68,7 +74,7 @@ void regress_find(struct diagnosis *diag, const struct diagnosis *good)
 	struct finding *better = tell(diag, &changes, TREND_BETTER);
 
 	if (worse || better)
-		tell_context(diag, worse ? worse : better, &changes, was.software, now.software);
+		tell_context(diag, worse ? worse : better, &changes, &was, &now);
 	tell_gaps(diag, &changes);
 	if (good->doubts[DOUBT_UNFINISHED] || good->doubts[DOUBT_CUT]) {
 		gap_add(diag, NULL,

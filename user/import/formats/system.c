@@ -16,6 +16,22 @@ static void keep_word(struct import *import, const char **fact, const char *text
 		*fact = text_keep(&import->snap->pool, text, strcspn(text, " \""));
 }
 
+/* "DMI: Supermicro SYS-4029GP-TRT/X11DPG-OT-CPU, BIOS 3.4 12/18/2020" */
+static int read_board(struct import *import, const struct line *line, const char *rest)
+{
+	const char *bios = strstr(rest, ", BIOS "), *date = strrchr(rest, ' ');
+	struct system *system = &import->snap->system;
+	struct pool *pool = &import->snap->pool;
+
+	if (!bios || system->board)
+		return 0;
+	system->board = text_keep(pool, rest, bios - rest);
+	bios += strlen(", BIOS ");
+	if (date > bios)
+		system->bios = text_keep(pool, bios, date - bios);
+	return 0;
+}
+
 static int read_kernel(struct import *import, const struct line *line, const char *rest)
 {
 	uint32_t major;
@@ -251,6 +267,7 @@ static const struct marker labels[] = {
 /* What a line of the log holds, after any time stamp. */
 static const struct marker messages[] = {
 	{ "Linux version ", read_kernel },
+	{ "DMI: ", read_board },
 	{ "Kernel command line: ", read_logged_cmdline },
 	{ "Command line: ", read_early_cmdline },
 	{ "Hypervisor detected: ", read_hypervisor },

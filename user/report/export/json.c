@@ -196,7 +196,7 @@ static void put_devices(json_t *report, const struct diagnosis *diag, enum endpo
 		      &diag->nearest[kind]);
 }
 
-static void write_gap(json_t *object, const struct gap *gap)
+static void write_gap(json_t *object, const struct advice *gap)
 {
 	put_text(object, "text", gap->text);
 	put_text(object, "command", gap->command);
@@ -257,7 +257,12 @@ int report_json(FILE *out, const struct diagnosis *diag)
 	json_t *list;
 
 	put(report, "schema", json_integer(SCHEMA_VERSION));
+	put_text(report, "version", GPUPEER_VERSION);
 	put_text(report, "answer", diag->answer);
+	put(report, "next",
+	    diag->next.text ? json_pack("{ss ss?}", "action", diag->next.text, "command",
+					diag->next.command) :
+			      NULL);
 	put(report, "status", json_integer(diag->status));
 	put(report, "forecast", json_boolean(is_forecast(&snap->session.assumed)));
 	put_basis(report, diag);

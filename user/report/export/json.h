@@ -4,6 +4,7 @@
 
 #include <stdio.h>
 
-#include "model/diagnosis.h"
+#include "model/comparison.h"
 
 int report_json(FILE *out, const struct diagnosis *diag);
+int report_comparison_json(FILE *out, const struct comparison *comparison);

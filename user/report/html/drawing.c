@@ -7,8 +7,8 @@
 /* In pixels. page.css sets the drawing in a 12-pixel font of fixed width. */
 #define GLYPH 7.3
 #define PAD 8
-#define ROW 62
-#define GAP 12	 /* between two boxes */
+#define ROW 52
+#define GAP 6	 /* between two boxes */
 #define ABOVE 11 /* from a level line to the foot of the text over it */
 #define BELOW 18 /* and of the text under it */
 #define PORT 10
@@ -98,9 +98,11 @@ struct drawing drawing_lay_out(struct sheet *sheet)
 
 static void put_text(struct sheet *sheet, int x, int y, struct cell cell)
 {
-	if (cell.text)
-		fprintf(sheet->out, "<text x=\"%d\" y=\"%d\" class=\"%s\">%s</text>", x, y,
-			markup_tone(cell.tone), markup_escape(sheet, cell.text));
+	if (!cell.text)
+		return;
+	fprintf(sheet->out, "<text x=\"%d\" y=\"%d\" class=\"%s\">", x, y, markup_tone(cell.tone));
+	markup_linked(sheet, cell.text, cell.link);
+	fputs("</text>", sheet->out);
 }
 
 static void put_rectangle(struct sheet *sheet, const char *class, enum tone tone, struct box box)
@@ -138,7 +140,9 @@ static void put_node(struct sheet *sheet, const struct drawing *drawing, const s
 	put_rectangle(sheet, node->gpu ? "gpu" : node->id ? "device" : "host", address.tone, *box);
 	put_text(sheet, x, y - ABOVE + close,
 		 CELL(upper_text(sheet, node), node->gpu ? TONE_STRONG : TONE_PLAIN));
-	put_text(sheet, x, y + BELOW - close, CELL(address.text, address.tone ?: TONE_QUIET));
+	if (!address.tone)
+		address.tone = TONE_QUIET;
+	put_text(sheet, x, y + BELOW - close, address);
 	if (node->parent)
 		put_link(sheet, node, box, box_right(&drawing->boxes[node->parent->index]));
 	fputs("</g>\n", sheet->out);
@@ -147,7 +151,7 @@ static void put_node(struct sheet *sheet, const struct drawing *drawing, const s
 void drawing_put(struct sheet *sheet, const struct drawing *drawing, const struct pair *chosen)
 {
 	fprintf(sheet->out,
-		"<div class=\"scroll\"><svg viewBox=\"0 0 %d %d\" width=\"%d\" role=\"group\" "
+		"<div class=\"drawing\"><svg viewBox=\"0 0 %d %d\" width=\"%d\" role=\"group\" "
 		"aria-label=\"The PCIe tree, from the host to the GPUs\">\n"
 		"<marker id=\"arrow\" viewBox=\"0 0 4 4\" refX=\"3\" refY=\"2\" markerWidth=\"4\" "
 		"markerHeight=\"4\" orient=\"auto\"><path d=\"M0 0L4 2L0 4z\"/></marker>\n"

@@ -56,14 +56,16 @@ static int heat_of(const struct pair *pair, double gbps, double most)
 	return pair->path ? HEAT_MOST + PATH_PIX - pair->path : 0;
 }
 
-/* Opens a link that chooses @pair. */
+/* Opens a link that chooses @pair; where there is no choosing, it leads nowhere. */
 static void open_link(struct sheet *sheet, const struct pair *pair, const struct pair *chosen,
 		      int heat)
 {
-	fprintf(sheet->out, "<a href=\"#%s\" class=\"choice %s heat%d\" title=\"%s\"%s>",
-		heatmap_anchor(sheet, pair), markup_tone(mark_symbols[symbol_mark(pair)].tone),
-		heat, markup_escape(sheet, section_pair_answer(sheet, pair).text),
-		pair == chosen ? " aria-current=\"true\"" : "");
+	fprintf(sheet->out, "<a class=\"choice %s heat%d\" title=\"%s\"",
+		markup_tone(mark_symbols[symbol_mark(pair)].tone), heat,
+		markup_escape(sheet, section_pair_answer(sheet, pair).text));
+	if (chosen)
+		fprintf(sheet->out, " href=\"#%s\"", heatmap_anchor(sheet, pair));
+	fputs(pair == chosen ? " aria-current=\"true\">" : ">", sheet->out);
 }
 
 static void put_cell(struct sheet *sheet, const struct pair *pair, const struct pair *chosen,

@@ -4,6 +4,9 @@
 
 #include "report/sheet.h"
 
+/* Pairs grow with the square of the GPUs; past this a page is no longer fit to attach. */
+#define HEATMAP_GPUS_MAX 32
+
 /* The id of @pair's part of the page. */
 const char *heatmap_anchor(struct sheet *sheet, const struct pair *pair);
 

@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: MIT
-/* One page that loads nothing. It is whole without its script, which only redraws the route. */
-#include "report/html/asset.h"
+/* The page of one machine. It is whole without its script, which only redraws the route. */
 #include "report/html/heatmap.h"
-
 #include "report/html/markup.h"
+#include "report/html/page.h"
+#include "report/html/trace.h"
+#include "report/label.h"
 #include "report/report.h"
 #include "report/section.h"
 #include "report/symbol.h"
-#include "report/html/trace.h"
 
-/* Pairs grow with the square of the GPUs; past this the page is no longer fit to attach. */
-#define MAPPED_GPUS_MAX 32
 #define MAPPED_DEVICE_PAIRS_MAX 512 /* of each kind */
 
-static void put_head(struct sheet *sheet)
+/* Leads to the findings of @pair, or to all that call for something, and to the fix. */
+static void put_links(struct sheet *sheet, const struct pair *pair)
 {
 	const struct diagnosis *diag = sheet->diag;
 
-	fprintf(sheet->out,
-		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
-		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
-		"style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'\">\n"
-		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
-		"<title>gpupeer: %s</title>\n<style>%s</style>\n</head>\n<body>\n"
-		"<header>\n<p class=\"hint\">gpupeer " GPUPEER_VERSION "</p>\n",
-		page_css.hash, page_js.hash, markup_escape(sheet, diag->answer), page_css.text);
-	markup_element(sheet, "h1", section_answer(diag));
-	sheet_paragraph(sheet, NULL, section_origin(sheet));
-	fputs("</header>\n<main>\n", sheet->out);
+	fputs("<nav>", sheet->out);
+	for (size_t i = 0; i < diag->finding_count; i++)
+		if (pair ? pair_has_finding(pair, diag->findings[i]) :
+			   diag->findings[i]->severity != SEVERITY_NOTE)
+			markup_element(sheet, "span", label_finding(sheet, i + 1));
+	if (diag->fix && (!pair || symbol_shows_acs(pair)))
+		markup_element(sheet, "span", (struct cell){ "The fix", TONE_STRONG, "the-fix" });
+	if (diag->gap_count && !pair)
+		markup_element(sheet, "span",
+			       (struct cell){ "Not checked", .link = "not-checked" });
+	fputs("</nav>\n", sheet->out);
 }
 
 /* The page opens on the first pair in trouble, one that ACS turns aside if there is any. */
@@ -42,7 +41,7 @@ static const struct pair *opening_pair(const struct diagnosis *diag)
 {
 	const struct pair *best = NULL;
 
-	if (diag->snap->gpu_count > MAPPED_GPUS_MAX)
+	if (diag->snap->gpu_count > HEATMAP_GPUS_MAX)
 		return NULL;
 	for_each_device_kind(kind)
 		if (diag->pairs[kind].count > MAPPED_DEVICE_PAIRS_MAX)
@@ -95,7 +94,6 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		     const struct pair *chosen)
 {
 	struct sheet part = *page, *sheet = &part;
-	struct strings codes;
 
 	part.medium = &markup_inner_medium;
 	part.pool = (struct pool){};
@@ -109,10 +107,11 @@ static void put_pair(struct sheet *page, const struct drawing *drawing, const st
 		trace_walk(sheet, drawing, pair, true),
 		markup_escape(sheet, trace_caption(sheet, pair, true)));
 	markup_element(sheet, "h2", section_pair_answer(sheet, pair));
-	section_pair(sheet, pair);
-	codes = pair_codes(&sheet->pool, pair);
-	if (codes.count)
-		sheet_paragraph(sheet, "Findings:", strings_join(&sheet->pool, &codes, ", "));
+	put_links(sheet, pair);
+	section_pair_walks(sheet, pair);
+	sheet->medium->heading(sheet, "About this pair", NULL);
+	section_pair_facts(sheet, pair);
+	section_bandwidth(sheet, pair);
 	fputs("</section>\n", sheet->out);
 	pool_release(&part.pool);
 }
@@ -131,20 +130,21 @@ static void put_pairs(struct sheet *sheet, const struct drawing *drawing, const 
 
 int report_html(FILE *out, const struct diagnosis *diag)
 {
-	struct sheet sheet = sheet_open(out, diag, &markup_medium);
+	struct sheet sheet = page_open(out, diag, diag->headline, diag->status);
 	const struct pair *chosen = opening_pair(diag);
-	struct drawing drawing;
+	struct drawing drawing = drawing_lay_out(&sheet);
 
-	sheet.utf8 = true;
-	drawing = drawing_lay_out(&sheet);
-	put_head(&sheet);
-	fputs("<div class=\"columns\">\n", out);
-	put_tree(&sheet, &drawing, chosen);
+	sheet_paragraph(&sheet, NULL, diag->grounds);
+	section_next(&sheet);
+	put_links(&sheet, NULL);
+	markup_element(&sheet, "p", CELL(section_origin(&sheet), TONE_QUIET));
+	page_begin_body(&sheet);
+	fputs("<div class=\"explorer\">\n", out);
 	put_map(&sheet, chosen);
-	fputs("</div>\n<div class=\"columns\">\n<div class=\"words\">\n", out);
+	put_tree(&sheet, &drawing, chosen);
+	put_pairs(&sheet, &drawing, chosen);
+	fputs("</div>\n<div class=\"words\">\n", out);
 	section_body(&sheet);
 	fputs("</div>\n", out);
-	put_pairs(&sheet, &drawing, chosen);
-	fprintf(out, "</div>\n</main>\n<script>%s</script>\n</body>\n</html>\n", page_js.text);
-	return sheet_close(&sheet);
+	return page_close(&sheet);
 }

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <ctype.h>
+
 #include "report/html/markup.h"
 
 const char *markup_escape(struct sheet *sheet, const char *text)
@@ -28,17 +30,37 @@ const char *markup_tone(enum tone tone)
 	return classes[tone];
 }
 
+void markup_linked(struct sheet *sheet, const char *text, const char *link)
+{
+	if (link)
+		fprintf(sheet->out, "<a href=\"#%s\">%s</a>", link, markup_escape(sheet, text));
+	else
+		fputs(markup_escape(sheet, text), sheet->out);
+}
+
 void markup_element(struct sheet *sheet, const char *tag, struct cell cell)
 {
 	fprintf(sheet->out, "<%s", tag);
 	if (cell.tone)
 		fprintf(sheet->out, " class=\"%s\"", markup_tone(cell.tone));
-	fprintf(sheet->out, ">%s</%s>", markup_escape(sheet, cell.text ?: ""), tag);
+	if (cell.anchor)
+		fprintf(sheet->out, " id=\"%s\"", cell.anchor);
+	fputc('>', sheet->out);
+	markup_linked(sheet, cell.text ? cell.text : "", cell.link);
+	fprintf(sheet->out, "</%s>", tag);
 }
 
+/* "The fix" has the anchor the-fix. A part of a section has none, since the page has many alike. */
 static void put_titled(struct sheet *sheet, int level, const char *title, const char *aside)
 {
-	fprintf(sheet->out, "<h%d>%s", level, markup_escape(sheet, title));
+	char *anchor = sheet_printf(sheet, "%s", title);
+
+	for (char *letter = anchor; *letter; letter++)
+		*letter = isalnum((unsigned char)*letter) ? tolower(*letter) : '-';
+	if (level == 2)
+		fprintf(sheet->out, "<h2 id=\"%s\">%s", anchor, markup_escape(sheet, title));
+	else
+		fprintf(sheet->out, "<h%d>%s", level, markup_escape(sheet, title));
 	if (aside)
 		fprintf(sheet->out, " <small>%s</small>", markup_escape(sheet, aside));
 	fprintf(sheet->out, "</h%d>\n", level);
@@ -56,6 +78,8 @@ static void put_inner_heading(struct sheet *sheet, const char *title, const char
 
 static void put_block(struct sheet *sheet, const char *class, struct cell lead, const char *text)
 {
+	if (sheet->medium == &markup_inner_medium)
+		lead.anchor = NULL;
 	fprintf(sheet->out, "<p class=\"%s\">", class);
 	if (lead.text) {
 		markup_element(sheet, "b", lead);

@@ -12,5 +12,8 @@ const char *markup_escape(struct sheet *sheet, const char *text);
 
 const char *markup_tone(enum tone tone);
 
+/* Writes @text, as a link to that anchor unless @link is NULL. */
+void markup_linked(struct sheet *sheet, const char *text, const char *link);
+
 /* Writes <@tag>, with the cell's tone as its class and its text inside. */
 void markup_element(struct sheet *sheet, const char *tag, struct cell cell);

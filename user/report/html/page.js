@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
-// Draws the chosen pair's route. Every route and sentence is in the page already.
+// Draws the chosen pair's route, and copies commands. Every sentence is in the page already.
 "use strict";
 
-const choices = [...document.querySelectorAll("a.choice")];
-const cells = [...document.querySelectorAll(".map a.choice")];
+const choices = [...document.querySelectorAll("a.choice[href]")];
+const cells = choices.filter(choice => choice.closest(".map"));
+const opening = document.querySelector("[aria-current]");
 const completion = document.getElementById("completion");
 const steps = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 
@@ -42,9 +43,20 @@ function neighbour(choice, [down, across]) {
 	return at(1) ?? at(2);
 }
 
+// Brings the route and its walk into view: beside the map where there is room, and else under it.
+function reveal() {
+	const tree = document.querySelector(".tree");
+	const stacked = tree?.offsetLeft === document.querySelector(".pairs").offsetLeft;
+
+	(stacked ? tree : document.querySelector(".explorer")).scrollIntoView();
+}
+
 function follow(event) {
 	event.preventDefault();
+	if (location.hash !== event.currentTarget.hash)
+		history.pushState(null, "", event.currentTarget.hash);
 	choose(event.currentTarget);
+	reveal();
 }
 
 function step(event) {
@@ -54,20 +66,44 @@ function step(event) {
 	const next = neighbour(event.currentTarget, steps[event.key]);
 	if (next) {
 		next.focus();
+		history.replaceState(null, "", next.hash);
 		choose(next);
+		document.querySelector(".explorer").scrollIntoView();
 	}
 }
 
-function start() {
-	choose(choices.find(choice => choice.hash === location.hash) ??
-		document.querySelector("[aria-current]"));
+// An address that names a finding leaves the pair as it is.
+function followAddress() {
+	const named = choices.find(choice => choice.hash === location.hash);
+
+	if (named || !location.hash)
+		choose(named ?? opening);
+	if (named)
+		reveal();
 }
 
+// Where the page may not write to the clipboard, the command is at least selected.
+function addCopyButton(commands) {
+	const button = Object.assign(document.createElement("button"), { textContent: "Copy" });
+	const box = Object.assign(document.createElement("div"), { className: "commands" });
+
+	commands.replaceWith(box);
+	box.append(commands, button);
+	button.addEventListener("click", async () => {
+		getSelection().selectAllChildren(commands);
+		await navigator.clipboard?.writeText(commands.textContent);
+		button.textContent = navigator.clipboard ? "Copied" : "Selected";
+	});
+	button.addEventListener("blur", () => button.textContent = "Copy");
+}
+
+document.querySelectorAll("pre").forEach(addCopyButton);
 if (choices.length) {
 	document.documentElement.classList.add("has-script");
 	choices.forEach(choice => choice.addEventListener("click", follow));
 	cells.forEach(cell => cell.addEventListener("keydown", step));
 	completion?.addEventListener("change", draw);
-	addEventListener("hashchange", start);
-	start();
+	addEventListener("hashchange", followAddress);
+	choose(opening);
+	addEventListener("load", followAddress);
 }

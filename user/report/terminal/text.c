@@ -130,6 +130,7 @@ int report_text(FILE *out, const struct diagnosis *diag)
 	struct sheet sheet = terminal_open(out, diag);
 
 	terminal_headline(&sheet, section_answer(diag));
+	section_next(&sheet);
 	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
 	put_tree(&sheet);
 	put_matrix(&sheet);
@@ -144,7 +145,9 @@ int report_explain(FILE *out, const struct diagnosis *diag, const struct pair *p
 	terminal_headline(&sheet, section_pair_answer(&sheet, pair));
 	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
 	fputc('\n', out);
-	section_pair(&sheet, pair);
+	section_pair_facts(&sheet, pair);
+	section_pair_walks(&sheet, pair);
+	section_bandwidth(&sheet, pair);
 	section_findings(&sheet, pair);
 	if (fix_changes_routing(diag->fix) && symbol_shows_acs(pair))
 		fputs("\nRun the same command without --explain to see the fix.\n", out);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Pairs that the driver does not join. */
+#include "decode/product.h"
 #include "diagnose/checks.h"
 #include "route/refusal.h"
 
@@ -60,6 +61,17 @@ static void suspect(struct diagnosis *diag, struct finding *finding, const char 
 	finding_suspect(diag, finding, (struct suspect){ code, CERTAINTY_POSSIBLE, name, command });
 }
 
+static void offer_bridge(struct diagnosis *diag, struct finding *finding)
+{
+	for_each(id, finding->devices.item, finding->devices.count) {
+		const struct product *product = product_of(snapshot_find_gpu(diag->snap, *id));
+
+		if (!product || !product->nvlinks)
+			return;
+	}
+	finding->action = "For P2P between two of these cards, join them with an NVLink bridge.";
+}
+
 static void excuse_model(struct diagnosis *diag, struct finding *finding)
 {
 	finding->severity = SEVERITY_WARNING;
@@ -103,7 +115,8 @@ static const struct cause {
 } causes[] = {
 	{ REFUSAL_MIG, FINDING_MIG, "MIG mode is on", show_mig_gpus },
 	{ REFUSAL_UNLIKE, FINDING_UNLIKE_GPUS, "the GPUs are unlike", show_models },
-	{ REFUSAL_GEFORCE, FINDING_GEFORCE, "these GeForce cards have no P2P over PCIe" },
+	{ REFUSAL_GEFORCE, FINDING_GEFORCE, "these GeForce cards have no P2P over PCIe",
+	  offer_bridge },
 	{ REFUSAL_SOCKETS, FINDING_CROSS_SOCKET,
 	  "the GPUs hang on CPU sockets that it does not join" },
 	{ REFUSAL_ROOTS, FINDING_ROOT_COMPLEX,

@@ -185,8 +185,12 @@ void check_link_errors(struct diagnosis *diag)
 	struct ports hops = hops_in_use(diag);
 	struct finding *finding = NULL;
 
+	bool counted = false;
+
 	for_each(hop, hops.item, hops.count)
 		finding = check_aer(diag, finding, *hop);
+	for_each(hop, hops.item, hops.count)
+		counted |= !is_zero(&(*hop)->aer_in_test, sizeof((*hop)->aer_in_test));
 	for_each(gpu, diag->snap->gpus, diag->snap->gpu_count) {
 		if ((*gpu)->replays_in_test <= REPLAYS_ALLOWED)
 			continue;
@@ -194,5 +198,12 @@ void check_link_errors(struct diagnosis *diag)
 		finding->severity = SEVERITY_PROBLEM;
 		finding_evidence(diag, finding, "%s replayed %u packets during the tests",
 				 name_of_gpu(*gpu), (*gpu)->replays_in_test);
+		counted = true;
+	}
+	/* These errors come of a request that went wrong, and not of a bad contact. */
+	if (finding && !counted) {
+		finding->meaning =
+			"A latched error may be as old as this boot, and is no sign of a bad link.";
+		finding->action = "If transfers fail, read the AER lines in the kernel log.";
 	}
 }

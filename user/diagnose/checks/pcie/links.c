@@ -105,7 +105,7 @@ static const struct function *limit_by_design(const struct snapshot *snap, const
 static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
 {
 	struct pool *pool = &diag->pool;
-	struct strings names = {};
+	struct strings names = {}, speeds = {};
 	struct finding *finding;
 	struct ports links = {};
 
@@ -116,6 +116,7 @@ static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
 			continue;
 		strings_add(pool, &names, name_of_gpu(*gpu));
 		ports_add(pool, &links, link);
+		strings_add(pool, &speeds, name_of_link(pool, link_best(link)));
 	}
 	if (!links.count)
 		return NULL;
@@ -126,13 +127,30 @@ static struct finding *report_design(struct diagnosis *diag, bool fewer_lanes)
 	else
 		finding = finding_add(diag, FINDING_LINK_GENERATION,
 				      "the path of %s is %s, an older generation than the GPU's.",
-				      name_list(pool, &names),
-				      name_of_link(pool, link_best(links.item[0])));
+				      name_list(pool, &names), strings_join(pool, &speeds, " or "));
 	finding->devices = ports_ids(pool, &links);
 	for_each(link, links.item, fewer_lanes ? links.count : 0)
 		finding_evidence(diag, finding, "%s is at most %s", link_place(diag, *link),
 				 name_of_link(pool, link_best(*link)));
 	return finding;
+}
+
+/* Where GPUs have split one root port's lanes between them, those are all that the CPU has. */
+static bool may_have_a_wider_slot(const struct snapshot *snap)
+{
+	const struct function *first = NULL;
+
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct function *port = (*gpu)->fn ? (*gpu)->fn->parent : NULL;
+
+		if (!first)
+			first = port;
+		if (!port || port->type != PORT_ROOT || !limit_by_design(snap, *gpu) ||
+		    !address_same_bus(port->address, first->address) ||
+		    port->address.device != first->address.device)
+			return true;
+	}
+	return snap->gpu_count < 2;
 }
 
 void check_link_by_design(struct diagnosis *diag)
@@ -143,7 +161,9 @@ void check_link_by_design(struct diagnosis *diag)
 		finding->severity = SEVERITY_WARNING;
 		finding->meaning =
 			"A shared slot, a chipset's uplink or a dock limits it; nothing is faulty.";
-		finding->action = "For more, move the GPU to a full-width slot on the CPU.";
+		finding->action = NULL;
+		if (may_have_a_wider_slot(diag->snap))
+			finding->action = "For more, move the GPU to a full-width slot on the CPU.";
 	}
 	report_design(diag, false);
 }

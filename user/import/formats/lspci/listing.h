@@ -27,6 +27,7 @@ struct listing {
 	bool grouped;
 	struct opt group;
 	char driver[64]; /* which fn.driver points to */
+	char slot[16];	 /* and fn.slot */
 
 	const struct detail *current; /* the register that a line with no label continues */
 	uint32_t details_seen, capabilities_seen; /* a bit for each */

@@ -2,6 +2,7 @@
 /* Reads each line of lspci -v that holds a fact. */
 #include <stdlib.h>
 
+#include "decode/slot.h"
 #include "import/formats/lspci/listing.h"
 
 static const char *const aer_bit_names[] = {
@@ -253,6 +254,12 @@ static void read_acs_control(struct listing *listing, const char *text)
 		read_flags(text, &acs_bit_words, &listing->acs_control);
 }
 
+static void read_slot(struct listing *listing, const char *text)
+{
+	memccpy(listing->slot, text, '\0', sizeof(listing->slot) - 1);
+	listing->fn.slot = slot_number_is_telling(listing->slot) ? listing->slot : NULL;
+}
+
 static void read_driver(struct listing *listing, const char *text)
 {
 	memccpy(listing->driver, text, '\0', sizeof(listing->driver) - 1);
@@ -285,6 +292,7 @@ static const struct detail details[] = {
 	{ "LnkSta:", read_link_status },
 	{ "Memory at ", read_unnumbered_bar, REPEATED },
 	{ "NUMA node:", read_numa },
+	{ "Physical Slot:", read_slot },
 	{ "Region ", read_region, REPEATED },
 	{ "Subsystem:", read_subsystem, REPEATED },
 	{ "UEMsk:", read_aer_mask },

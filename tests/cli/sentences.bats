@@ -1,0 +1,59 @@
+# SPDX-License-Identifier: MIT
+# The report leads with what matters, and its sentences are true of the machine.
+# shellcheck disable=SC2154 # bats sets $output
+
+load helpers
+load ../sim/simulate
+
+@test "GeForce cards: the refusal leads, with no advice that the hardware rules out" {
+	need_captures
+	run -3 "$DIAGNOSE" --json --from "$CAPTURES"/x670e-2x3080/*
+	is '.answer | test("^The driver is likely to refuse both GPU pairs: these GeForce cards have no P2P")' true
+	is '.next.action == finding("geforce").action' true
+	is '[.findings[].action // empty | select(test("bridge|slot|[Rr]eseat"))]' '[]'
+}
+
+@test "GeForce cards that take a bridge are offered one" {
+	need_captures
+	run "$DIAGNOSE" --json --from <(sed 's/10de:2216/10de:2204/; /^[0-9a-f]*0: /d' "$CAPTURES"/x670e-2x3080/*)
+	is 'finding("geforce").action | test("NVLink bridge")' true
+}
+
+@test "the next step is that of the first problem, or what would lift the doubt" {
+	diagnose node-narrow
+	is '.next.action | test("^Reseat")' true
+	simulate two-a40 busy@1
+	is .next.action 'Run this again once the GPUs are idle.'
+	simulate two-direct
+	is .next null
+}
+
+@test "pairs are counted among those in scope" {
+	CUDA_VISIBLE_DEVICES=0,1 simulate eight-direct
+	is '.answer | test("on both GPU pairs in scope")' true
+	CUDA_VISIBLE_DEVICES=0,1,2 simulate eight-redirected
+	is 'finding("acs-redirect").summary | test("2 of 6 GPU pairs in scope")' true
+}
+
+@test "a literal that begins a sentence keeps its case" {
+	amend eight-redirected '.system.cmdline = "pci=disable_acs_redir=0000:99:00.0"'
+	is 'finding("boot-option-ignored").summary[:4]' pci=
+	amend two-direct 'at("04:00.0").driver = "vfio-pci"'
+	is 'finding("vfio-bound").summary | test("Vfio")' false
+}
+
+@test "the variable that turns NCCL's P2P off is the one named" {
+	amend two-direct '.system += {nccl_p2p_disable: "1", nccl_p2p_level: "NVL"}'
+	is 'finding("nccl-p2p-off").summary' "NCCL_P2P_DISABLE turns NCCL's P2P off."
+}
+
+@test "paths of different generations are each named" {
+	amend eight-direct '(at("00:01.0", "01:00.0") | .link_generation, .best_generation) = 3 |
+		(at("00:02.0", "05:00.0") | .link_generation, .best_generation) = 2'
+	is 'finding("link-generation").summary | test("Gen3 x16 or Gen2 x16")' true
+}
+
+@test "an unknown letter among several is the one named" {
+	run -2 "$DIAGNOSE" --passive -xyz
+	[[ $output = *"unknown option '-x'"* ]]
+}

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+#include "report/html/page.h"
+#include "report/html/asset.h"
+#include "report/html/markup.h"
+#include "report/label.h"
+
+struct sheet page_open(FILE *out, const struct diagnosis *diag, const char *answer,
+		       enum exit_status status)
+{
+	struct sheet sheet = sheet_open(out, diag, &markup_medium);
+
+	sheet.utf8 = true;
+	fprintf(out,
+		"<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+		"<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; "
+		"style-src '%s'; script-src '%s'; base-uri 'none'; form-action 'none'\">\n"
+		"<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+		"<title>gpupeer: %s</title>\n<style>%s</style>\n</head>\n<body>\n"
+		"<header>\n<p class=\"hint\">gpupeer " GPUPEER_VERSION "</p>\n",
+		page_css.hash, page_js.hash, markup_escape(&sheet, answer), page_css.text);
+	markup_element(&sheet, "h1", CELL(answer, status_tone(status)));
+	return sheet;
+}
+
+void page_begin_body(struct sheet *sheet)
+{
+	fputs("</header>\n<main>\n", sheet->out);
+}
+
+int page_close(struct sheet *sheet)
+{
+	fprintf(sheet->out, "</main>\n<script>%s</script>\n</body>\n</html>\n", page_js.text);
+	return sheet_close(sheet);
+}
