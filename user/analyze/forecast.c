@@ -24,7 +24,7 @@ static void forget_failures(struct system *system, bool iommu_changed)
 {
 	struct fault *kept = system->faults;
 
-	memset(system->incidents, 0, sizeof(system->incidents));
+	memset(system->job.incidents, 0, sizeof(system->job.incidents));
 	for_each(each, system->faults, FAULT_MAX) {
 		struct fault fault = *each;
 

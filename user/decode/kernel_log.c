@@ -85,11 +85,41 @@ static enum fault_kind parse(const char *line, struct address *address, uint32_t
 	/* The line may go on to name the device that sent the error, which is not contained. */
 	if (parse_speaker(line, ": DPC: containment event", address))
 		return FAULT_DPC;
+	if (parse_speaker(line, ": PCIe Bus Error: severity=", address) ||
+	    parse_speaker(line, ": AER: PCIe Bus Error: severity=", address))
+		return strstr(line, "severity=Uncorrect") ? FAULT_AER : FAULT_AER_CORRECTED;
 	if (strstr(line, "RmInitAdapter failed") && parse_nvrm(line, address))
 		return FAULT_INIT;
 	if (strstr(line, "fallen off the bus") && parse_nvrm(line, address))
 		return FAULT_OFF_BUS;
 	return FAULT_NONE;
+}
+
+static uint64_t refused_address(const char *line)
+{
+	static const char *const markers[] = { "fault addr ", " address=", " iova: " };
+
+	for_each(marker, markers, ARRAY_SIZE(markers))
+		if (after(line, *marker))
+			return strtoull(after(line, *marker), NULL, 16);
+	return 0;
+}
+
+/* The kernel puts a device's driver before its address, unless it has none or names no device so.
+ */
+static bool is_foreign(const char *line, const char *device)
+{
+	static const char *const drivers[] = { "nvidia ", "pcieport ", "vfio-pci ", "mlx5_core ",
+					       "pci " };
+	const char *at = strstr(line, device);
+
+	if (!at || !strstr(line, ": AMD-Vi: Event logged") == !strstr(line, "PCIe Bus Error"))
+		return false;
+	for_each(driver, drivers, ARRAY_SIZE(drivers))
+		if (at - line >= (ptrdiff_t)strlen(*driver) &&
+		    strncmp(at - strlen(*driver), *driver, strlen(*driver)) == 0)
+			return false;
+	return at > line && at[-1] == ' ';
 }
 
 struct fault kernel_log_fault(const char *line, char device[static ADDRESS_SIZE])
@@ -108,6 +138,9 @@ struct fault kernel_log_fault(const char *line, char device[static ADDRESS_SIZE]
 	else if (strstr(line,
 			"NVRM: fallen off the bus")) /* the third line of a message at probe */
 		fault.kind = FAULT_OFF_BUS;
+	if (fault.kind == FAULT_IOMMU)
+		fault.address = refused_address(line);
+	fault.foreign = fault.device && is_foreign(line, fault.device);
 	return fault;
 }
 

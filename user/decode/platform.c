@@ -86,3 +86,14 @@ enum iommu_mode platform_iommu_of(const struct function *fn, enum iommu_mode mod
 {
 	return !mode || function_is_on_vfio(fn) ? IOMMU_ACTIVE : mode;
 }
+
+/* AMD's chipsets are switches. Intel's show their ports on bus 00, as devices 1a to 1d. */
+bool platform_is_chipset(const struct function *fn)
+{
+	if (!fn->secondary.known)
+		return false;
+	if (fn->vendor == VENDOR_AMD)
+		return (fn->device >= 0x43b0 && fn->device <= 0x43ff) || fn->device == 0x57ad;
+	return fn->vendor == VENDOR_INTEL && !fn->address.domain && !fn->address.bus &&
+	       fn->address.device >= 0x1a && fn->address.device <= 0x1d;
+}

@@ -10,6 +10,9 @@ bool platform_is_emulated(const struct snapshot *snap);
 /* The CPU that a root port, or the first function of bus 00, is part of. */
 enum cpu_vendor platform_cpu_of(const struct function *fn);
 
+/* Whether @fn is a port of a desktop's chipset, whose devices share a narrow link to the CPU. */
+bool platform_is_chipset(const struct function *fn);
+
 /* By the vendor_id of /proc/cpuinfo, or by a CPU's name. */
 enum cpu_vendor platform_cpu_named(const char *text);
 

@@ -39,6 +39,10 @@ static bool acs_is_cleared(struct diagnosis *diag)
 {
 	const struct finding *root = finding_with(diag, FINDING_ROOT_PORT_ACS);
 
+	for_each(finding, diag->findings, diag->finding_count)
+		for_each(suspect, (*finding)->suspects, (*finding)->suspect_count)
+			if (streq(suspect->code, catalogue[FINDING_ACS_REDIRECT].code))
+				return false;
 	if (diag->snap->system.guest == TRI_YES || diag->snap->system.cut ||
 	    pairs_where(diag, has_unseen_route).count)
 		return false;
@@ -151,6 +155,7 @@ static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
 		[DOUBT_CUT] = "the capture is cut short",
 		[DOUBT_NO_GPU] = "every GPU is hidden from CUDA",
 		[DOUBT_GPU] = "CUDA cannot use a GPU, and nothing shows whether that is meant",
+		[DOUBT_FRAGMENT] = "the input shows none of the machine's PCIe paths",
 		[DOUBT_CUDA] = "CUDA was not available",
 		[DOUBT_BUSY] = "other work kept tests from running",
 		[DOUBT_UNTESTED] = "tests that were due did not run",
@@ -213,6 +218,15 @@ static const struct finding *refusal_of_all(const struct diagnosis *diag)
 	return NULL;
 }
 
+static const struct finding *news_of(const struct diagnosis *diag)
+{
+	for_each(finding, diag->findings, diag->snap->system.live ? 0 : diag->finding_count)
+		if ((*finding)->type->subject == SUBJECT_JOBS &&
+		    !finding_is(*finding, FINDING_UNSETTLED))
+			return *finding;
+	return diag->snap->gpu_count || !diag->finding_count ? NULL : diag->findings[0];
+}
+
 static struct advice advice_of(const struct finding *finding)
 {
 	return (struct advice){ finding->action, finding->command };
@@ -235,6 +249,10 @@ static struct advice advice_in_doubt(struct diagnosis *diag)
 		return (struct advice){ "Run this again once the GPUs are idle." };
 	if (finding_with(diag, FINDING_NO_DRIVER))
 		return advice_of(finding_with(diag, FINDING_NO_DRIVER));
+	if (finding_with(diag, FINDING_NO_RESULT))
+		return advice_of(finding_with(diag, FINDING_NO_RESULT));
+	if (diag->doubts[DOUBT_FRAGMENT])
+		return (struct advice){ "Run this on the machine.", "gpupeer-diagnose" };
 	for_each(gap, diag->gaps, diag->gap_count)
 		if (gap->command)
 			return (struct advice){ "Run this on the machine.", gap->command };
@@ -266,6 +284,9 @@ void answer_make(struct diagnosis *diag)
 	} else {
 		sentence = answer_all_clear(diag);
 	}
+	/* Of an input that settles nothing, what it does show is the news. */
+	if (!problems && doubt < DOUBT_COUNT && news_of(diag))
+		sentence = pool_printf(&diag->pool, "%s; %s", news_of(diag)->clause, sentence);
 	/* Whether data would arrive hardly matters where none will be sent. */
 	if (refusal && !problems && (doubt == DOUBT_PAIRS || doubt == DOUBT_COUNT)) {
 		diag->next = advice_of(refusal);

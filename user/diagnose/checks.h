@@ -8,6 +8,9 @@
 #include "model/catalogue.def"
 #undef FINDING
 
+/* Adds to @finding each GPU of @set whose BAR1 is smaller than its memory, with both sizes. */
+void finding_bar1_sizes(struct diagnosis *diag, struct finding *finding, struct pair_set set);
+
 /* Records what was not checked, and why. */
 void check_gaps(struct diagnosis *diag);
 

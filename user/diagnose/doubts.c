@@ -27,8 +27,8 @@ static bool tests_are_missing(struct diagnosis *diag)
 	const struct snapshot *snap = diag->snap;
 	bool ran = diag->basis.tested;
 
-	for_each(incident, snap->system.incidents, INCIDENT_MAX)
-		if (incident->tool && !outcome_is_failure(incident->outcome))
+	for_each(incident, snap->system.job.incidents, INCIDENT_MAX)
+		if (incident_cut_a_test_short(incident))
 			return true;
 	if (snap->session.depth < DEPTH_DEFAULT)
 		return false;
@@ -38,6 +38,22 @@ static bool tests_are_missing(struct diagnosis *diag)
 		ran |= state->gpu->host_test.outcome != OUTCOME_UNTESTED;
 	}
 	return !ran || snap->session.missed_step || pairs_where(diag, pair_lacks_its_test).count;
+}
+
+/* A log that names one GPU, or is about adapters or drives, clears nothing by what it leaves out.
+ */
+static bool is_fragment(const struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct job *job = &snap->system.job;
+
+	if (snap->system.live || snap->function_count)
+		return false;
+	return job->ranks > snap->gpu_count || job->multi_node == TRI_YES || job->rdma_gbps ||
+	       snap->system.gdscheck || snap->system.stray_redirects ||
+	       (job->ranks && snap->gpu_count < 2) ||
+	       (!snap->gpu_count &&
+		(snap->system.stray_acs || snap->system.faults->kind || job->incidents->tool));
 }
 
 static struct basis basis_of(const struct diagnosis *diag)
@@ -63,7 +79,8 @@ void doubts_find(struct diagnosis *diag)
 	diag->basis = basis_of(diag);
 	doubts[DOUBT_UNFINISHED] = snap->session.interrupted || snap->session.unfinished;
 	doubts[DOUBT_CUT] = snap->system.cut;
-	doubts[DOUBT_NO_GPU] = true;
+	doubts[DOUBT_FRAGMENT] = is_fragment(diag);
+	doubts[DOUBT_NO_GPU] = !doubts[DOUBT_FRAGMENT];
 	doubts[DOUBT_PAIRS] = pairs_where(diag, pair_is_undecided).count;
 	for_each(state, diag->gpus, snap->gpu_count) {
 		if (!state_is_in_scope(state))

@@ -153,6 +153,14 @@ const struct finding *finding_with(const struct diagnosis *diag, enum finding_id
 	return worst;
 }
 
+const struct finding *finding_with_suspects(const struct diagnosis *diag)
+{
+	for_each(finding, diag->findings, diag->finding_count)
+		if ((*finding)->suspect_count)
+			return *finding;
+	return NULL;
+}
+
 void gap_add(struct diagnosis *diag, const char *command, const char *format, ...)
 {
 	struct advice *gap = pool_push(&diag->pool, diag->gaps, diag->gap_count);

@@ -56,5 +56,8 @@ static inline bool finding_is_about_acs(const struct finding *finding)
 /* The worst finding so far of that type, or NULL. */
 const struct finding *finding_with(const struct diagnosis *diag, enum finding_id id);
 
+/* The first finding so far that has suspects, or NULL. */
+const struct finding *finding_with_suspects(const struct diagnosis *diag);
+
 /* Records what was not checked and why; @command would supply it, and may be NULL. */
 void gap_add(struct diagnosis *diag, const char *command, const char *format, ...) _printf_(3, 4);

@@ -2,6 +2,7 @@
 diagnose_sources = files(
   'answer.c',
   'checks.c',
+  'clues.c',
   'doubts.c',
   'finding.c',
   'islands.c',
@@ -18,6 +19,10 @@ diagnose_sources = files(
   'checks/driver/gpus.c',
   'checks/driver/nvlink.c',
   'checks/driver/refusals.c',
+  'checks/jobs/fragments.c',
+  'checks/jobs/nccl.c',
+  'checks/jobs/rdma.c',
+  'checks/pcie/log.c',
   'checks/pcie/acs.c',
   'checks/pcie/bars.c',
   'checks/pcie/boot.c',

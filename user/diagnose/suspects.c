@@ -1,152 +1,182 @@
 // SPDX-License-Identifier: MIT
-#include "route/hardware.h"
-#include "route/links.h"
-#include "route/route.h"
 #include "diagnose/suspects.h"
+#include "diagnose/clues.h"
 
 #define SUSPECT_MAX 4
-#define EITHER (SYMPTOM_FAILURE | SYMPTOM_SLOWNESS)
 
-static bool on_bare_pcie(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->nvlink && diag->snap->system.guest != TRI_YES;
-}
+#define FAILS (SYMPTOM_FAILURE | SYMPTOM_MAPPING)
+#define OF_GPUS (FAILS | SYMPTOM_SLOWNESS)
+#define OF_PATH (SYMPTOM_FAILURE | SYMPTOM_SLOWNESS | SYMPTOM_NONE | SYMPTOM_RDMA_PROTECTION)
+#define OF_ANY_PATH (OF_PATH | SYMPTOM_RDMA_RETRIES | SYMPTOM_RDMA_SLOWNESS | SYMPTOM_STORAGE_OFF)
 
-static bool translated(const struct diagnosis *diag, const struct pair *pair)
-{
-	return pair->translated && diag->snap->system.cpu != CPU_GRACE;
-}
+#define LIKELY CERTAINTY_LIKELY
+#define POSSIBLE CERTAINTY_POSSIBLE
+#define COMMAND_LIVE "gpupeer-diagnose"
+#define COMMAND_VERSION "cat /proc/driver/nvidia/version"
+#define SEE_ACS "Capture the registers as root, and give them with --from."
+#define SEE_IOMMU "Run gpupeer-diagnose on the machine itself to see the IOMMU's mode."
 
-static bool behind_narrow_link(const struct diagnosis *diag, const struct pair *pair)
-{
-	return pair_has_degraded_link(pair);
-}
-
-static bool in_guest(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->nvlink && diag->snap->system.guest == TRI_YES;
-}
-
-static bool forced(const struct diagnosis *diag, const struct pair *pair)
-{
-	return registry_forces_p2p(&diag->snap->system) == TRI_YES;
-}
-
-static bool geforce(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->nvlink && product_is_geforce(pair->from->gpu);
-}
-
-static bool iommu_not_shown(const struct diagnosis *diag, const struct pair *pair)
-{
-	return on_bare_pcie(diag, pair) && diag->snap->system.cpu != CPU_GRACE &&
-	       (pair->iommu == IOMMU_UNKNOWN || pair->iommu == IOMMU_ACTIVE);
-}
-
-static bool root_port_redirects(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->nvlink && pair->write.kind == ROUTE_ROOT &&
-	       acs_has(function_top(pair->from->fn), ACS_DETOURS);
-}
-
-static bool acs_not_shown(const struct diagnosis *diag, const struct pair *pair)
-{
-	return on_bare_pcie(diag, pair) && pair_has_route(pair, ROUTE_UNKNOWN);
-}
-
-static bool by_nvlink(const struct diagnosis *diag, const struct pair *pair)
-{
-	return pair->nvlink;
-}
-
-static bool always(const struct diagnosis *diag, const struct pair *pair)
-{
-	return true;
-}
-
-static bool by_root(const struct diagnosis *diag, const struct pair *pair)
-{
-	return !pair->nvlink && pair->write.kind == ROUTE_ROOT;
-}
-
-/* Likeliest first: what the registers show, then what they cannot rule out. */
+/* Likeliest first. A rule applies if all its clues hold, and no earlier one has named its code. */
 static const struct rule {
-	pair_test *applies;
-	unsigned int symptoms;
+	unsigned int symptoms, clues, unless;
 	struct suspect suspect;
 	const char *action;
 } rules[] = {
 	/* clang-format off */
-	{ translated, EITHER,
-	  { "iommu-translating", CERTAINTY_LIKELY, "the translating IOMMU", COMMAND_IOMMU },
+	/* What the evidence shows. */
+	{ SYMPTOM_MAPPING, CLUE_BAR1_SMALL, 0,
+	  { "bar1-small", LIKELY, "a BAR1 that is smaller than the GPU's memory", "nvidia-smi -q" },
+	  "Turn on Resizable BAR and Above 4G Decoding in the firmware." },
+	{ OF_PATH, CLUE_PEER_FAULT, 0,
+	  { "iommu-translating", LIKELY, "the IOMMU, which refused an address in a GPU's BAR", COMMAND_IOMMU },
+	  "End the IOMMU's translation, as iommu-fault says, and test again." },
+	{ OF_PATH | SYMPTOM_MAPPING | SYMPTOM_RDMA_SLOWNESS, CLUE_TRANSLATED, 0,
+	  { "iommu-translating", LIKELY, "the translating IOMMU", COMMAND_IOMMU },
 	  "End the translation, as iommu-translating says, and test again." },
-	{ pair_is_obstructed, EITHER,
-	  { "acs-redirect", CERTAINTY_LIKELY, "ACS at the switch", COMMAND_LSPCI },
+	{ OF_PATH | SYMPTOM_MAPPING | SYMPTOM_RDMA_SLOWNESS, CLUE_OBSTRUCTED, 0,
+	  { "acs-redirect", LIKELY, "ACS at the switch", COMMAND_LSPCI },
 	  "Deal with the ACS finding, and test again." },
-	{ behind_narrow_link, SYMPTOM_SLOWNESS,
-	  { "link-narrow", CERTAINTY_LIKELY, "a link that trained below both its ends", COMMAND_LSPCI },
+	{ SYMPTOM_SLOWNESS, CLUE_NARROW_LINK, 0,
+	  { "link-narrow", LIKELY, "a link that trained below both its ends", COMMAND_LSPCI },
 	  "Mend the link, as link-narrow says, and test again." },
-	{ forced, SYMPTOM_FAILURE,
-	  { "registry-override", CERTAINTY_LIKELY, "ForceP2P, which makes the driver offer P2P unchecked",
-	    "modprobe --showconfig | grep NVreg_" },
+	{ SYMPTOM_SLOWNESS, CLUE_TOPOLOGY_FILE, 0,
+	  { "nccl-topology-file", LIKELY, "NCCL_TOPO_FILE, which may understate the links", "unset NCCL_TOPO_FILE" },
+	  "Run the same test without NCCL_TOPO_FILE." },
+	{ SYMPTOM_SLOWNESS, CLUE_ALL_SLOW, CLUE_GUEST,
+	  { "link-narrow", LIKELY, "the cards' own links, as on a riser of one lane: no copy of theirs is fast", COMMAND_LSPCI },
+	  "Look at each card's link width and speed." },
+	{ SYMPTOM_SLOWNESS, CLUE_GEFORCE_UNANSWERED, 0,
+	  { "geforce", LIKELY, "a driver that gives these GeForce cards no P2P, so that copies go through the host", "nvidia-smi topo -p2p r" },
+	  "Ask the driver whether it allows P2P at all." },
+	{ FAILS, CLUE_FORCED, 0,
+	  { "registry-override", LIKELY, "ForceP2P, which makes the driver offer P2P unchecked", "modprobe --showconfig | grep NVreg_" },
 	  "Remove ForceP2P from the nvidia module's options, and reload it." },
-	{ geforce, SYMPTOM_FAILURE,
-	  { "geforce", CERTAINTY_LIKELY, "a driver that offers P2P on GeForce cards, which lack it",
-	    "cat /proc/driver/nvidia/version" },
-	  "Install a current, unpatched driver, which refuses P2P here and copies through the host." },
-	{ in_guest, EITHER,
-	  { "virtual-machine", CERTAINTY_POSSIBLE,
-	    "the hypervisor's mapping of peer memory, which a clique ID does not check", "gpupeer-diagnose --passive" },
+	{ SYMPTOM_FAILURE, CLUE_GEFORCE | CLUE_BAD_DRIVER, 0,
+	  { "driver-version", LIKELY, "a driver of the 525 or 545 branch, which offered P2P on GeForce cards that lacked it", COMMAND_VERSION },
+	  "Move to a later driver branch." },
+	{ SYMPTOM_SLOWNESS, CLUE_CHIPSET, 0,
+	  { "chipset", LIKELY, "the chipset, whose uplink is narrow and shared", COMMAND_LSPCI },
+	  "Put both GPUs in slots that hang on the CPU, if the board has two." },
+
+	/* What the symptom itself points at. */
+	{ SYMPTOM_MAPPING, CLUE_BAR1_UNSEEN, 0,
+	  { "bar1-small", POSSIBLE, "a BAR1 that is smaller than the GPU's memory", "nvidia-smi -q" },
+	  "Add this command's output with another --from: it shows each GPU's BAR1 and memory." },
+	{ SYMPTOM_RDMA_RETRIES, 0, 0,
+	  { "network", LIKELY, "the network, or the other host", "ib_write_bw" },
+	  "Run ib_write_bw between the two hosts without --use_cuda. If that fails too, the GPUs have no part in it." },
+	{ SYMPTOM_RDMA_OFF, CLUE_PEERMEM, 0,
+	  { "peermem-undetected", LIKELY, "NCCL does not detect nvidia-peermem, as releases up to 2.22 fail to with a newer driver", "ls /sys/kernel/mm/memory_peers" },
+	  "See whether the module has registered itself. If it has, use a later NCCL." },
+	{ SYMPTOM_RDMA_OFF | SYMPTOM_RDMA_REGISTER, 0, CLUE_PEERMEM,
+	  { "rdma-unavailable", LIKELY, "neither nvidia-peermem nor dma-buf can register GPU memory, on the host or in the container", COMMAND_LIVE },
+	  "Run gpupeer-diagnose where the job runs: it says how GPU memory can be registered." },
+	{ SYMPTOM_RDMA_REGISTER, 0, 0,
+	  { "memlock", POSSIBLE, "a limit on locked memory", "ulimit -l" },
+	  "Lift the limit on locked memory where the job runs." },
+	{ SYMPTOM_RDMA_REGISTER, 0, 0,
+	  { "bar1-small", POSSIBLE, "a BAR1 too small for the buffers", "nvidia-smi -q" }, NULL },
+	{ SYMPTOM_RDMA_SLOWNESS, 0, 0,
+	  { "root-complex", POSSIBLE, "a path through the CPU between the GPU and the adapter", "nvidia-smi topo -m" },
+	  "If that is less than the adapter's rate, see whether the two share a switch." },
+	{ SYMPTOM_STORAGE_OFF, 0, 0,
+	  { "nvme-driver", LIKELY, "an NVMe driver that has not registered with nvidia-fs", "cat /proc/driver/nvidia-fs/modules" },
+	  "See whether nvme is listed. Leave ACS and the IOMMU as they are until it is." },
+
+	/* What the evidence cannot rule out. */
+	{ OF_PATH | SYMPTOM_MAPPING | SYMPTOM_RDMA_SLOWNESS, CLUE_GUEST, 0,
+	  { "virtual-machine", POSSIBLE, "the hypervisor's mapping of peer memory, which a clique ID does not check", "gpupeer-diagnose --passive" },
 	  "On the host, check that the GPUs' BARs are mapped for peer DMA; failing that, take the clique ID away." },
-	{ iommu_not_shown, EITHER,
-	  { "iommu-translating", CERTAINTY_POSSIBLE, "a translating IOMMU, which nothing here rules out", COMMAND_IOMMU },
-	  "Run gpupeer-diagnose on the machine itself to see the IOMMU's mode." },
-	{ root_port_redirects, SYMPTOM_FAILURE,
-	  { "root-port-acs", CERTAINTY_POSSIBLE, "ACS redirect on the root ports", COMMAND_LSPCI },
+	{ OF_PATH, CLUE_ACS_SOMEWHERE, 0,
+	  { "acs-redirect", POSSIBLE, "ACS, which redirects at ports that the input does not place", COMMAND_LSPCI }, SEE_ACS },
+	{ SYMPTOM_RDMA_PROTECTION, CLUE_ACS_UNSEEN, 0,
+	  { "acs-redirect", LIKELY, "ACS between the adapter and the GPU", COMMAND_LSPCI }, SEE_ACS },
+	{ OF_PATH, CLUE_ACS_UNSEEN | CLUE_ON_SWITCH, 0,
+	  { "acs-redirect", POSSIBLE, "ACS on the switch that they share, whose registers are not visible", COMMAND_LSPCI }, SEE_ACS },
+{ OF_ANY_PATH, CLUE_IOMMU_UNSEEN, CLUE_IOMMU_OFF,
+	  { "iommu-translating", POSSIBLE, "a translating IOMMU, which nothing here rules out", COMMAND_LIVE }, SEE_IOMMU },
+	{ SYMPTOM_FAILURE, CLUE_ROOT_ACS, 0,
+	  { "root-port-acs", POSSIBLE, "ACS redirect on the root ports", COMMAND_LSPCI },
 	  "Try the root ports without redirect, as root-port-acs says." },
-	{ acs_not_shown, EITHER,
-	  { "acs-redirect", CERTAINTY_POSSIBLE, "ACS, whose registers are not visible", COMMAND_LSPCI },
-	  "Run gpupeer-diagnose as root to see the ACS registers." },
-	{ by_nvlink, EITHER,
-	  { "nvlink-down", CERTAINTY_POSSIBLE, "an NVLink that is down or in error", "nvidia-smi nvlink --status" },
+	/* With the IOMMU off, only the firmware would have set it. */
+	{ OF_ANY_PATH, CLUE_ACS_UNSEEN, CLUE_IOMMU_OFF,
+	  { "acs-redirect", POSSIBLE, "ACS, whose registers are not visible", COMMAND_LSPCI }, SEE_ACS },
+	{ FAILS, CLUE_GEFORCE, 0,
+	  { "geforce", POSSIBLE, "the driver's P2P for GeForce cards, which may not cover this model", COMMAND_LIVE },
+	  "Run gpupeer-diagnose on the machine to check BAR1, the IOMMU and ACS. If they are right, see whether the driver's P2P patch supports this card." },
+	{ OF_ANY_PATH, CLUE_ACS_UNSEEN, 0,
+	  { "acs-redirect", POSSIBLE, "ACS that the firmware has set, whose registers are not visible", COMMAND_LSPCI }, SEE_ACS },
+	{ OF_ANY_PATH, CLUE_IOMMU_UNSEEN, 0,
+	  { "iommu-translating", POSSIBLE, "an IOMMU that the boot option has not turned off", COMMAND_LIVE }, SEE_IOMMU },
+	{ OF_GPUS, CLUE_NVLINK, 0,
+	  { "nvlink-down", POSSIBLE, "an NVLink that is down or in error", "nvidia-smi nvlink --status" },
 	  "Look at nvidia-smi nvlink --status and --errorcounters." },
-	{ always, SYMPTOM_FAILURE,
-	  { "driver-version", CERTAINTY_POSSIBLE, "the driver's version", "cat /proc/driver/nvidia/version" },
+	{ FAILS | SYMPTOM_RDMA_PROTECTION, 0, 0,
+	  { "driver-version", POSSIBLE, "the driver's version", COMMAND_VERSION },
 	  "Try another driver branch: some releases have lost peer copies." },
-	{ by_root, EITHER,
-	  { "root-complex", CERTAINTY_POSSIBLE, "the CPU's own forwarding between root ports" },
+	{ OF_GPUS, CLUE_BY_ROOT, 0,
+	  { "root-complex", POSSIBLE, "the CPU's own forwarding between root ports" },
 	  "Update the firmware, and prefer GPUs that share a switch or a socket." },
-	{ always, SYMPTOM_SLOWNESS,
-	  { "other-work", CERTAINTY_POSSIBLE, "other work on the GPUs or their links", "nvidia-smi -q" },
+	{ SYMPTOM_SLOWNESS, 0, 0,
+	  { "other-work", POSSIBLE, "other work on the GPUs or their links", "nvidia-smi -q" },
 	  "Test again on an idle machine." },
 	/* clang-format on */
 };
 
-static bool applies_to_any(const struct diagnosis *diag, const struct rule *rule,
-			   struct pair_set set)
+static bool is_named(const struct finding *finding, const char *code)
 {
-	for_each(pair, set.item, set.count)
-		if (rule->applies(diag, *pair))
+	for_each(suspect, finding->suspects, finding->suspect_count)
+		if (streq(suspect->code, code))
 			return true;
 	return false;
+}
+
+static void rule_out(struct diagnosis *diag, struct finding *finding, unsigned int clues)
+{
+	struct strings names = {};
+
+	if (clues & CLUE_GUEST)
+		return;
+	if (!(clues & (CLUE_OBSTRUCTED | CLUE_ACS_UNSEEN | CLUE_ROOT_ACS))) {
+		strings_add(&diag->pool, &finding->ruled_out, catalogue[FINDING_ACS_REDIRECT].code);
+		strings_add(&diag->pool, &names, "an ACS redirect on this host");
+	}
+	if (!(clues & (CLUE_TRANSLATED | CLUE_IOMMU_UNSEEN | CLUE_PEER_FAULT)) &&
+	    diag->snap->system.cpu != CPU_GRACE) {
+		strings_add(&diag->pool, &finding->ruled_out,
+			    catalogue[FINDING_IOMMU_TRANSLATING].code);
+		strings_add(&diag->pool, &names, "a translating IOMMU");
+	}
+	if (names.count)
+		finding_evidence(diag, finding, "ruled out: %s", name_list(&diag->pool, &names));
 }
 
 void suspects_rank(struct diagnosis *diag, struct finding *finding, struct pair_set set,
 		   enum symptom symptom)
 {
-	set = pair_set_peers(diag, set);
+	struct pair_set peers = pair_set_peers(diag, set);
+	unsigned int clues = clues_find(diag, peers);
+
+	/* These suspects are of paths between peers, and say nothing of copies with the host. */
+	if (set.count && !peers.count)
+		return;
 	for_each(rule, rules, ARRAY_SIZE(rules)) {
 		if (finding->suspect_count == SUSPECT_MAX || !(rule->symptoms & symptom) ||
-		    !applies_to_any(diag, rule, set))
+		    (clues & rule->clues) != rule->clues || clues & rule->unless ||
+		    is_named(finding, rule->suspect.code))
 			continue;
-		if (!finding->suspect_count)
+		if (!finding->suspect_count && rule->action)
 			finding->action = rule->action;
+		/* On the machine itself, gpupeer has seen what these commands would show. */
+		if (!finding->suspect_count && !diag->snap->system.live)
+			finding->command = rule->suspect.command;
 		finding_suspect(diag, finding, rule->suspect);
 	}
+	if (symptom & (OF_PATH | SYMPTOM_RDMA_RETRIES))
+		rule_out(diag, finding, clues);
 }
 
 bool suspects_explain_slowness(const struct diagnosis *diag, const struct pair *pair)
 {
-	return translated(diag, pair) || pair_is_obstructed(diag, pair) ||
-	       behind_narrow_link(diag, pair);
+	return clues_of_pair(diag, pair) & (CLUE_TRANSLATED | CLUE_OBSTRUCTED | CLUE_NARROW_LINK);
 }

@@ -5,11 +5,22 @@
 #include "diagnose/finding.h"
 
 enum symptom {
-	SYMPTOM_FAILURE = 1,
-	SYMPTOM_SLOWNESS = 2
+	SYMPTOM_FAILURE = 1 << 0, /* lost data, an error or a hang, between GPUs */
+	SYMPTOM_SLOWNESS = 1 << 1,
+	SYMPTOM_MAPPING = 1 << 2,	  /* peer access could not be enabled */
+	SYMPTOM_NONE = 1 << 3,		  /* nothing failed, and something was not seen */
+	SYMPTOM_RDMA_PROTECTION = 1 << 4, /* an adapter could not reach a GPU's memory */
+	SYMPTOM_RDMA_RETRIES = 1 << 5,
+	SYMPTOM_RDMA_REGISTER = 1 << 6,
+	SYMPTOM_RDMA_OFF = 1 << 7,
+	SYMPTOM_RDMA_SLOWNESS = 1 << 8,
+	SYMPTOM_STORAGE_OFF = 1 << 9,
 };
 
-/* Ranks the suspects for @set in the finding, and takes its action from the first. */
+/*
+ * Ranks the suspects for @set in the finding, says which of the usual ones the evidence rules out,
+ * and takes the finding's action from the first. An empty @set stands for a path that is not known.
+ */
 void suspects_rank(struct diagnosis *diag, struct finding *finding, struct pair_set set,
 		   enum symptom symptom);
 

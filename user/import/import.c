@@ -17,15 +17,13 @@ void import_release(struct import *import)
 	pool_release(&import->pool);
 }
 
-static bool shows_failure(const struct system *system)
+/* Whether a log or a fragment says something of P2P, though it may name no GPU. */
+static bool has_clues(const struct system *system)
 {
-	for_each(fault, system->faults, FAULT_MAX)
-		if (fault_costs_a_gpu(fault))
-			return true;
-	for_each(incident, system->incidents, INCIDENT_MAX)
-		if (incident->tool)
-			return true;
-	return false;
+	const struct job *job = &system->job;
+
+	return system->faults->kind || system->stray_acs || system->gdscheck ||
+	       job->incidents->tool || job->ranks || job->intact || job->bus_gbps || job->rdma_gbps;
 }
 
 /* An input with PCI functions and no GPU among them is an answer; these are not. */
@@ -33,7 +31,7 @@ static int check_answerable(struct import *import, const char *names)
 {
 	const struct snapshot *snap = import->snap;
 
-	if (snap->gpu_count || import->report_count || shows_failure(&snap->system))
+	if (snap->gpu_count || import->report_count || has_clues(&snap->system))
 		return 0;
 	for_each(fn, snap->functions, snap->function_count)
 		if ((*fn)->vendor || (*fn)->name)
@@ -44,17 +42,44 @@ static int check_answerable(struct import *import, const char *names)
 				 "no GPU or other PCI device is listed");
 }
 
-static int link_snapshot(struct import *import, const char *names)
+static int link_snapshot(struct import *import)
 {
 	struct error cause;
 	int status = snapshot_link(import->snap, &cause);
 
-	return status < 0 ? error_set(import->error, -status, "%s: %s", names, cause.text) : 0;
+	return status < 0 ? error_set(import->error, -status, "%s: %s", import->names, cause.text) :
+			    0;
+}
+
+static int infer_functions(struct import *import)
+{
+	functions_infer(import);
+	return 0;
+}
+
+static int place_incidental(struct import *import)
+{
+	rosters_place_incidental(import);
+	return 0;
 }
 
 int import_finish(struct import *import, const char *names)
 {
-	int status;
+	static int (*const steps[])(struct import * import) = {
+		reports_join,
+		rosters_place_addressed,
+		infer_functions,
+		link_snapshot,
+		rosters_check_addressed,
+		rosters_place_numbered,
+		place_incidental,
+		platform_infer,
+		rosters_apply,
+		link_snapshot,
+		cuts_find,
+	};
+
+	import->names = names;
 
 	/* A report on its own replays exactly: nothing is inferred again. */
 	if (import->report_count == 1 && !import->has_captures) {
@@ -62,15 +87,11 @@ int import_finish(struct import *import, const char *names)
 		import->report_count = 0;
 		return 0;
 	}
-	status = reports_join(import) ?: rosters_place_addressed(import);
-	if (status < 0)
-		return status;
-	functions_infer(import);
-	status = link_snapshot(import, names) ?: rosters_check_addressed(import);
-	status = status ?: rosters_place_numbered(import);
-	status = status ?: platform_infer(import);
-	status = status ?: rosters_apply(import);
-	status = status ?: link_snapshot(import, names);
-	status = status ?: cuts_find(import);
-	return status ?: check_answerable(import, names);
+	for_each(step, steps, ARRAY_SIZE(steps)) {
+		int status = (*step)(import);
+
+		if (status < 0)
+			return status;
+	}
+	return check_answerable(import, names);
 }

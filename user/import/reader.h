@@ -57,6 +57,8 @@ struct import {
 	struct extent *extents; /* see cuts.h */
 	size_t extent_count;
 	struct boot boot;
+	struct roster *nccl_numbered, *nccl_addressed; /* the ranks of one host share them */
+	const char *names;			       /* of the files, for messages */
 	struct named_host hwloc_host, nccl_host;
 	uint32_t gpus_announced; /* by nvidia-smi -q */
 	bool has_captures;	 /* some input is not a saved report */
@@ -66,7 +68,6 @@ struct import {
 	/* Of the stream being read. */
 	struct stream *stream;
 	unsigned int ended_lines; /* blank ones too; set before the readers' ends are called */
-	struct place stray_acs;	  /* an ACSCtl line that belongs to no function */
 	const char *command;	  /* the last line that names a program whose output is read */
 	struct roster *cuda;	  /* of the CUDA program that ran last */
 };

@@ -3,6 +3,8 @@
 
 WORDS(path_words, [PATH_UNKNOWN] = "unknown", [PATH_PIX] = "PIX", [PATH_PXB] = "PXB",
       [PATH_PHB] = "PHB", [PATH_NODE] = "NODE", [PATH_SYS] = "SYS");
+WORDS(transport_words, [TRANSPORT_UNKNOWN] = "unknown", [TRANSPORT_P2P] = "P2P",
+      [TRANSPORT_SHM] = "SHM", [TRANSPORT_NET] = "NET");
 WORDS(p2p_status_words, [P2P_UNKNOWN] = "unknown", [P2P_OK] = "OK", [P2P_CNS] = "CNS",
       [P2P_GNS] = "GNS", [P2P_TNS] = "TNS", [P2P_DR] = "DR", [P2P_NS] = "NS");
 WORDS(compute_mode_words, [COMPUTE_UNKNOWN] = "unknown", [COMPUTE_SHARED] = "shared",
@@ -25,6 +27,7 @@ const struct field peer_fields[] = {
 	FIELD("nvlink", TRI, nvlink),
 	FIELD("nvlinks", UINT, nvlinks),
 	FIELD("stated_path", ENUM, stated_path, .words = &path_words),
+	FIELD("transport", ENUM, transport, .words = &transport_words),
 	FIELD("test", ENUM, test.outcome, .words = &outcome_words),
 	FIELD("test_detail", TEXT, test.detail),
 	FIELD("test_unasked", BOOL, test.unasked),
@@ -64,6 +67,8 @@ const struct field gpu_fields[] = {
 	FIELD("best_width", UINT, best_link.width),
 	FIELD("link_width", UINT, link_width),
 	FIELD("replays_in_test", UINT, replays_in_test),
+	FIELD("stated_adapter", TEXT, stated_adapter),
+	FIELD("stated_adapter_path", ENUM, stated_adapter_path, .words = &path_words),
 	FIELD("host_test", ENUM, host_test.outcome, .words = &outcome_words),
 	FIELD("host_test_detail", TEXT, host_test.detail),
 	FIELD("host_test_unasked", BOOL, host_test.unasked),

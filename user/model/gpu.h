@@ -70,12 +70,21 @@ struct test {
 	bool unasked;	    /* --gpus or --flows left it out */
 };
 
+/* How NCCL moved a pair's data. */
+enum transport {
+	TRANSPORT_UNKNOWN,
+	TRANSPORT_P2P,
+	TRANSPORT_SHM, /* through the host's memory */
+	TRANSPORT_NET,
+};
+
 struct peer {
 	enum tri access; /* cuDeviceCanAccessPeer */
 	enum p2p_status read_status, write_status;
 	enum tri nvlink;       /* the pair's traffic takes NVLink, direct or switched */
 	uint8_t nvlinks;       /* the links that it can use */
 	enum path stated_path; /* as the driver prints it; used where there is no tree */
+	enum transport transport;
 	struct test test;
 };
 
@@ -106,6 +115,9 @@ struct gpu {
 	struct link best_link;	 /* the most that the GPU and its slot can do, by the driver */
 	uint8_t link_width;	 /* as trained, by the driver */
 	uint32_t replays_in_test;
+	/* The nearest network adapter by nvidia-smi, which gives no address. */
+	const char *stated_adapter;
+	enum path stated_adapter_path;
 	struct test host_test;
 
 	/* Kept by the snapshot. */

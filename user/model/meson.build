@@ -8,6 +8,7 @@ model_sources = files(
   'endpoint.c',
   'function.c',
   'gpu.c',
+  'job.c',
   'measurement.c',
   'session.c',
   'snapshot.c',

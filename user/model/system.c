@@ -16,7 +16,8 @@ WORDS(register_source_words, [REGISTERS_CAPTURE] = "capture", [REGISTERS_MODULE]
 WORDS(cpu_words, [CPU_UNKNOWN] = "unknown", [CPU_INTEL] = "intel", [CPU_AMD] = "amd",
       [CPU_GRACE] = "grace", [CPU_OTHER_ARM] = "arm", [CPU_OTHER] = "other");
 WORDS(fault_words, [FAULT_NONE] = "none", [FAULT_IOMMU] = "iommu", [FAULT_XID] = "xid",
-      [FAULT_INIT] = "init-failed", [FAULT_OFF_BUS] = "off-bus", [FAULT_DPC] = "dpc");
+      [FAULT_INIT] = "init-failed", [FAULT_OFF_BUS] = "off-bus", [FAULT_DPC] = "dpc",
+      [FAULT_AER] = "aer", [FAULT_AER_CORRECTED] = "aer-corrected");
 WORDS(cut_words, [CUT_NONE] = "none", [CUT_START] = "start", [CUT_FUNCTION] = "function",
       [CUT_SWITCH] = "switch", [CUT_LINK] = "link", [CUT_TREE] = "tree", [CUT_GPUS] = "gpus");
 
@@ -26,15 +27,8 @@ static const struct field fault_fields[] = {
 	FIELD("device", TEXT, device),
 	FIELD("xid", UINT, xid),
 	FIELD("count", UINT, count),
-	{},
-};
-#undef RECORD
-
-#define RECORD struct incident
-static const struct field incident_fields[] = {
-	FIELD("tool", TEXT, tool),
-	FIELD("outcome", ENUM, outcome, .words = &outcome_words),
-	FIELD("detail", TEXT, detail),
+	FIELD("address", HEX, address),
+	FIELD("foreign", BOOL, foreign),
 	{},
 };
 #undef RECORD
@@ -68,8 +62,21 @@ const struct field system_fields[] = {
 	FIELD("nccl_p2p_level", TEXT, nccl_p2p_level),
 	FIELD("log_readable", TRI, log_readable),
 	FIELD("faults", RECORDS, faults, .fields = fault_fields, .stride = sizeof(struct fault)),
-	FIELD("incidents", RECORDS, incidents, .fields = incident_fields,
+	FIELD("incidents", RECORDS, job.incidents, .fields = incident_fields,
 	      .stride = sizeof(struct incident)),
+	FIELD("job_ranks", UINT, job.ranks),
+	FIELD("job_multi_node", TRI, job.multi_node),
+	FIELD("job_gdrdma", TRI, job.gdrdma),
+	FIELD("job_topology_file", BOOL, job.topology_file),
+	FIELD("job_nvlink_gbps", REAL, job.nvlink_gbps),
+	FIELD("job_bus_gbps", REAL, job.bus_gbps),
+	FIELD("job_intact", TRI, job.intact),
+	FIELD("job_gds_supported", BOOL, job.gds_supported),
+	FIELD("job_rdma_gbps", REAL, job.rdma_gbps),
+	FIELD("job_rdma_adapter", TEXT, job.rdma_adapter),
+	FIELD("job_rdma_gpu", OPT, job.rdma_gpu),
+	FIELD("stray_acs", UINT, stray_acs),
+	FIELD("stray_redirects", UINT, stray_redirects),
 	FIELD("cut", ENUM, cut, .words = &cut_words),
 	FIELD("cut_at", TEXT, cut_at),
 	{},
@@ -158,20 +165,4 @@ void system_add_fault(struct system *system, struct pool *pool, struct fault fau
 		return;
 	*least = fault;
 	least->device = text_keep(pool, fault.device, TEXT_MAX);
-}
-
-void system_add_incident(struct system *system, struct pool *pool, struct incident incident)
-{
-	struct incident *least = system->incidents;
-
-	for_each(known, system->incidents, INCIDENT_MAX) {
-		if (streq(known->tool, incident.tool) && text_same(known->detail, incident.detail))
-			return;
-		if (least->tool && (!known->tool || known->outcome < least->outcome))
-			least = known;
-	}
-	if (least->tool && least->outcome >= incident.outcome)
-		return;
-	*least = (struct incident){ text_keep(pool, incident.tool, TEXT_MAX), incident.outcome,
-				    text_keep(pool, incident.detail, TEXT_MAX) };
 }

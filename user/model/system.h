@@ -2,11 +2,10 @@
 /* Facts about the machine as a whole: its kernel, its platform and how the driver is set up. */
 #pragma once
 
-#include "model/gpu.h"
+#include "model/job.h"
 #include "base/pool.h"
 
 #define FAULT_MAX 256
-#define INCIDENT_MAX 16
 #define XID_OFF_BUS 79
 
 enum module_state {
@@ -40,6 +39,8 @@ enum fault_kind {
 	FAULT_INIT,    /* the driver could not start a GPU */
 	FAULT_OFF_BUS, /* what Xid 79 says, in a line of its own */
 	FAULT_DPC,     /* a port shut the link below it */
+	FAULT_AER,     /* an uncorrectable error on a link */
+	FAULT_AER_CORRECTED,
 };
 
 /* Lines of the kernel log, counted by kind, device and code. Their text is not kept. */
@@ -47,13 +48,8 @@ struct fault {
 	enum fault_kind kind;
 	const char *device; /* its address, as address_format() writes it; NULL if not logged */
 	uint32_t xid, count;
-};
-
-/* Another program's test that ended badly, where its output does not say on which pair. */
-struct incident {
-	const char *tool;
-	enum outcome outcome;
-	const char *detail; /* in gpupeer's words; the program's own may name a host or a path */
+	uint64_t address; /* that the IOMMU first refused; 0 if it is not logged */
+	bool foreign;	  /* the line names a driver that has nothing to do with GPUs */
 };
 
 /* The trace that a cut has left in a capture. */
@@ -98,7 +94,9 @@ struct system {
 	enum tri log_readable;
 	/* On a live run: those logged during the tests, and any of this boot that cost a GPU. */
 	struct fault faults[FAULT_MAX];
-	struct incident incidents[INCIDENT_MAX];
+	struct job job;
+	/* ACSCtl lines that name no function, and those of them that have ReqRedir+. */
+	uint32_t stray_acs, stray_redirects;
 	enum cut cut;
 	const char *cut_at; /* the address of the function where it shows; may be NULL */
 };
@@ -110,9 +108,6 @@ void system_keep_cmdline(struct system *system, struct pool *pool, const char *c
 
 /* Counts @fault, unless it is of FAULT_NONE. In a full table, it displaces a lesser one. */
 void system_add_fault(struct system *system, struct pool *pool, struct fault fault);
-
-/* Keeps a copy of @incident, unless it is known. In a full table, it displaces a lesser one. */
-void system_add_incident(struct system *system, struct pool *pool, struct incident incident);
 
 /* Whether they are counted together. */
 bool fault_same(const struct fault *a, const struct fault *b);

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <strings.h>
 
+#include "decode/platform.h"
 #include "route/hardware.h"
 
 static struct opt package_of(const struct endpoint *end)
@@ -50,6 +51,21 @@ bool pair_crosses_old_intel_roots(const struct pair *pair)
 	to = function_top(pair->to->fn);
 	return is_old_intel_root(from) && is_old_intel_root(to) &&
 	       !address_same_bus(from->address, to->address);
+}
+
+static bool is_behind_chipset(const struct function *fn, const struct function *turn)
+{
+	for (; fn != turn; fn = fn->parent)
+		if (platform_is_chipset(fn))
+			return true;
+	return false;
+}
+
+bool pair_crosses_chipset(const struct pair *pair)
+{
+	return !pair->nvlink && !pair_has_route(pair, ROUTE_UNKNOWN) &&
+	       (is_behind_chipset(pair->from->fn, pair->read.turn) ||
+		is_behind_chipset(pair->to->fn, pair->read.turn));
 }
 
 uint64_t gpu_bar1_size(const struct gpu *gpu)

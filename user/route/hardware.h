@@ -14,4 +14,6 @@ bool pair_crosses_old_intel_roots(const struct pair *pair);
 
 /* The GPU's window for peers and its memory, where that window is known to be the smaller. */
 bool gpu_bar1_is_small(const struct gpu *gpu);
+bool pair_crosses_chipset(const struct pair *pair);
+
 uint64_t gpu_bar1_size(const struct gpu *gpu);

@@ -22,14 +22,22 @@ static enum tri access_of(const struct peer *peer)
 	return tri_of(offered);
 }
 
-/* Between GPUs on NVSwitch the driver never tries PCIe. */
-static bool takes_nvlink(const struct gpu_state *from, const struct gpu_state *to)
+/*
+ * Between GPUs on NVSwitch the driver never tries PCIe. From the A100 on, a board of modules joins
+ * every two of them, though a guest may have been given its modules without their links.
+ */
+static bool takes_nvlink(const struct snapshot *snap, const struct gpu_state *from,
+			 const struct gpu_state *to)
 {
 	enum tri stated = gpu_peer(from->gpu, to->gpu)->nvlink;
+	bool on_board = from->product && from->product == to->product && from->product->on_board &&
+			snap->system.guest != TRI_YES && !snap->system.live &&
+			!from->gpu->nvlinks.known && !to->gpu->nvlinks.known;
 
 	if (stated != TRI_UNKNOWN)
 		return stated == TRI_YES;
-	return from->switched && to->switched && products_are_alike(from->gpu, to->gpu);
+	return (on_board || (from->switched && to->switched)) &&
+	       products_are_alike(from->gpu, to->gpu);
 }
 
 static bool lacks_a_fact(const struct diagnosis *diag, const struct pair *pair)
@@ -154,7 +162,7 @@ static void pair_with_gpus(struct diagnosis *diag, const struct gpu_state *from)
 			continue;
 		pair = add_pair(diag, &from->gpu->endpoint, &to->gpu->endpoint);
 		pair->access = access_of(peer);
-		pair->nvlink = takes_nvlink(from, to);
+		pair->nvlink = takes_nvlink(diag->snap, from, to);
 		pair->test = peer->test;
 	}
 }

@@ -77,6 +77,12 @@ static inline bool pair_was_tested(const struct pair *pair)
 	return pair->test.outcome == OUTCOME_PASSED || pair_failed(pair);
 }
 
+/* A pair_test: whether another program, which names no pair, may have used it. */
+static inline bool pair_may_have_been_tried(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && pair->access != TRI_NO;
+}
+
 /* A pair_test: whether this run should have tested it, and did not. */
 static inline bool pair_lacks_its_test(const struct diagnosis *diag, const struct pair *pair)
 {

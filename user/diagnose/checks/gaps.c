@@ -140,8 +140,8 @@ void check_capture_cut(struct diagnosis *diag)
 
 static void gaps_in_incidents(struct diagnosis *diag)
 {
-	for_each(incident, diag->snap->system.incidents, INCIDENT_MAX)
-		if (incident->tool && !outcome_is_failure(incident->outcome))
+	for_each(incident, diag->snap->system.job.incidents, INCIDENT_MAX)
+		if (incident_cut_a_test_short(incident))
 			gap_add(diag, NULL, "whatever %s had left to test: %s.", incident->tool,
 				incident->detail ? incident->detail : "it stopped");
 }

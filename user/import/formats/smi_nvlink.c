@@ -25,7 +25,7 @@ static int nvlink_end(struct import *import, void *data)
 	    !names_same(last->name, last[-1].name) || links_listed(last) >= links_listed(last - 1))
 		return 0;
 	last->nvlinks = (struct opt){};
-	system_add_incident(&import->snap->system, &import->snap->pool,
+	job_add_incident(&import->snap->system.job, &import->snap->pool,
 			    (struct incident){ "nvidia-smi nvlink", OUTCOME_UNTESTED,
 					       "its output stops within a GPU's links" });
 	return 0;

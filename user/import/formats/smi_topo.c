@@ -1,19 +1,25 @@
 // SPDX-License-Identifier: MIT
 /* nvidia-smi topo -m and topo -p2p, which print the same table with different words in it. */
 #include <errno.h>
+#include <stdio.h>
 
 #include "import/formats/matrix.h"
 #include "import/join/roster.h"
 
 #define PROGRAM "nvidia-smi topo"
 
+#define ADAPTER_COLUMNS_MAX 64
+#define ADAPTER_NAME_SIZE 24
+
 struct topo {
 	struct place heading;
 	struct roster *roster; /* made at the first row */
 	size_t gpu_count;      /* 0 outside a table */
 	size_t next_row;
-	size_t numa_column; /* 0 if there is none */
-	char question;	    /* the letter after -p2p, if the command was pasted too */
+	size_t numa_column;   /* 0 if there is none */
+	size_t adapter_count; /* their columns follow the GPUs' */
+	char adapters[ADAPTER_COLUMNS_MAX][ADAPTER_NAME_SIZE];
+	char question; /* the letter after -p2p, if the command was pasted too */
 };
 
 /* A paste may keep the codes that underline the heading and lose their escape character. */
@@ -39,8 +45,13 @@ static bool read_heading(struct import *import, struct topo *topo, const struct 
 		return false;
 	*topo = (struct topo){ line->place, .gpu_count = count,
 			       .question = question ? *question : 0 };
-	for (column = count; rest && !scan_text(rest, "CPU Affinity"); rest = scan_word(rest))
+	for (column = count; rest && *rest && !scan_text(rest, "CPU Affinity");
+	     rest = scan_word(rest)) {
+		if (topo->adapter_count < ADAPTER_COLUMNS_MAX)
+			snprintf(topo->adapters[topo->adapter_count++], ADAPTER_NAME_SIZE, "%.*s",
+				 (int)strcspn(rest, " "), rest);
 		column++;
+	}
 	if (scan_text(rest, "CPU Affinity NUMA Affinity"))
 		topo->numa_column = column + 1;
 	return true;
@@ -94,6 +105,33 @@ static int begin_table(struct import *import, struct topo *topo)
 	return roster_member(import, topo->roster, topo->gpu_count - 1, topo->heading) ? 0 : -E2BIG;
 }
 
+static void read_adapters(struct import *import, const struct topo *topo, struct member *member,
+			  const char *cell)
+{
+	for (size_t i = 0; i < topo->adapter_count; i++, cell = scan_word(cell)) {
+		enum path path = find_word(&path_words, cell);
+
+		if (path && (!member->adapter || path < member->adapter_path)) {
+			member->adapter =
+				text_keep(&import->pool, topo->adapters[i], ADAPTER_NAME_SIZE);
+			member->adapter_path = path;
+		}
+	}
+}
+
+/* "NIC0: mlx5_0", in the legend. Drivers before 525 put the names in the heading. */
+static bool read_legend(struct import *import, const struct topo *topo, const struct line *line)
+{
+	const char *name = scan_until(scan_text(line->text, "NIC"), ": ");
+
+	if (!name || !topo->roster || line->cut || strchr(name, ' '))
+		return false;
+	for_each(member, topo->roster->members, topo->roster->count)
+		if (member->adapter && scan_text(scan_text(line->text, member->adapter), ": "))
+			member->adapter = text_keep(&import->pool, name, ADAPTER_NAME_SIZE);
+	return true;
+}
+
 static int read_row(struct import *import, struct topo *topo, const struct line *line, uint32_t row,
 		    const char *cell)
 {
@@ -113,6 +151,8 @@ static int read_row(struct import *import, struct topo *topo, const struct line 
 			peer.nvlinks = 0;
 		status = roster_answer(import, topo->roster, row, column, peer, line->place);
 	}
+	if (status == 0)
+		read_adapters(import, topo, &topo->roster->members[row], cell);
 	for (; column < topo->numa_column; column++)
 		cell = scan_word(cell);
 	if (status == 0 && topo->numa_column && at_word_end(scan_uint(cell, &node)))
@@ -138,6 +178,8 @@ static int topo_line(struct import *import, void *state, const struct line *line
 	const char *cells;
 	uint32_t row = 0;
 
+	if (read_legend(import, topo, line))
+		return TAKEN;
 	if (line->length < strlen("GPU0") || !scan_until(line->text, "GPU"))
 		return 0;
 	drop_underline(line->text);

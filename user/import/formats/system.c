@@ -283,6 +283,7 @@ static const struct marker messages[] = {
 	{ "Freeing unused kernel", read_boot_end },
 	{ "NVRM: ", read_fault },
 	{ "DPC: containment event", read_fault },
+	{ "PCIe Bus Error: ", read_fault },
 	{ "IO_PAGE_FAULT", read_fault },
 	{ "event: F_", read_fault },
 	{ "DMAR: [DMA ", read_fault },

@@ -126,14 +126,6 @@ static size_t count_understood(const struct hosts *hosts)
 
 static int refuse_all(struct inputs *inputs, struct error *error)
 {
-	const struct machine *machine = inputs->hosts.nobody.machine;
-
-	if (machine && machine->import.stray_acs.line)
-		return error_set(
-			error, EINVAL,
-			PLACE
-			": ACSCtl lines with no addresses do not say which port is which; " RUN_INSTEAD,
-			PLACE_OF(machine->import.stray_acs));
 	if (!inputs->skipped_count)
 		return error_set(
 			error, EINVAL,

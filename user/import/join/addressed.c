@@ -52,7 +52,7 @@ int rosters_place_addressed(struct import *import)
 	for_each(each, import->rosters, import->roster_count) {
 		struct roster *roster = *each;
 
-		roster->addressed = has_addresses(roster);
+		roster->addressed = !roster->incidental && has_addresses(roster);
 		for (size_t i = 0; roster->addressed && i < roster->count; i++) {
 			struct member *member = &roster->members[i];
 			int status = 0;

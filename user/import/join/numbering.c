@@ -215,12 +215,13 @@ static size_t anchor_rank(const struct roster *roster)
 static const struct roster *number_gpus(struct import *import)
 {
 	struct snapshot *snap = import->snap;
-	struct roster *anchor = import->rosters[0];
+	struct roster *anchor = NULL;
 
 	for_each(roster, import->rosters, import->roster_count)
-		if (anchor_rank(*roster) > anchor_rank(anchor))
+		if (!(*roster)->incidental &&
+		    (!anchor || anchor_rank(*roster) > anchor_rank(anchor)))
 			anchor = *roster;
-	for (size_t i = 0; i < anchor->count; i++) {
+	for (size_t i = 0; anchor && i < anchor->count; i++) {
 		struct member *member = &anchor->members[i];
 
 		member->gpu = snapshot_numbered_gpu(snap, i);
@@ -229,15 +230,65 @@ static const struct roster *number_gpus(struct import *import)
 	return anchor;
 }
 
+/* CUDA's own number for each member, by the run's CUDA_VISIBLE_DEVICES. False if that is no list.
+ */
+static bool read_selection(const struct roster *roster, uint32_t numbers[static GPU_MAX])
+{
+	const char *list = roster->selection;
+
+	for (size_t i = 0; i < roster->count; i++) {
+		numbers[i] = i;
+		if (!roster->selection)
+			continue;
+		list = scan_uint(i ? scan_text(list, ",") : list, &numbers[i]);
+		if (!list || numbers[i] >= GPU_MAX)
+			return false;
+	}
+	return roster->numbering == NUMBERING_CUDA;
+}
+
+/* Runs under different selections, and nothing else that lists GPUs, make up a list between them.
+ */
+static bool number_by_selections(struct import *import)
+{
+	const struct roster *first = NULL;
+	uint32_t numbers[GPU_MAX];
+	bool differ = false;
+
+	for_each(roster, import->rosters, import->roster_count) {
+		if ((*roster)->incidental)
+			continue;
+		if (!read_selection(*roster, numbers))
+			return false;
+		if (!first)
+			first = *roster;
+		differ |= !numbers_alike(first, *roster);
+	}
+	for_each(roster, import->rosters, differ ? import->roster_count : 0)
+		if (!(*roster)->incidental && read_selection(*roster, numbers))
+			for (size_t i = 0; i < (*roster)->count; i++)
+				(*roster)->members[i].gpu =
+					snapshot_numbered_gpu(import->snap, numbers[i]);
+	return differ;
+}
+
 int rosters_place_numbered(struct import *import)
 {
 	const struct roster *anchor = NULL;
-	int status = 0;
 
-	if (import->roster_count && !import->snap->gpu_count)
+	if (!import->snap->gpu_count && number_by_selections(import))
+		return 0;
+	if (!import->snap->gpu_count)
 		anchor = number_gpus(import);
-	for_each(roster, import->rosters, import->roster_count)
-		if (*roster != anchor && !(*roster)->addressed && has_facts(*roster))
-			status = status ?: place_by_number(import, *roster, anchor);
-	return status;
+	for_each(each, import->rosters, import->roster_count) {
+		struct roster *roster = *each;
+		int status = 0;
+
+		if (roster != anchor && !roster->addressed && !roster->incidental &&
+		    has_facts(roster))
+			status = place_by_number(import, roster, anchor);
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }

@@ -55,6 +55,12 @@ static int apply_member(struct import *import, const struct member *member)
 	gpu->nvswitch = gpu->nvswitch ?: member->nvswitch;
 	gpu->compute_capability = gpu->compute_capability ?: member->compute_capability;
 	gpu->memory_bytes = gpu->memory_bytes ?: member->memory_bytes;
+	if (!gpu->bar1_bytes)
+		gpu->bar1_bytes = member->bar1_bytes;
+	if (member->adapter && !gpu->stated_adapter) {
+		gpu->stated_adapter = text_keep(&import->snap->pool, member->adapter, TEXT_MAX);
+		gpu->stated_adapter_path = member->adapter_path;
+	}
 	if (member->facts)
 		import_fill(import, gpu_fields, gpu, member->facts);
 	return 0;
@@ -67,7 +73,7 @@ static struct place who_answered(struct import *import, const struct peer *peer,
 		const struct roster *roster = *each;
 
 		for_each(answer, roster->answers, roster->answer_count)
-			if (field_load(field, &answer->peer) &&
+			if (!roster->yields && field_load(field, &answer->peer) &&
 			    gpu_peer(roster->members[answer->from].gpu,
 				     roster->members[answer->to].gpu) == peer)
 				return place_in(roster, answer->line);
@@ -158,13 +164,18 @@ static void fill_gaps(struct import *import, const struct roster *roster)
 		struct gpu *from = roster->members[answer->from].gpu,
 			   *to = roster->members[answer->to].gpu;
 
-		if (from != to)
+		if (from && to && from != to)
 			import_fill(import, peer_fields, gpu_peer(from, to), &answer->peer);
 	}
 }
 
-static void infer_peer(const struct gpu *from, const struct gpu *to, struct peer *peer)
+static void infer_peer(const struct job *job, const struct gpu *from, const struct gpu *to,
+		       struct peer *peer)
 {
+	/* Where nothing else went wrong, nccl-tests has checked each path that NCCL took. */
+	if (peer->transport == TRANSPORT_P2P && job->intact == TRI_YES && !peer->test.outcome &&
+	    job_went_well(job) && !job->mixed_runs)
+		peer->test.outcome = OUTCOME_PASSED;
 	if (!peer->access && (peer->read_status == P2P_OK || peer->write_status == P2P_OK))
 		peer->access = TRI_YES;
 	if (!peer->nvlink && from->nvswitch == TRI_YES && to->nvswitch == TRI_YES)
@@ -262,7 +273,7 @@ int rosters_apply(struct import *import)
 	for_each(from, snap->gpus, snap->gpu_count)
 		for_each(to, snap->gpus, snap->gpu_count)
 			if (from != to)
-				infer_peer(*from, *to, gpu_peer(*from, *to));
+				infer_peer(&snap->system.job, *from, *to, gpu_peer(*from, *to));
 	infer_numa(snap);
 	for_each(roster, import->rosters, import->roster_count)
 		if ((*roster)->figure_count)

@@ -31,11 +31,11 @@ static void join_lists(struct snapshot *snap, struct system *saved)
 {
 	for_each(fault, saved->faults, FAULT_MAX)
 		join_fault(snap, *fault);
-	for_each(incident, saved->incidents, INCIDENT_MAX)
+	for_each(incident, saved->job.incidents, INCIDENT_MAX)
 		if (incident->tool)
-			system_add_incident(&snap->system, &snap->pool, *incident);
+			job_add_incident(&snap->system.job, &snap->pool, *incident);
 	memset(saved->faults, 0, sizeof(saved->faults));
-	memset(saved->incidents, 0, sizeof(saved->incidents));
+	memset(saved->job.incidents, 0, sizeof(saved->job.incidents));
 }
 
 static int join_system(struct import *import, const struct saved *report)

@@ -22,6 +22,14 @@ struct roster *roster_new(struct import *import, enum numbering numbering, struc
 	return roster;
 }
 
+struct roster *roster_incidental(struct import *import, struct roster **roster,
+				 enum numbering numbering, struct place place)
+{
+	if (!*roster && (*roster = roster_new(import, numbering, place)))
+		(*roster)->incidental = (*roster)->yields = true;
+	return *roster;
+}
+
 /* A list that counts up from 0 leaves every GPU its number. */
 static const char *find_selection(struct import *import)
 {

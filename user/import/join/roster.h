@@ -26,7 +26,9 @@ struct member {
 	uint32_t nvlink_replays, nvlink_recoveries;
 	enum tri nvswitch;
 	uint16_t compute_capability;
-	uint64_t memory_bytes;
+	uint64_t memory_bytes, bar1_bytes;
+	const char *adapter; /* the nearest */
+	enum path adapter_path;
 	const struct gpu *facts; /* any further ones, from a saved report */
 	struct gpu *gpu;	 /* what it turns out to be */
 };
@@ -69,8 +71,14 @@ struct roster {
 	const char *selection; /* the CUDA_VISIBLE_DEVICES that hid or reordered GPUs, or NULL */
 	bool partial;	       /* the program may have seen GPUs beyond @count */
 	bool is_saved;	       /* a report's, whose measurements stay as they are */
-	bool yields;	/* people edit its file, so any other input's word on a pair comes first */
-	bool addressed; /* it gives addresses, so its numbers need no matching */
+	bool yields; /* people edit its file, so any other input's word on a pair comes first */
+	/*
+	 * A log names GPUs in passing. Its roster adds GPUs only where no other input lists any,
+	 * says nothing of those that it cannot match, and is never why an input is refused.
+	 */
+	bool incidental;
+	bool unnumbered; /* its members are in the order in which they came up */
+	bool addressed;	 /* it gives addresses, so its numbers need no matching */
 	size_t count;
 	struct member members[GPU_MAX];
 	struct answer *answers;
@@ -83,6 +91,10 @@ struct roster {
 
 /* Those that return a pointer give NULL, with the message set, past a limit. */
 struct roster *roster_new(struct import *import, enum numbering numbering, struct place place);
+
+/* An incidental one, in *@roster if that is still NULL. */
+struct roster *roster_incidental(struct import *import, struct roster **roster,
+				 enum numbering numbering, struct place place);
 
 /* The roster of the CUDA program that is printing; a new one if this is its @banner. */
 struct roster *roster_cuda(struct import *import, struct place place, bool banner);
@@ -111,12 +123,18 @@ int run_step(struct import *import, const char *program, int step, struct place 
  */
 int run_fail(struct import *import, const char *program, struct test failure, struct place place);
 
+/* Records what went wrong in a program, where its output names no pair. */
+int import_incident(struct import *import, struct incident incident, struct place place);
+
 /* Moves the failure into the snapshot, or an incident if the output stops in mid-test. */
 void run_apply(struct snapshot *snap, const struct roster *roster);
 
 /* Find the GPU of each member: by its address before linking, or by its number after. */
 int rosters_place_addressed(struct import *import);
 int rosters_place_numbered(struct import *import);
+
+/* Last, the incidental ones. */
+void rosters_place_incidental(struct import *import);
 
 /* After linking: fails if the rosters and lspci show the GPUs of different machines. */
 int rosters_check_addressed(struct import *import);

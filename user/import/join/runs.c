@@ -40,6 +40,12 @@ static int blame_pair(struct import *import, struct roster *roster, struct test 
 	return roster_test(import, roster, 0, 1, (struct test){}, place);
 }
 
+int import_incident(struct import *import, struct incident incident, struct place place)
+{
+	job_add_incident(&import->snap->system.job, &import->snap->pool, incident);
+	return import_claim(import, place);
+}
+
 int run_fail(struct import *import, const char *program, struct test failure, struct place place)
 {
 	struct snapshot *snap = import->snap;
@@ -52,7 +58,7 @@ int run_fail(struct import *import, const char *program, struct test failure, st
 	if (run && knows_pair(roster) && outcome_is_failure(failure.outcome)) {
 		status = blame_pair(import, roster, failure, place);
 	} else {
-		system_add_incident(&snap->system, &snap->pool,
+		job_add_incident(&snap->system.job, &snap->pool,
 				    (struct incident){ program, failure.outcome, failure.detail });
 	}
 	if (run)
@@ -79,10 +85,10 @@ void run_apply(struct snapshot *snap, const struct roster *roster)
 		fail_pair(snap, run, gpu_peer(a, b));
 		fail_pair(snap, run, gpu_peer(b, a));
 	} else if (run->step != STEP_NONE && run->step != STEP_FAILED) {
-		system_add_incident(
-			&snap->system, &snap->pool,
+		job_add_incident(&snap->system.job, &snap->pool,
 			(struct incident){
 				run->program, OUTCOME_UNTESTED,
-				"its output stops in mid-test, so it hung or was cut short" });
+				"its output stops in mid-test, so it hung or was cut short",
+				run->step == STEP_OTHER ? INCIDENT_TEST : INCIDENT_STOPPED });
 	}
 }

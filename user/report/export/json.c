@@ -149,6 +149,7 @@ static void write_finding(json_t *object, const struct finding *finding,
 	list = new_array(object, "suspects");
 	for_each(suspect, finding->suspects, finding->suspect_count)
 		write_suspect(new_object(list), suspect);
+	put_strings(object, "ruled_out", &finding->ruled_out);
 	list = new_array(object, "figures");
 	for_each(figure, finding->figures, finding->figure_count)
 		json_array_append_new(list, json_integer(*figure - snap->measurements));

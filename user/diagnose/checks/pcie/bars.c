@@ -75,11 +75,26 @@ static bool fails_for_bar1(const struct diagnosis *diag, const struct pair *pair
 	return pair->test.outcome == OUTCOME_MAP_FAILED && wants_larger_bar1(diag, pair);
 }
 
+void finding_bar1_sizes(struct diagnosis *diag, struct finding *finding, struct pair_set set)
+{
+	for_each(pair, set.item, set.count) {
+		const struct gpu *ends[] = { (*pair)->from->gpu, (*pair)->to->gpu };
+
+		for_each(gpu, ends, ARRAY_SIZE(ends)) {
+			if (!gpu_bar1_is_small(*gpu) || strings_has(&finding->devices, (*gpu)->id))
+				continue;
+			finding_gpu(diag, finding, *gpu);
+			finding_evidence(diag, finding, "%s: BAR1 %s, memory %s", name_of_gpu(*gpu),
+					 name_of_size(&diag->pool, gpu_bar1_size(*gpu)),
+					 name_of_size(&diag->pool, (*gpu)->memory_bytes));
+		}
+	}
+}
+
 void check_bar1(struct diagnosis *diag)
 {
 	struct pair_set failed = pairs_where(diag, fails_for_bar1);
 	struct pair_set set = failed.count ? failed : pairs_where(diag, wants_larger_bar1);
-	struct pool *pool = &diag->pool;
 	struct finding *finding;
 
 	if (!set.count)
@@ -89,17 +104,6 @@ void check_bar1(struct diagnosis *diag)
 		pairs_phrase(diag, set),
 		failed.count ? "could not be mapped" : "cannot use the BAR1 P2P asked for");
 	finding->severity = failed.count ? SEVERITY_PROBLEM : SEVERITY_WARNING;
-	for_each(pair, set.item, set.count) {
-		const struct gpu *ends[] = { (*pair)->from->gpu, (*pair)->to->gpu };
-
-		for_each(gpu, ends, ARRAY_SIZE(ends)) {
-			if (!gpu_bar1_is_small(*gpu) || strings_has(&finding->devices, (*gpu)->id))
-				continue;
-			finding_gpu(diag, finding, *gpu);
-			finding_evidence(diag, finding, "%s: BAR1 %s, memory %s", name_of_gpu(*gpu),
-					 name_of_size(pool, gpu_bar1_size(*gpu)),
-					 name_of_size(pool, (*gpu)->memory_bytes));
-		}
-	}
+	finding_bar1_sizes(diag, finding, set);
 	finding_blame(diag, finding, set, VERDICT_BROKEN);
 }

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* Errors that the hardware or the kernel has recorded. */
 #include "diagnose/checks.h"
-#include "route/cmdline.h"
 #include "route/ports.h"
 
 /* A healthy link corrects an error now and then. DCGM allows this many in a test. */
@@ -63,80 +62,6 @@ void check_dpc(struct diagnosis *diag)
 			      name_list(&diag->pool, &ids));
 	finding->devices = ids;
 	finding_blame(diag, finding, pairs_where(diag, has_contained_end), VERDICT_AT_RISK);
-}
-
-static bool gpu_failed_a_test(const struct diagnosis *diag, const struct gpu *gpu)
-{
-	for_each_pair(pair, diag, ENDPOINT_GPU)
-		if (pair_failed(pair) && (pair->from->gpu == gpu || pair->to->gpu == gpu))
-			return true;
-	return outcome_is_failure(gpu->host_test.outcome);
-}
-
-/* The Xids that a program's own bad access raises, and not a fault of the GPU. */
-static bool is_programs_xid(const struct fault *fault)
-{
-	return fault->xid == 13 || fault->xid == 31 || fault->xid == 43 || fault->xid == 45;
-}
-
-/* A kernel of gpupeer's own that faulted is told by its test, and is no second problem. */
-static bool is_told_elsewhere(const struct diagnosis *diag, const struct fault *fault,
-			      const struct gpu *gpu)
-{
-	return fault_costs_a_gpu(fault) ||
-	       (diag->snap->system.live && is_programs_xid(fault) && gpu_failed_a_test(diag, gpu));
-}
-
-/* Another program may be the cause, unless a test failed too, or had the GPU to itself. */
-static bool is_grave(const struct diagnosis *diag, const struct fault *fault, const struct gpu *gpu)
-{
-	return gpu_failed_a_test(diag, gpu) ||
-	       (diag->snap->system.live && gpu->busy == TRI_NO && !is_programs_xid(fault));
-}
-
-static struct finding *report_faults(struct diagnosis *diag, enum fault_kind kind,
-				     enum finding_id id, const char *what)
-{
-	const struct system *system = &diag->snap->system;
-	struct finding *finding = NULL;
-
-	for_each(fault, system->faults, FAULT_MAX) {
-		const struct gpu *gpu =
-			fault->device ? snapshot_find_gpu(diag->snap, fault->device) : NULL;
-
-		if (fault->kind != kind || !gpu || is_told_elsewhere(diag, fault, gpu))
-			continue;
-		if (!finding)
-			finding = finding_add(diag, id, "the kernel logged %s%s.", what,
-					      system->live ? " during the tests" : "");
-		if (is_grave(diag, fault, gpu))
-			finding->severity = SEVERITY_PROBLEM;
-		finding_gpu(diag, finding, gpu);
-		finding_evidence(diag, finding, "%s: %s, %u time%s", name_of_gpu(gpu),
-				 kind == FAULT_XID ?
-					 pool_printf(&diag->pool, "Xid %u", fault->xid) :
-					 "DMA refused",
-				 fault->count, plural(fault->count));
-	}
-	return finding;
-}
-
-void check_iommu_faults(struct diagnosis *diag)
-{
-	struct finding *finding =
-		report_faults(diag, FAULT_IOMMU, FINDING_IOMMU_FAULT, "IOMMU faults");
-	const char *option = cmdline_passthrough_option(&diag->snap->system);
-
-	if (finding && option && diag->snap->system.guest != TRI_YES)
-		finding->action = pool_printf(
-			&diag->pool,
-			"Boot with %s. If the faults remain, turn the IOMMU off in the firmware.",
-			option);
-}
-
-void check_xids(struct diagnosis *diag)
-{
-	report_faults(diag, FAULT_XID, FINDING_XID, "Xid errors");
 }
 
 static struct finding *link_errors(struct diagnosis *diag, struct finding *finding, const char *id)

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Links that carry less than the GPUs could. */
 #include "diagnose/checks.h"
+#include "route/hardware.h"
 #include "route/links.h"
 #include "route/ports.h"
 
@@ -205,4 +206,23 @@ void check_shared_uplink(struct diagnosis *diag)
 			      "%zu GPUs share %zu switch uplink%s to the CPU.", sharing,
 			      uplinks.count, plural(uplinks.count));
 	finding->devices = ports_ids(&diag->pool, &uplinks);
+}
+
+static bool crosses_chipset(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && pair_crosses_chipset(pair);
+}
+
+void check_chipset(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, crosses_chipset);
+
+	if (set.count)
+		finding_touch(
+			diag,
+			finding_add(
+				diag, FINDING_CHIPSET,
+				"the route of %s crosses the chipset, whose link to the CPU is narrow and shared.",
+				pairs_phrase(diag, set)),
+			set);
 }

@@ -18,33 +18,49 @@ static struct pair_set tests_that_ended(struct diagnosis *diag, enum outcome out
 	return set;
 }
 
-static bool may_have_been_tried(const struct diagnosis *diag, const struct pair *pair)
+static enum symptom symptom_of(enum outcome outcome)
 {
-	return pair_is_of_gpus(pair) && pair->access != TRI_NO;
+	return outcome == OUTCOME_MAP_FAILED ? SYMPTOM_MAPPING : SYMPTOM_FAILURE;
+}
+
+/* A failure that gives no cause is told only where no other does. */
+static bool is_told(const struct job *job, const struct incident *incident)
+{
+	if (incident->kind != INCIDENT_UNEXPLAINED)
+		return incident->tool && incident->kind == INCIDENT_TEST;
+	for_each(other, job->incidents, INCIDENT_MAX)
+		if (other->tool && other->kind != INCIDENT_UNEXPLAINED &&
+		    other->kind != INCIDENT_GDR_OFF)
+			return false;
+	return true;
 }
 
 /* Another program's failure names no pair, which matters only where there is more than one. */
 static void report_incidents(struct diagnosis *diag, enum finding_id id, enum outcome outcome,
 			     const char *what)
 {
-	struct pair_set set = pairs_where(diag, may_have_been_tried);
+	struct pair_set set = pairs_where(diag, pair_may_have_been_tried);
+	const struct job *job = &diag->snap->system.job;
+	bool one_pair = diag->snap->gpu_count == 2 && set.count && job->multi_node != TRI_YES;
 	struct finding *finding = NULL;
 
-	for_each(incident, diag->snap->system.incidents, INCIDENT_MAX) {
-		if (!incident->tool || incident->outcome != outcome)
+	for_each(incident, job->incidents, INCIDENT_MAX) {
+		if (!is_told(job, incident) || incident->outcome != outcome)
 			continue;
 		if (!finding)
-			finding =
-				finding_add(diag, id, "%s in %s, which does not say on which pair.",
-					    what, incident->tool);
+			finding = finding_add(diag, id, "%s in %s%s.", what, incident->tool,
+					      one_pair ? "" : ", which does not say on which pair");
 		finding_evidence(diag, finding, "%s: %s", incident->tool,
 				 incident->detail ? incident->detail : "it failed");
+		/* NCCL may have been using the network, or no path at all. */
+		one_pair &= incident->kind == INCIDENT_TEST;
 	}
 	if (!finding)
 		return;
-	finding->command = "gpupeer-diagnose";
-	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
-	if (diag->snap->gpu_count == 2)
+	if (outcome == OUTCOME_MAP_FAILED)
+		finding_bar1_sizes(diag, finding, set);
+	suspects_rank(diag, finding, set, symptom_of(outcome));
+	if (one_pair)
 		finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
 
@@ -63,7 +79,7 @@ static void report(struct diagnosis *diag, enum finding_id id, enum outcome outc
 	for_each(pair, hit.item, hit.count)
 		if ((*pair)->test.detail && finding->evidence.count < DETAIL_MAX)
 			finding_evidence(diag, finding, "%s", (*pair)->test.detail);
-	suspects_rank(diag, finding, hit, SYMPTOM_FAILURE);
+	suspects_rank(diag, finding, hit, symptom_of(outcome));
 	finding_blame(diag, finding, hit, VERDICT_BROKEN);
 }
 

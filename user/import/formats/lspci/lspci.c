@@ -255,8 +255,6 @@ static int lspci_line(struct import *import, void *data, const struct line *line
 		return read_heading(import, state, line, address, rest, true);
 	if (state->open && line->cut && !line->text[strspn(line->text, "0123456789abcdef:.")])
 		state->list.broke_off = true;
-	if (!import->stray_acs.line && scan_text(line->text, "ACSCtl:"))
-		import->stray_acs = line->place;
 	if (state->open)
 		return read_text(import, state, line);
 	list_stray_line(&state->list, line, is_row);

@@ -1,0 +1,112 @@
+// SPDX-License-Identifier: MIT
+/* Inputs that are understood and settle nothing: what they do show, and what would settle it. */
+#include "base/text.h"
+#include "diagnose/checks.h"
+#include "diagnose/suspects.h"
+
+void check_no_result(struct diagnosis *diag)
+{
+	const struct incident *incident = job_incident(&diag->snap->system.job, INCIDENT_STOPPED);
+	struct finding *finding;
+
+	if (!incident)
+		return;
+	finding = finding_add(
+		diag, FINDING_NO_RESULT,
+		"the output of %s stops where it copies between peers, which suggests a hang.",
+		incident->tool);
+	finding->certainty = CERTAINTY_POSSIBLE;
+	finding->meaning = "A paste that was cut there looks the same.";
+	suspects_rank(diag, finding, pairs_where(diag, pair_may_have_been_tried), SYMPTOM_FAILURE);
+}
+
+static bool lacks_registers(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_undecided(diag, pair) && pair_uses_pcie(pair) &&
+	       pair_has_route(pair, ROUTE_UNKNOWN);
+}
+
+void check_stray_acs(struct diagnosis *diag)
+{
+	const struct system *system = &diag->snap->system;
+	struct pair_set set = pairs_where(diag, lacks_registers);
+	struct finding *finding;
+
+	if (!system->stray_acs || (diag->snap->function_count &&
+				   diag->acs_obstructs != TRI_UNKNOWN && diag->snap->gpu_count > 1))
+		return;
+	if (!system->stray_redirects) {
+		finding_add(
+			diag, FINDING_ACS_UNPLACED,
+			"none of the %u function%s whose ACS is listed redirects peer requests.",
+			system->stray_acs, plural(system->stray_acs))
+			->severity = SEVERITY_NOTE;
+		return;
+	}
+	finding = finding_add(
+		diag, FINDING_ACS_UNPLACED,
+		"%u of the %u function%s whose ACS is listed redirect%s peer requests, and nothing shows whether any is on a GPU's path.",
+		system->stray_redirects, system->stray_acs, plural(system->stray_acs),
+		system->stray_redirects == 1 ? "s" : "");
+	if (!finding_with_suspects(diag))
+		suspects_rank(diag, finding, set, SYMPTOM_NONE);
+}
+
+/* Where some finding has ranked the suspects already, this would only repeat them. */
+static void check_open_question(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, lacks_registers);
+	const struct system *system = &diag->snap->system;
+	struct finding *finding;
+
+	if (!set.count || system->live || system->guest == TRI_YES || finding_with_suspects(diag) ||
+	    finding_with(diag, FINDING_ACS_UNREADABLE))
+		return;
+	finding = finding_add(diag, FINDING_UNSETTLED,
+			      "if P2P fails or is slow on %s, these are the suspects.",
+			      pairs_phrase(diag, set));
+	suspects_rank(diag, finding, set, SYMPTOM_NONE);
+	finding_touch(diag, finding, set);
+}
+
+static void check_stated_adapters(struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	struct strings nearest = {}, close = {};
+	struct pool *pool = &diag->pool;
+	struct finding *finding;
+
+	for_each(each, snap->gpus, diag->nearest[ENDPOINT_ADAPTER].count ? 0 : snap->gpu_count) {
+		const struct gpu *gpu = *each;
+
+		if (!gpu->stated_adapter)
+			continue;
+		strings_add(pool, &nearest,
+			    pool_printf(pool, "%s %s (%s)", name_of_gpu(gpu), gpu->stated_adapter,
+					word_of(&path_words, gpu->stated_adapter_path)));
+		if (gpu->stated_adapter_path <= PATH_PXB)
+			strings_add(pool, &close, name_of_gpu(gpu));
+	}
+	if (!nearest.count)
+		return;
+	if (close.count == snap->gpu_count)
+		finding = finding_add(
+			diag, FINDING_RDMA_ADAPTERS,
+			"every GPU shares a switch with a network adapter, whose ACS is not shown.");
+	else if (close.count)
+		finding = finding_add(
+			diag, FINDING_RDMA_ADAPTERS,
+			"only %s share%s a switch with a network adapter; the others' RDMA crosses the CPU.",
+			name_list(pool, &close), close.count == 1 ? "s" : "");
+	else
+		finding = finding_add(
+			diag, FINDING_RDMA_ADAPTERS,
+			"no GPU shares a switch with a network adapter, so RDMA crosses the CPU.");
+	finding_evidence(diag, finding, "nearest: %s", strings_join(pool, &nearest, ", "));
+}
+
+void check_fragments(struct diagnosis *diag)
+{
+	check_stated_adapters(diag);
+	check_open_question(diag);
+}

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: MIT
+/* What NCCL did with the machine, by its log and by nccl-tests. */
+#include <sys/param.h>
+
+#include "decode/product.h"
+#include "diagnose/checks.h"
+#include "diagnose/suspects.h"
+#include "route/nvlink.h"
+
+/* Large collectives reach 0.6 to 0.9 of a GPU's NVLinks. No path of four lanes gives under 1 GB/s.
+ */
+#define SLOW_SHARE 0.3
+#define FLOOR_GBPS 1.0
+
+static bool goes_through_host(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) &&
+	       gpu_peer(pair->from->gpu, pair->to->gpu)->transport == TRANSPORT_SHM;
+}
+
+void check_nccl_transport(struct diagnosis *diag)
+{
+	struct pair_set set = pairs_where(diag, goes_through_host);
+	struct finding *finding;
+
+	if (!set.count)
+		return;
+	finding = finding_add(diag, FINDING_NCCL_SHM,
+			      "NCCL connected %s through the host's memory, without P2P.",
+			      pairs_phrase(diag, set));
+	finding_touch(diag, finding, set);
+}
+
+/* What a GPU's NVLinks carry one way, if every pair takes them; else 0. */
+static double nvlink_gbps(const struct diagnosis *diag)
+{
+	const struct job *job = &diag->snap->system.job;
+	double least = 0;
+
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
+		const struct product *product = state_of(diag, pair->from)->product;
+		double gbps = product ? product->nvlink_gbps * nvlinks_of_pair(diag, pair) : 0;
+
+		if (!pair->nvlink)
+			return 0;
+		/* A module has at least a third of its links to any other. */
+		if (product && product->on_board)
+			gbps = MAX(gbps, product->nvlink_gbps * product->nvlinks / 3);
+		gbps = MAX(gbps, job->nvlink_gbps);
+		least = least ? MIN(least, gbps) : gbps;
+	}
+	return least;
+}
+
+/* The slowest PCIe path, where all are known. A ring sends both ways over it, or through the host.
+ */
+static double pcie_gbps(const struct diagnosis *diag)
+{
+	double least = 0;
+
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
+		if (!pair->expected.low)
+			return 0;
+		least = least ? MIN(least, pair->expected.low / 2) : pair->expected.low / 2;
+	}
+	return least;
+}
+
+static const char *say_data(enum tri intact)
+{
+	if (intact == TRI_UNKNOWN)
+		return "";
+	return intact == TRI_YES ? ", with its data checked" : ", and its data was wrong";
+}
+
+void check_collectives(struct diagnosis *diag)
+{
+	const struct job *job = &diag->snap->system.job;
+	struct pair_set set = pairs_where(diag, pair_may_have_been_tried);
+	double links = MAX(nvlink_gbps(diag), pcie_gbps(diag));
+	struct finding *finding;
+
+	if (!job->bus_gbps)
+		return;
+	/* Between hosts the network is the limit, and nothing shows its rate. */
+	if (job->multi_node != TRI_NO || job->ranks < 2 ||
+	    job->bus_gbps >= MAX(FLOOR_GBPS, SLOW_SHARE * links)) {
+		finding_add(diag, FINDING_COLLECTIVES,
+			    "nccl-tests reached %.1f GB/s of bus bandwidth%s%s.", job->bus_gbps,
+			    job->multi_node == TRI_YES ? " between hosts" : "",
+			    say_data(job->intact));
+		return;
+	}
+	finding = finding_add(diag, FINDING_SLOW,
+			      "nccl-tests reached only %.1f GB/s of bus bandwidth.", job->bus_gbps);
+	if (links)
+		finding_evidence(diag, finding,
+				 "the links between these GPUs carry at least %.0f GB/s", links);
+	suspects_rank(diag, finding, set, SYMPTOM_SLOWNESS);
+	if (diag->snap->gpu_count == 2)
+		finding_blame(diag, finding, set, VERDICT_DEGRADED);
+}
+
+static bool could_pass_check(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && pair->refusal == REFUSAL_NONE;
+}
+
+void check_framework(struct diagnosis *diag)
+{
+	const struct incident *incident = job_incident(&diag->snap->system.job, INCIDENT_P2P_CHECK);
+	struct pair_set set = pairs_where(diag, could_pass_check);
+	struct finding *finding;
+
+	if (!incident)
+		return;
+	finding = finding_add(diag, FINDING_P2P_CHECK_FAILED,
+			      "%s found no working P2P between its GPUs.", incident->tool);
+	if (diag->pairs[ENDPOINT_GPU].count && set.count < diag->pairs[ENDPOINT_GPU].count) {
+		finding->severity = SEVERITY_WARNING;
+		finding->action = "The finding on the driver's refusal says why.";
+		return;
+	}
+	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
+}

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: MIT
+#include "diagnose/clues.h"
+#include "base/text.h"
+#include "decode/platform.h"
+#include "decode/product.h"
+#include "decode/registry.h"
+#include "route/hardware.h"
+#include "route/links.h"
+#include "route/route.h"
+
+#define NARROW_GBPS 2.0 /* more than one lane carries, up to Gen4 */
+
+static unsigned int clue_if(bool holds, enum clue clue)
+{
+	return holds ? clue : 0;
+}
+
+const struct gpu *fault_target(const struct snapshot *snap, const struct fault *fault)
+{
+	for_each(gpu, snap->gpus, fault->address ? snap->gpu_count : 0)
+		for_each(bar, (*gpu)->fn ? (*gpu)->fn->bars : NULL, (*gpu)->fn ? BAR_COUNT : 0)
+			if (bar->base && fault->address - bar->base < bar->size &&
+			    !streq(fault->device, (*gpu)->id))
+				return *gpu;
+	return NULL;
+}
+
+/* It proves nothing, since each maker's IOMMU has an option of its own. */
+static bool cmdline_turns_iommu_off(const struct system *system)
+{
+	return system->cmdline && strstr(system->cmdline, "iommu=off");
+}
+
+/* Grace must translate, so there it is no suspect. */
+static unsigned int clues_of_iommu(const struct system *system, enum iommu_mode mode)
+{
+	if (system->guest == TRI_YES)
+		return CLUE_GUEST;
+	if (system->cpu == CPU_GRACE)
+		return 0;
+	return clue_if(mode == IOMMU_UNKNOWN || mode == IOMMU_ACTIVE, CLUE_IOMMU_UNSEEN) |
+	       clue_if(mode == IOMMU_OFF || (!mode && cmdline_turns_iommu_off(system)),
+		       CLUE_IOMMU_OFF);
+}
+
+/* A list of ACSCtl lines in which none redirects is taken at its word. */
+static unsigned int clues_of_unseen_route(const struct system *system)
+{
+	if (system->guest == TRI_YES || (system->stray_acs && !system->stray_redirects))
+		return 0;
+	return CLUE_ACS_UNSEEN | clue_if(system->stray_redirects, CLUE_ACS_SOMEWHERE);
+}
+
+static unsigned int clues_of_gpus(const struct system *system, const struct pair *pair)
+{
+	const struct gpu *from = pair->from->gpu, *to = pair->to->gpu;
+	const char *version = system->driver_version ? system->driver_version : "";
+	unsigned int clues = 0;
+
+	if (gpu_bar1_is_small(from) || gpu_bar1_is_small(to))
+		clues |= CLUE_BAR1_SMALL;
+	else if (!gpu_bar1_size(from) || !from->memory_bytes)
+		clues |= CLUE_BAR1_UNSEEN;
+	if (!product_is_geforce(from) && !product_is_geforce(to))
+		return clues | clue_if(registry_forces_p2p(system) == TRI_YES, CLUE_FORCED);
+	return clues | (pair->access == TRI_YES ? CLUE_GEFORCE : CLUE_GEFORCE_UNANSWERED) |
+	       clue_if(text_after(version, "525.") || text_after(version, "545."), CLUE_BAD_DRIVER);
+}
+
+unsigned int clues_of_pair(const struct diagnosis *diag, const struct pair *pair)
+{
+	const struct system *system = &diag->snap->system;
+	unsigned int clues;
+
+	if (pair->nvlink)
+		return CLUE_NVLINK;
+	clues = clues_of_iommu(system, pair->iommu) |
+		clue_if(pair->translated && system->cpu != CPU_GRACE, CLUE_TRANSLATED) |
+		clue_if(pair_is_obstructed(diag, pair), CLUE_OBSTRUCTED) |
+		clue_if(pair_has_degraded_link(pair), CLUE_NARROW_LINK) |
+		clue_if(pair->path == PATH_PIX || pair->path == PATH_PXB, CLUE_ON_SWITCH) |
+		clue_if(pair_crosses_chipset(pair), CLUE_CHIPSET);
+	if (pair_has_route(pair, ROUTE_UNKNOWN))
+		clues |= clues_of_unseen_route(system);
+	if (pair->write.kind == ROUTE_ROOT)
+		clues |= CLUE_BY_ROOT |
+			 clue_if(acs_has(function_top(pair->from->fn), ACS_DETOURS), CLUE_ROOT_ACS);
+	return pair_is_of_gpus(pair) ? clues | clues_of_gpus(system, pair) : clues;
+}
+
+static bool is_all_slow(const struct snapshot *snap, const struct endpoint *gpu)
+{
+	bool measured = false;
+
+	for_each(each, snap->measurements, snap->measurement_count) {
+		if (each->flow.from != gpu && each->flow.to != gpu)
+			continue;
+		if (each->gbps > NARROW_GBPS)
+			return false;
+		measured |= each->gbps > 0;
+	}
+	return measured;
+}
+
+static unsigned int clues_of_machine(const struct snapshot *snap)
+{
+	const struct system *system = &snap->system;
+	unsigned int clues = clue_if(system->peermem == TRI_YES, CLUE_PEERMEM) |
+			     clue_if(system->job.topology_file, CLUE_TOPOLOGY_FILE);
+
+	for_each(fault, system->faults, FAULT_MAX)
+		if (fault->kind == FAULT_IOMMU && fault_target(snap, fault))
+			clues |= CLUE_PEER_FAULT;
+	return clues;
+}
+
+unsigned int clues_find(const struct diagnosis *diag, struct pair_set set)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct system *system = &snap->system;
+	enum iommu_mode mode =
+		snap->gpu_count && snap->gpus[0]->fn ? snap->gpus[0]->fn->iommu : system->iommu;
+	unsigned int clues = clues_of_machine(snap);
+
+	if (!set.count)
+		return clues | clues_of_iommu(system, mode) | clues_of_unseen_route(system) |
+		       CLUE_BAR1_UNSEEN |
+		       clue_if(mode == IOMMU_TRANSLATING && system->guest != TRI_YES &&
+				       system->cpu != CPU_GRACE,
+			       CLUE_TRANSLATED);
+	for_each(pair, set.item, set.count)
+		clues |= clues_of_pair(diag, *pair);
+	if (!(clues & CLUE_NVLINK) &&
+	    (is_all_slow(snap, set.item[0]->from) || is_all_slow(snap, set.item[0]->to)))
+		clues |= CLUE_ALL_SLOW;
+	return clues;
+}

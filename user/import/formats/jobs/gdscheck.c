@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: MIT
+/* gdscheck -p: which storage drivers support GPUDirect Storage, each GPU's BAR1, and the IOMMU. */
+#include <errno.h>
+#include <strings.h>
+
+#include "import/join/roster.h"
+
+struct gdscheck {
+	struct roster *roster;
+	struct place start; /* line 0 until its first line has come */
+	bool lacks_nvme, has_storage;
+};
+
+/* "GPU index 0 NVIDIA RTX A6000 bar:1 bar size (MiB):256 supports GDS" */
+static int read_gpu(struct import *import, struct gdscheck *gds, const struct line *line,
+		    const char *text)
+{
+	uint32_t number = 0, mebibytes = 0;
+	const char *name = scan_text(scan_uint(text, &number), " "),
+		   *bar = name ? strstr(name, " bar:") : NULL;
+	int status;
+
+	if (!at_word_end(scan_uint(scan_until(bar, "(MiB):"), &mebibytes)) || line->cut)
+		return 0;
+	if (!number)
+		gds->roster = NULL;
+	status = roster_identify(
+		import, roster_incidental(import, &gds->roster, NUMBERING_CUDA, line->place),
+		number, name, bar - name, NULL, line->place);
+	if (status == 0)
+		gds->roster->members[number].bar1_bytes = (uint64_t)mebibytes << 20;
+	return taken(status);
+}
+
+/* "NVMe : Supported". From 1.14 on it names the modes, of which compat goes through the host. */
+static void read_driver(struct gdscheck *gds, const char *text, const char *value)
+{
+	bool supported =
+		scan_text(value, "Supported") || strstr(value, "nvfs") || strstr(value, "p2pdma");
+
+	if (scan_text(text, "Nvidia Driver") || scan_text(text, "properties.") || *text == '-')
+		return;
+	gds->has_storage |= supported;
+	gds->lacks_nvme |= scan_text(text, "NVMe : ") && !supported;
+}
+
+static void read_iommu(struct import *import, const char *value)
+{
+	struct system *system = &import->snap->system;
+
+	if (strncasecmp(value, "disabled", strlen("disabled")) == 0)
+		import->boot.lacks_groups = true;
+	else if (strcasestr(value, "enabled") && !system->iommu)
+		import->boot.has_groups = import->boot.iommu_on = true;
+}
+
+static int gdscheck_line(struct import *import, void *state, const struct line *line)
+{
+	struct system *system = &import->snap->system;
+	const char *text = line->text, *rest;
+	struct gdscheck *gds = state;
+
+	if (scan_text(text, "GDS release version") || streq(text, "DRIVER CONFIGURATION:")) {
+		gds->start = line->place;
+		system->gdscheck = true;
+		return taken(import_claim(import, line->place));
+	}
+	if (!gds->start.line)
+		return 0;
+	if ((rest = scan_text(text, "GPU index ")))
+		return read_gpu(import, gds, line, rest);
+	if ((rest = scan_text(text, "IOMMU: ")) || (rest = scan_text(text, "IOMMU : "))) {
+		read_iommu(import, rest);
+		return TAKEN;
+	}
+	if (scan_text(text, "Found ACS enabled for switch ")) {
+		system->stray_acs++;
+		system->stray_redirects++;
+		return taken(import_claim(import, line->place));
+	}
+	if (!gds->roster && !line->cut && (rest = scan_until(text, " : ")))
+		read_driver(gds, text, rest);
+	return 0;
+}
+
+static int gdscheck_end(struct import *import, void *state)
+{
+	const struct gdscheck *gds = state;
+
+	import->snap->system.job.gds_supported |= gds->has_storage;
+	if (!gds->lacks_nvme || gds->has_storage)
+		return 0;
+	return import_incident(
+		import,
+		(struct incident){
+			"gdscheck", OUTCOME_FAILED,
+			"NVMe is unsupported, and so is every other storage driver that it lists",
+			INCIDENT_GDS_OFF },
+		gds->start);
+}
+
+const struct reader gdscheck_reader = { sizeof(struct gdscheck), gdscheck_line, gdscheck_end };

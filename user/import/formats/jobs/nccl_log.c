@@ -1,0 +1,294 @@
+// SPDX-License-Identifier: MIT
+/* NCCL_DEBUG=INFO or WARN: "host:pid:tid [device] NCCL INFO message", from every rank at once. */
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "import/formats/jobs/failure.h"
+#include "import/join/roster.h"
+
+/* NCCL's bus ID is an address's hex digits run together: 0000:1c:00.0 is 1c000. */
+static const char *scan_bus_id(const char *text, struct address *address)
+{
+	size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
+	uint64_t id;
+
+	if (!digits || digits > 13)
+		return NULL;
+	id = strtoull(text, NULL, 16);
+	*address = (struct address){ id >> 20, id >> 12 & 0xff, id >> 4 & 0x1f, id & 7 };
+	return text + digits;
+}
+
+/* Its place in the roster of those that are known by address alone; negative on failure. */
+static int member_at(struct import *import, struct address address, struct place place)
+{
+	struct roster *roster =
+		roster_incidental(import, &import->nccl_addressed, NUMBERING_SMI, place);
+
+	if (!roster)
+		return -E2BIG;
+	roster->unnumbered = true;
+	for (size_t i = 0; i < roster->count; i++)
+		if (address_key(roster->members[i].address) == address_key(address))
+			return (int)i;
+	if (roster_identify(import, roster, roster->count, NULL, 0, &address, place) < 0)
+		return -E2BIG;
+	return (int)roster->count - 1;
+}
+
+static struct roster *numbered(struct import *import, struct place place)
+{
+	struct roster *roster =
+		roster_incidental(import, &import->nccl_numbered, NUMBERING_SMI, place);
+
+	if (roster)
+		roster->partial = true;
+	return roster;
+}
+
+/* Each channel and each rank repeats what the first has said. */
+static int answer_once(struct import *import, struct roster *roster, int from, int to,
+		       struct peer peer, struct place place)
+{
+	if (!roster || from < 0 || to < 0)
+		return -E2BIG;
+	for_each(known, roster->answers, roster->answer_count) {
+		if (known->from != from || known->to != to ||
+		    !known->peer.transport != !peer.transport)
+			continue;
+		import->snap->system.job.mixed_runs |= known->peer.transport != peer.transport;
+		return TAKEN;
+	}
+	return taken(roster_answer(import, roster, from, to, peer, place));
+}
+
+/* "comm 0x… rank 0 nranks 2 cudaDev 0 nvmlDev 0 busId 1000 …"; nvmlDev came with 2.18. */
+static int read_communicator(struct import *import, const char *text, struct place place)
+{
+	struct job *job = &import->snap->system.job;
+	uint32_t count = 0, number = 0;
+	struct address address;
+	struct member *member;
+
+	if (scan_uint(scan_until(text, " nNodes "), &count) && job->multi_node != TRI_YES)
+		job->multi_node = tri_of(count > 1);
+	if (scan_uint(scan_until(text, " nranks "), &count))
+		job->ranks = MAX(job->ranks, count);
+	if (!at_word_end(scan_bus_id(scan_until(text, " busId "), &address)) ||
+	    !strstr(text, " - "))
+		return TAKEN;
+	if (!scan_uint(scan_until(text, " nvmlDev "), &number))
+		return taken(member_at(import, address, place));
+	member = roster_member(import, numbered(import, place), number, place);
+	if (!member)
+		return -E2BIG;
+	member->has_address = true;
+	member->address = address;
+	return TAKEN;
+}
+
+/* "3[2]" is rank 3 on GPU 2. From 2.5 to 2.18 the brackets hold a bus ID, which is never so small.
+ */
+struct rank {
+	bool by_address;
+	uint32_t number;
+	struct address address;
+};
+
+static const char *scan_rank(const char *text, struct rank *rank)
+{
+	const char *inside = scan_text(scan_uint(text, &rank->number), "[");
+	const char *rest = scan_text(scan_uint(inside, &rank->number), "]");
+
+	rank->by_address = !rest || rank->number >= 32;
+	return rank->by_address ? scan_text(scan_bus_id(inside, &rank->address), "]") : rest;
+}
+
+/* "Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM". The far end of NET may be another host's GPU. */
+static int read_channel(struct import *import, const char *text, struct place place)
+{
+	struct job *job = &import->snap->system.job;
+	struct peer peer = { .transport = TRANSPORT_SHM };
+	const char *via = scan_until(text, " via ");
+	struct rank from = {}, to = {};
+	int near;
+
+	if (scan_text(via, "NET/") || scan_text(via, "COLLNET/")) {
+		if (strstr(via, "/GDRDMA"))
+			job->gdrdma = TRI_YES;
+		if (!job->multi_node)
+			job->multi_node = TRI_YES;
+		return TAKEN;
+	}
+	if (!via || !scan_rank(scan_text(scan_rank(scan_until(text, " : "), &from), " -> "), &to) ||
+	    from.by_address != to.by_address || strstr(via, "/indirect") || strstr(via, "MNNVL"))
+		return TAKEN;
+	if (scan_text(via, "P2P/"))
+		peer = (struct peer){ TRI_YES, .transport = TRANSPORT_P2P };
+	else if (!scan_text(via, "SHM") && !scan_text(via, "direct shared memory"))
+		return TAKEN;
+	if (!from.by_address)
+		return answer_once(import, numbered(import, place), (int)from.number,
+				   (int)to.number, peer, place);
+	near = member_at(import, from.address, place);
+	return answer_once(import, import->nccl_addressed, near,
+			   member_at(import, to.address, place), peer, place);
+}
+
+/* "GPU/0-17000" or, before NCCL numbered its systems, "GPU/17000". */
+static const char *scan_node(const char *text, struct address *address)
+{
+	uint32_t system = 0;
+	const char *rest = scan_text(scan_uint(text, &system), "-");
+	char id[16] = "";
+
+	if (rest && system)
+		return NULL;
+	if (rest)
+		text = rest;
+	for (size_t i = 0; text && i + 1 < sizeof(id) && text[i] && text[i] != ' '; i++)
+		id[i] = (char)(text[i] | 0x20);
+	return at_line_end(scan_bus_id(id, address)) ? text + strlen(id) : NULL;
+}
+
+/* "GPU/0-17000 :GPU/0-17000 (0/5000.0/LOC) GPU/0-65000 (1/240.0/NVL) CPU/0-0 (1/24.0/PHB)" */
+static int read_paths(struct import *import, const char *text, struct place place)
+{
+	struct job *job = &import->snap->system.job;
+	struct address from, to;
+	int status = TAKEN;
+
+	text = scan_text(scan_node(text, &from), " :");
+	while (status > 0 && (text = scan_until(text, "GPU/"))) {
+		const char *figure = scan_text(scan_node(text, &to), " (1/");
+		char *type;
+		double gbps;
+		int near;
+
+		if (!figure)
+			continue;
+		gbps = strtod(figure, &type);
+		if (!scan_text(type, "/NVL)") || !(gbps > 0 && gbps < 1e4))
+			continue;
+		job->nvlink_gbps = MAX(job->nvlink_gbps, gbps);
+		near = member_at(import, from, place);
+		status = answer_once(import, import->nccl_addressed, near,
+				     member_at(import, to, place),
+				     (struct peer){ .nvlink = TRI_YES }, place);
+	}
+	return status;
+}
+
+/* "Could not enable P2P between dev 0(=1000) and dev 1(=8000)" */
+static int read_refusal(struct import *import, const char *text, struct place place)
+{
+	struct address from, to;
+	int near;
+
+	if (!scan_text(
+		    scan_bus_id(scan_until(scan_bus_id(scan_until(text, "(="), &from), "(="), &to),
+		    ")"))
+		return TAKEN;
+	near = member_at(import, from, place);
+	return answer_once(import, import->nccl_addressed, near, member_at(import, to, place),
+			   (struct peer){ TRI_NO }, place);
+}
+
+static int read_variable(struct import *import, const char *text, struct place place)
+{
+	const char *value = scan_until(text, " set by environment to ");
+	struct system *system = &import->snap->system;
+	const char **kept = NULL;
+
+	if (scan_text(text, "P2P_DISABLE "))
+		kept = &system->nccl_p2p_disable;
+	else if (scan_text(text, "P2P_LEVEL "))
+		kept = &system->nccl_p2p_level;
+	if (value && kept && !*kept)
+		*kept = text_keep(&import->snap->pool, value, MIN(strcspn(value, ". "), 8));
+	system->job.topology_file |= value && scan_text(text, "TOPO_FILE ");
+	return TAKEN;
+}
+
+/* "GPU Direct RDMA Disabled for HCA 0 'mlx5_0'". NCCL also says so for a GPU that is merely far. */
+static int read_gdr(struct import *import, const char *text, struct place place)
+{
+	_cleanup_(pool_release) struct pool pool = {};
+	const char *name = scan_until(scan_until(text, "Disabled for HCA "), "'");
+	size_t length = name ? strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_") : 0;
+	struct incident incident = { "NCCL", .kind = INCIDENT_GDR_OFF };
+
+	if (!length || length > 32 || name[length] != '\'')
+		return TAKEN;
+	incident.detail = pool_printf(&pool, "%.*s", (int)length, name);
+	return taken(import_incident(import, incident, place));
+}
+
+static const struct {
+	const char *opening;
+	int (*read)(struct import *import, const char *rest, struct place place);
+} messages[] = {
+	{ "Channel ", read_channel },
+	{ "Ring ", read_channel },
+	{ "CollNet ", read_channel },
+	{ "comm 0x", read_communicator },
+	{ "ncclComm", read_communicator },
+	{ "[Rank ", read_communicator },
+	{ "GPU/", read_paths },
+	{ "Could not enable P2P ", read_refusal },
+	{ "NCCL_", read_variable },
+	{ "NET/IB : GPU Direct", read_gdr },
+};
+
+/* What follows "host:pid:tid [device] ", with the host in @sender if that is given. */
+static const char *scan_preamble(const char *text, struct sender *sender)
+{
+	const char *colon = strchr(text, ':');
+	uint32_t pid = 0, unused;
+	const char *rest = scan_text(
+		scan_uint(scan_text(scan_uint(scan_text(colon, ":"), &pid), ":"), &unused), " [");
+
+	if (!rest || memchr(text, ' ', colon - text))
+		return NULL;
+	rest = scan_text(scan_uint(rest + (*rest == '-'), &unused), "] ");
+	if (rest && sender) {
+		sender->host = text;
+		sender->host_length = colon - text;
+		sender->pid = opt_of(pid);
+	}
+	return rest;
+}
+
+static bool nccl_sender(const char *text, struct sender *sender)
+{
+	return scan_preamble(text, sender);
+}
+
+/* A line may be glued to the end of another program's, which leaves its host unknown. */
+static int nccl_line(struct import *import, void *state, const struct line *line)
+{
+	const char *rest = scan_preamble(line->text, NULL), *message;
+	struct job *job = &import->snap->system.job;
+	int status;
+
+	if (!rest && !line->sender.host && !(rest = strstr(line->text, "NCCL WARN ")))
+		rest = strstr(line->text, "NCCL INFO ");
+	if (!rest)
+		return 0;
+	message = scan_text(rest, "NCCL INFO ");
+	if (!message && !strstr(rest, "NCCL WARN "))
+		return 0;
+	import->understood = import->has_captures = true;
+	job->ranks = MAX(job->ranks, 1);
+	if (!message) {
+		status = failure_of_nccl(import, line->text, line->place);
+		return taken(status);
+	}
+	for_each(each, messages, line->cut ? 0 : ARRAY_SIZE(messages))
+		if (*each->opening == *message && (rest = scan_text(message, each->opening)))
+			return each->read(import, rest, line->place);
+	return TAKEN;
+}
+
+const struct reader nccl_log_reader = { .line = nccl_line, .sender = nccl_sender };
