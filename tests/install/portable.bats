@@ -1,0 +1,160 @@
+# SPDX-License-Identifier: MIT
+# What tools/release makes, on machines that have nothing but glibc 2.28.
+
+load helpers
+load ../sim/simulate
+
+RELEASE=$ROOT/build-release
+
+setup_file() {
+	"$ROOT/tools/release"
+}
+
+setup() {
+	. "$ROOT/tools/portable/common.bash"
+	cd "$BATS_TEST_TMPDIR" || return
+	mkdir -p root/{lib64,sys,proc}
+	cp -a "$CACHE"/amd64/sysroot/lib64/{ld-,lib{c,m,dl,rt,pthread}[-.]}* root/lib64
+}
+
+# on ARCHITECTURE PROGRAM [ARGUMENT...]: runs it with no library but the old glibc's.
+on() {
+	if [ "$1" = arm64 ]; then
+		qemu-aarch64 -L "$CACHE/arm64/sysroot" "${@:2}"
+	else
+		cp "$2" root/program
+		chroot root /program "${@:3}"
+	fi
+}
+
+# portable ARCHITECTURE [OPTION...]
+portable() {
+	on "$1" "$RELEASE/gpupeer-diagnose-$1" "${@:2}"
+}
+
+@test "the bare root has glibc 2.28, and the ordinary build does not start in it" {
+	run -0 chroot root /lib64/libc.so.6
+	[[ ${lines[0]} == *'version 2.28'* ]]
+	run ! on amd64 "$DIAGNOSE" --version
+	[[ $output == *'cannot open shared object file'* ]]
+}
+
+@test "each program prints the ordinary build's report of a capture, gzipped or not" {
+	local expected
+
+	cp "$(a_capture)" capture
+	gzip --keep capture
+	run -1 env LC_ALL=C "$DIAGNOSE" --from - <capture
+	expected=$output
+	[[ $expected == 'ACS is in the way'* ]]
+	for architecture in amd64 arm64; do
+		for file in capture capture.gz; do
+			LC_ALL=C run -1 portable $architecture --from - <$file
+			diff <(echo "$expected") - <<<"$output"
+		done
+	done
+}
+
+@test "each program agrees with the ordinary build on every capture of a real machine" {
+	local count=0
+
+	need_captures
+	judgement() {
+		"$@" --json --from - <"$file" 2>/dev/null | jq '{pairs, findings, fix}'
+		echo "${PIPESTATUS[0]}"
+	}
+	for file in "$CAPTURES"/*/*; do
+		[ -f "$file" ] || continue
+		judgement "$DIAGNOSE" >expected
+		judgement portable amd64 | diff expected -
+		judgement portable arm64 | diff expected -
+		[ "$(tail -n 1 expected)" = 2 ] || count=$((count + 1))
+	done
+	echo "# $count captures" >&3
+	[ $count -gt 10 ]
+}
+
+@test "its libudev and libkmod see this machine as the system's do" {
+	local facts='.snapshot | [.functions[] | {address, name, driver}], .system.module'
+
+	compgen -G '/sys/bus/pci/devices/*' >/dev/null || skip "this machine shows no PCI devices"
+	run --separate-stderr "$DIAGNOSE" --passive --json
+	jq "$facts" <<<"$output" >expected
+	grep -q '"address"' expected
+	run --separate-stderr "$RELEASE/gpupeer-diagnose-amd64" --passive --json
+	jq "$facts" <<<"$output" | diff expected -
+}
+
+@test "it loads a driver's libraries and moves data with them" {
+	sim_prepare two-direct
+	run --separate-stderr "${SIM[@]:0:${#SIM[@]}-1}" "$RELEASE/gpupeer-diagnose-amd64" --json
+	is '[.measurements[] | select(.to != "host").intact] | unique' '[true]'
+}
+
+@test "expat and libarchive read XML from each kind of archive, with no helper program" {
+	echo '<system><gpu/><gpu/></system>' >topo.xml
+	for kind in tar tar.gz tar.xz tar.zst; do
+		tar --create --auto-compress --file "bundle.$kind" topo.xml
+	done
+	python3 -m zipfile --create bundle.zip topo.xml
+	cp bundle.* root
+
+	for architecture in amd64 arm64; do
+		meson setup $architecture "$INSTALL/carried" --cross-file "$CACHE/$architecture/meson.ini"
+		ninja -C $architecture
+		"$ROOT/tools/portable/verify" $architecture/carried
+		for bundle in bundle.*; do
+			run -0 on $architecture $architecture/carried "$bundle"
+			[ "$output" = "$(printf 'topo.xml %s\n' system gpu gpu)" ]
+		done
+	done
+}
+
+@test "a program that needs another library, a newer glibc or a folder of ours is not released" {
+	run -1 "$ROOT/tools/portable/verify" "$DIAGNOSE"
+	[[ $output == *needs*libudev.so.1* ]]
+
+	echo 'int main(void) { return 0; }' >empty.c
+	gcc empty.c -o newer
+	run -1 "$ROOT/tools/portable/verify" newer
+	[[ $output == *'needs glibc 2.3'* ]]
+
+	"$CACHE/amd64/cc" empty.c -Wl,-rpath,/opt/build -o searching
+	run -1 "$ROOT/tools/portable/verify" searching
+	[[ $output == *'looks for libraries'* ]]
+}
+
+@test "the checksums cover every file, and the manual's check notices a changed byte" {
+	cp "$RELEASE"/* .
+	diff <(awk '{ print $2 }' SHA256SUMS) <(cd "$RELEASE" && printf '%s\n' * | grep -vx SHA256SUMS)
+	sha256sum --check --strict SHA256SUMS
+	run -0 sh -ec "$(documented portable sha256sum | grep sha256sum)"
+	echo >>gpupeer-diagnose-amd64
+	run -1 sh -ec "$(documented portable sha256sum | grep sha256sum)"
+}
+
+@test "the notices name the holders of each library, and hold the LGPL" {
+	for words in 'Mark Adler' 'Lasse Collin' 'Yann Collet' 'Petri Lehtinen' 'Thai Open Source' \
+		'Tim Kientzle' 'Karel Zak' ProFUSION 'Kay Sievers' 'gpupeer maintainers' \
+		'GNU LESSER GENERAL PUBLIC LICENSE' "gpupeer-$VERSION-source.tar"; do
+		grep -qF "$words" "$RELEASE/LICENSES.txt" || { echo "no $words" && false; }
+	done
+}
+
+@test "no path of this machine is in the programs" {
+	run -1 grep -lF -e "$ROOT" -e "$CACHE" "$RELEASE"/gpupeer-diagnose-*
+}
+
+# As the LGPL promises. The built libraries are a copy, so that the changed one gets into no release.
+@test "the source archive and the manual's steps link the program with a changed library" {
+	cp -a "$CACHE/amd64/prefix" .
+	cp "$RELEASE"/*-source.tar .
+
+	documented portable dpkg-source >steps
+	sed -i "/^# Change/a sed -i 's|\"/run/modprobe.d\"|\"/run/changed.d\"|' kmod/libkmod/libkmod.c" steps
+	# shellcheck disable=SC2016 # for the inner shell
+	unshare --mount sh -c 'mount --bind prefix "$0" && bash -e steps' "$CACHE/amd64/prefix"
+	grep -qF /run/changed.d "gpupeer-$VERSION/build-release/gpupeer-diagnose-amd64"
+	run -1 grep -qF /run/changed.d "$RELEASE/gpupeer-diagnose-amd64"
+	run -1 on amd64 "gpupeer-$VERSION/build-release/gpupeer-diagnose-amd64" --from - <"$(a_capture)"
+}
