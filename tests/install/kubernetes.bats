@@ -1,0 +1,155 @@
+# SPDX-License-Identifier: MIT
+# The manifests and the manual's commands, on a real control plane with nodes that run nothing.
+
+load helpers
+load kubernetes
+
+setup_file() {
+	need_kubernetes
+	cd "$BATS_FILE_TMPDIR" || return
+	"$INSTALL/control-plane" . >log 2>&1 3>&- &
+	export PLANE=$! KUBECONFIG=$PWD/kubeconfig KUBECACHEDIR=$PWD/cache
+	eventually test -e ready || eventually test -e ready || { tail log && false; }
+
+	mkdir bin
+	printf '#!/bin/sh\nexec nsenter --net --target %s %q "$@"\n' "$PLANE" "$(command -v kubectl)" \
+		>bin/kubectl
+	chmod +x bin/kubectl
+	PATH=$PWD/bin:$PATH
+
+	add_node gpu01 nvidia.com/gpu.present
+	add_node gpu02 feature.node.kubernetes.io/pci-0302_10de.present
+	add_node plain feature.node.kubernetes.io/pci-0300_1a03.present
+	kubectl taint node gpu02 nvidia.com/gpu=present:NoSchedule
+	kubectl create --filename=- <<<'{"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass",
+		"metadata": {"name": "nvidia"}, "handler": "nvidia"}'
+
+	cd "$ROOT" || return
+	documented kubernetes 'apply -k' | sed 's/$/ --validate=strict --warnings-as-errors/' | sh -e
+	eventually placed_on monitor 'gpu01 gpu02'
+}
+
+teardown_file() {
+	kill -KILL "$PLANE"
+	wait "$PLANE" 2>/dev/null || true
+}
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# add_node NAME LABEL
+add_node() {
+	kubectl create --filename=- <<-END
+		{"apiVersion": "v1", "kind": "Node", "metadata": {"name": "$1", "labels": {"$2": "true"}},
+		 "status": {"capacity": {"cpu": "8", "memory": "8Gi", "pods": "10"}}}
+	END
+}
+
+pods() {
+	kubectl get pods --namespace=gpupeer --selector="app.kubernetes.io/component=$1" --output=json
+}
+
+# placed_on COMPONENT NODES
+placed_on() {
+	[ "$(pods "$1" | jq -r '[.items[].spec.nodeName] | sort | join(" ")')" = "$2" ]
+}
+
+# as_pod_on NODE ARGUMENT...: kubectl, with the token that the kubelet would give the pod there.
+as_pod_on() {
+	local pod token
+
+	pod=$(pods monitor | jq -r --arg node "$1" '.items[] | select(.spec.nodeName == $node).metadata.name')
+	token=$(kubectl create token gpupeer --namespace=gpupeer --bound-object-kind=Pod \
+		--bound-object-name="$pod")
+	kubectl --token="$token" "${@:2}"
+}
+
+# report FROM ON: the request by which node-problem-detector sets the condition.
+report() {
+	as_pod_on "$1" patch node "$2" --subresource=status --patch "$(jq '.rules[0] |
+		{status: {conditions: [{type: .condition, status: "True", reason}]}}' "$MANIFESTS/condition.json")"
+}
+
+@test "the DaemonSet puts a pod on each GPU node, tainted or not, and reserves no GPU" {
+	placed_on monitor 'gpu01 gpu02'
+	run -0 pods monitor
+	is '[.. | .resources? // {} | .[] | keys[]] | unique' '["cpu","memory"]'
+}
+
+@test "one container has the GPUs, another the token and a third the feature files" {
+	run -0 pods monitor
+	output=$(jq '.items[0].spec | .initContainers + .containers' <<<"$output")
+	is 'map(select(any(.env[]?; .name == "NVIDIA_VISIBLE_DEVICES")).name)' '["check"]'
+	is 'map(select(any(.volumeMounts[]; .mountPath | test("serviceaccount"))).name)' '["condition"]'
+	is 'map(select(any(.volumeMounts[]; .name == "features")).name)' '["labels"]'
+}
+
+@test "Kubernetes' strictest standard objects only to the host's folders and the labels' user" {
+	run -0 kubectl label --dry-run=server --overwrite namespace gpupeer \
+		pod-security.kubernetes.io/enforce=restricted
+	[[ $output == *'pod): restricted volume types, runAsNonRoot != true, runAsUser=0'$'\n'* ]]
+}
+
+@test "a pod sets its own node's condition and no other's, and the manual shows and removes it" {
+	as_pod_on gpu01 get node gpu01
+	report gpu01 gpu01
+	run -1 report gpu01 gpu02
+	[[ $output == *'only on the node that its pod runs on'* ]]
+
+	run -0 sh -ec "$(documented kubernetes custom-columns)"
+	[[ $output =~ gpu01\ +True ]]
+	sh -ec "$(documented kubernetes subresource | grep -v 'delete -k')"
+	run -0 kubectl get node gpu01 --output=json
+	is '.status.conditions' null
+}
+
+@test "the token allows nothing else" {
+	for request in 'patch nodes' 'list nodes' 'get secrets' 'create pods' 'create events'; do
+		# shellcheck disable=SC2086 # a verb and a resource
+		run -1 as_pod_on gpu01 auth can-i $request --namespace=gpupeer
+		[ "${lines[-1]}" = no ]
+	done
+}
+
+@test "the plugin's rule names a condition that is declared, and a file that is mounted" {
+	run -0 pods monitor
+	output=$(jq '.items[0].spec' <<<"$output")
+	kubectl get configmap --namespace=gpupeer --output=json \
+		"$(jq -r '.volumes[].configMap.name // empty' <<<"$output")" >map.json
+	jq -j '.data.condition' map.json | cmp - "$MANIFESTS/condition"
+
+	run -0 jq -r '.data["condition.json"]' map.json
+	is '.rules[0].condition == .conditions[0].type' true
+	is '.pluginConfig.skip_initial_status' true
+}
+
+@test "the API server takes every label, the longest code's included" {
+	local codes
+
+	# shellcheck disable=SC2016 # the backquotes are Markdown's
+	mapfile -t codes < <(grep -oP '^\| `\K[a-z0-9-]+(?=` \| (problem|warning|risk))' "$ROOT/docs/findings.md")
+	[ ${#codes[@]} -gt 20 ]
+	{
+		printf '1 %s\n\n' $((EPOCHSECONDS + 60))
+		printf '%s\n' 'gpupeer_acs_obstructs 1' 'gpupeer_pairs{verdict="broken"} 1'
+		printf 'gpupeer_finding{code="%s",severity="problem"} 1\n' "${codes[@]}"
+	} >result
+	run -124 timeout 3 "$ROOT/packaging/container/labels" result features
+	grep -v '^#' features | xargs kubectl label node gpu02
+	run -0 kubectl get node gpu02 --output=json
+	is "[.metadata.labels | keys[] | select(startswith(\"$LABEL/\"))] | length" $((${#codes[@]} + 3))
+}
+
+@test "the Job is refused until it names a node, and then runs once on that drained node" {
+	run -1 kubectl create --filename="$MANIFESTS/job.yaml"
+	[[ $output == *nodeName* ]]
+
+	cd "$ROOT"
+	sh -ec "$(documented kubernetes 'kubectl drain' | grep -v 'kubectl logs')"
+	eventually placed_on test gpu01
+	run -0 kubectl get job gpupeer-test --namespace=gpupeer --output=json
+	is '.spec | [.backoffLimit, .template.spec.containers[0].args]' '[0,["--full"]]'
+	run -0 kubectl get node gpu01 --output=json
+	is .spec.unschedulable true
+}
