@@ -11,6 +11,7 @@ probe_sources = files(
   'worker/latency.c',
   'worker/libcuda.c',
   'worker/libnvml.c',
+  'worker/library.c',
   'worker/peers.c',
   'worker/round.c',
   'worker/serve.c',

@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "probe/worker/libcuda.h"
+#include "probe/worker/library.h"
 
 struct libcuda libcuda;
 _Thread_local struct cu_error cu_last_error;
@@ -49,7 +50,7 @@ static void *find(void *library, const char *name)
 
 bool libcuda_load(void)
 {
-	void *library = dlopen("libcuda.so.1", RTLD_LAZY);
+	void *library = library_open("libcuda.so.1");
 
 	if (!library) {
 		const char *why = dlerror();

@@ -2,12 +2,13 @@
 #include <dlfcn.h>
 
 #include "probe/worker/libnvml.h"
+#include "probe/worker/library.h"
 
 struct libnvml libnvml;
 
 void libnvml_load(void)
 {
-	void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+	void *library = library_open("libnvidia-ml.so.1");
 
 	if (!library)
 		return;
