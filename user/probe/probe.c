@@ -30,6 +30,25 @@ static void store_entry(struct snapshot *snap, const struct gpu_entry *entry, si
 		snap->system.guest = TRI_YES;
 }
 
+static bool is_same_board(const struct function *a, const struct function *b)
+{
+	return a->device && a->vendor == b->vendor && a->device == b->device &&
+	       a->subvendor == b->subvendor && a->subdevice == b->subdevice;
+}
+
+/*
+ * A container has no hwdb, and its driver names only the GPUs that were let in. The driver chooses
+ * a name by the IDs, so that name is also true of the rest.
+ */
+static void name_functions(struct snapshot *snap, const struct gpu *named)
+{
+	if (!named->fn || !named->name)
+		return;
+	for_each(fn, snap->functions, snap->function_count)
+		if (!(*fn)->name && is_same_board(*fn, named->fn))
+			(*fn)->name = named->name;
+}
+
 /* New entries follow the known ones, so each becomes a GPU with the slot that it has here. */
 static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
 {
@@ -42,6 +61,8 @@ static void store_answers(struct snapshot *snap, const struct mailbox *mailbox)
 							sizeof(mailbox->driver_version));
 	snap->system.confidential = mailbox->confidential;
 	snapshot_link(snap, &error); /* the tree was linked before, and has not changed */
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		name_functions(snap, *gpu);
 }
 
 static void store_state(struct snapshot *snap, const struct probe *probe, enum reply reply)
