@@ -44,13 +44,19 @@ static void gaps_in_capture(struct diagnosis *diag)
 static void gap_for_hidden_gpus(struct diagnosis *diag)
 {
 	struct strings names = {};
+	const char *remedy = "";
 
-	for_each(state, diag->gpus, diag->snap->gpu_count)
-		if (state->standing == STANDING_HIDDEN)
-			strings_add(&diag->pool, &names, name_of_gpu(state->gpu));
+	for_each(state, diag->gpus, diag->snap->gpu_count) {
+		if (state->standing != STANDING_HIDDEN)
+			continue;
+		strings_add(&diag->pool, &names, name_of_gpu(state->gpu));
+		if (state->gpu->hidden_by == HIDING_DEVICE_NODE)
+			remedy =
+				" To check the whole machine, give the container or job every GPU.";
+	}
 	if (names.count)
-		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.",
-			name_list(&diag->pool, &names));
+		gap_add(diag, NULL, "%s: hidden from CUDA, and not counted in the exit status.%s",
+			name_list(&diag->pool, &names), remedy);
 }
 
 /* One line for each reason, with all that it kept from being tested. */
