@@ -152,4 +152,12 @@ report() {
 	is '.spec | [.backoffLimit, .template.spec.containers[0].args]' '[0,["--full"]]'
 	run -0 kubectl get node gpu01 --output=json
 	is .spec.unschedulable true
+
+	# As the kubelet would say it.
+	kubectl patch pod "$(pods test | jq -r '.items[0].metadata.name')" --namespace=gpupeer \
+		--subresource=status --patch='{"status": {"phase": "Failed", "containerStatuses":
+		[{"name": "test", "state": {"terminated": {"exitCode": 3}}}]}}'
+	kubectl wait job gpupeer-test --namespace=gpupeer --for=condition=Failed
+	run -0 sh -ec "$(documented kubernetes exitCode)"
+	[ "$output" = 3 ]
 }

@@ -62,9 +62,9 @@ reported() {
 	node_is eight-direct
 	watch_node
 	reported 0 '*no data checked*' 'acs-obstructs=false all-pairs=true status=good' 0
-	cp "$SIM_LOG" monitored
-	simulate eight-direct -- --passive
-	diff <(sort monitored) <(sort "$SIM_LOG")
+	run -1 grep '^round' "$SIM_LOG"
+	simulate two-direct
+	grep -q '^round' "$SIM_LOG"
 }
 
 @test "ACS in the way is True, and the labels name the problem" {
@@ -92,18 +92,47 @@ reported() {
 	reported 2 '*could not tell*' 'acs-obstructs=false status=unknown' 3
 }
 
-@test "a container without the driver still finds ACS" {
-	node_is eight-redirected no-cuda no-nvml
+@test "a container that was given no GPU is Unknown, and its log still shows ACS" {
+	jq '.snapshot.gpus[] += {visible: false, hidden_by: "device-node"}' \
+		"$(machine eight-redirected)" >withheld.json
+	tool_is "exec $DIAGNOSE --from withheld.json \"\$@\""
 	watch_node
-	run -1 "$MANIFESTS/condition" state/result
+	reported 2 '*hidden*' 'acs-obstructs=true status=unknown' 3
+	grep -q 'warning: acs-redirect' log
 }
 
 @test "GPUs that are hidden from the container do not pass for good" {
-	simulate eight-direct hidden@4-7 -- --passive
+	export CUDA_VISIBLE_DEVICES=0,1,2,3
+	simulate eight-direct -- --passive
 	[ "$status" = 0 ]
-	node_is eight-direct hidden@4-7
+	node_is eight-direct
 	watch_node
 	reported 2 '*hidden*' 'acs-obstructs=false status=unknown' 3
+}
+
+@test "a node that is at work is good" {
+	node_is eight-direct busy
+	watch_node
+	reported 0 '*no data checked*' 'acs-obstructs=false all-pairs=true status=good' 0
+}
+
+@test "a test that a busy GPU kept from running is Unknown, and no problem" {
+	simulate two-direct busy@1 -- --save busy.json
+	[ "$status" = 3 ]
+	tool_is "exec $DIAGNOSE --from busy.json \"\$@\""
+	watch_node
+	reported 2 '*other work*' 'acs-obstructs=false status=unknown' 3
+}
+
+@test "libraries that a driver upgrade has left behind restart the check, and mark no node" {
+	mkdir -p module/nvidia
+	echo 570.1 >module/nvidia/version
+	sim_prepare two-direct init-error=803
+	run -1 "${SIM[@]}" --passive
+	tool_is "echo 580.1 >module/nvidia/version; exec ${SIM[*]@Q} \"\$@\""
+	run -0 unshare --mount sh -c 'mount --bind module /sys/module && exec "$@"' - \
+		timeout 10 "$SCRIPTS/monitor" state
+	[ ! -e state/result ]
 }
 
 @test "a tool that cannot start is Unknown, though it exits 1" {

@@ -91,6 +91,40 @@ portable() {
 	is '[.measurements[] | select(.to != "host").intact] | unique' '[true]'
 }
 
+# under_operator: runs the simulated tool with no library on its path, and ./run in place of /run.
+under_operator() {
+	run --separate-stderr unshare --mount sh -c 'mount --bind run /run && exec "$@"' - \
+		env "${SIM[@]:2}" --json
+}
+
+@test "a driver that only the GPU Operator has is found, with the compiler that it opens by name" {
+	local usr=run/nvidia/driver/usr compiler=libnvidia-ptxjitcompiler.so.1
+
+	[[ $(ldconfig -p) != *libcuda.so.1* ]] || skip "this machine has a driver of its own"
+	sim_prepare two-direct
+	mkdir -p $usr/lib/i386-linux-gnu
+	echo 'for another architecture' >$usr/lib/i386-linux-gnu/libcuda.so.1
+	under_operator
+	is '[.status, any(finding("no-driver"); true)]' '[3,true]'
+
+	cp -a "$BATS_TEST_TMPDIR/driver" libraries
+	gcc -shared -fPIC -xc - -Wl,-soname,$compiler -o libraries/$compiler <<-END
+		#include <dlfcn.h>
+		#include <fcntl.h>
+		__attribute__((constructor)) static void tell(void)
+		{
+			if (dlopen("$compiler", RTLD_LAZY))
+				creat("$PWD/found", 0600);
+		}
+	END
+	for folder in lib64 lib/x86_64-linux-gnu; do
+		cp -a libraries $usr/$folder
+		under_operator
+		is '[.status, .pairs[].verdict]' '[0,"verified","verified"]'
+		rm -r found "${usr:?}/$folder"
+	done
+}
+
 @test "expat and libarchive read XML from each kind of archive, with no helper program" {
 	echo '<system><gpu/><gpu/></system>' >topo.xml
 	for kind in tar tar.gz tar.xz tar.zst; do
