@@ -38,6 +38,10 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
+teardown() {
+	[ -z "${detector-}" ] || kill "$detector"
+}
+
 # add_node NAME LABEL
 add_node() {
 	kubectl create --filename=- <<-END
@@ -55,20 +59,28 @@ placed_on() {
 	[ "$(pods "$1" | jq -r '[.items[].spec.nodeName] | sort | join(" ")')" = "$2" ]
 }
 
-# as_pod_on NODE ARGUMENT...: kubectl, with the token that the kubelet would give the pod there.
-as_pod_on() {
-	local pod token
+# token_on NODE: the token that the kubelet would give the pod there.
+token_on() {
+	local pod
 
 	pod=$(pods monitor | jq -r --arg node "$1" '.items[] | select(.spec.nodeName == $node).metadata.name')
-	token=$(kubectl create token gpupeer --namespace=gpupeer --bound-object-kind=Pod \
-		--bound-object-name="$pod")
-	kubectl --token="$token" "${@:2}"
+	kubectl create token gpupeer --namespace=gpupeer --bound-object-kind=Pod --bound-object-name="$pod"
 }
 
-# report FROM ON: the request by which node-problem-detector sets the condition.
+# as_pod_on NODE ARGUMENT...: kubectl, with that token.
+as_pod_on() {
+	kubectl --token="$(token_on "$1")" "${@:2}"
+}
+
+# report FROM ON: the request by which node-problem-detector sets the condition. kubectl would read
+# the status first.
 report() {
-	as_pod_on "$1" patch node "$2" --subresource=status --patch "$(jq '.rules[0] |
-		{status: {conditions: [{type: .condition, status: "True", reason}]}}' "$MANIFESTS/condition.json")"
+	jq '.rules[0] | {status: {conditions: [{type: .condition, status: "True", reason}]}}' \
+		"$MANIFESTS/condition.json" |
+		nsenter --net --target "$PLANE" curl --silent --fail-with-body --noproxy '*' \
+			--cacert "$BATS_FILE_TMPDIR/apiserver.crt" --oauth2-bearer "$(token_on "$1")" \
+			--request PATCH --header 'Content-Type: application/strategic-merge-patch+json' \
+			--data @- "https://127.0.0.1:6443/api/v1/nodes/$2/status"
 }
 
 @test "the DaemonSet puts a pod on each GPU node, tainted or not, and reserves no GPU" {
@@ -94,7 +106,7 @@ report() {
 @test "a pod sets its own node's condition and no other's, and the manual shows and removes it" {
 	as_pod_on gpu01 get node gpu01
 	report gpu01 gpu01
-	run -1 report gpu01 gpu02
+	run -22 report gpu01 gpu02
 	[[ $output == *'only on the node that its pod runs on'* ]]
 
 	run -0 sh -ec "$(documented kubernetes custom-columns)"
@@ -102,6 +114,46 @@ report() {
 	sh -ec "$(documented kubernetes subresource | grep -v 'delete -k')"
 	run -0 kubectl get node gpu01 --output=json
 	is '.status.conditions' null
+}
+
+# start_detector NODE: with the manifest's options and the pod's token, and ./run in place of /run.
+start_detector() {
+	local account=run/secrets/kubernetes.io/serviceaccount options
+
+	mkdir -p $account run/gpupeer{,-detector}
+	token_on "$1" >$account/token
+	cp "$BATS_FILE_TMPDIR/apiserver.crt" $account/ca.crt
+	install "$MANIFESTS/condition" run/gpupeer-detector
+	jq '.pluginConfig += {invoke_interval: "1s"} | .rules[0].path |= sub("^/etc"; "/run")' \
+		"$MANIFESTS/condition.json" >run/gpupeer-detector/condition.json
+	mapfile -t options < <(pods monitor | jq -r '.items[0].spec.containers[] |
+		select(.name == "condition").command[1:][] | sub("=/etc"; "=/run")')
+	NODE_NAME=$1 KUBERNETES_SERVICE_HOST=127.0.0.1 KUBERNETES_SERVICE_PORT=6443 \
+		nsenter --net --target "$PLANE" unshare --mount sh -c 'mount --bind run /run && exec "$@"' - \
+		"$NODE_PROBLEM_DETECTOR" "${options[@]}" >detector.log 2>&1 3>&- &
+	detector=$!
+}
+
+# condition_is NODE PATTERN: of "STATUS REASON MESSAGE".
+condition_is() {
+	# shellcheck disable=SC2053 # it is a pattern
+	[[ $(kubectl get node "$1" --output=json |
+		jq -r '.status.conditions[]? | "\(.status) \(.reason) \(.message)"') == $2 ]]
+}
+
+@test "node-problem-detector itself turns each status into the condition" {
+	[ -x "${NODE_PROBLEM_DETECTOR-}" ] || skip "NODE_PROBLEM_DETECTOR does not name its program"
+	start_detector gpu02
+	eventually condition_is gpu02 'Unknown PassiveCheck No check*' || { cat detector.log && false; }
+	while read -r status expected; do
+		printf '%s\n' "$status $((EPOCHSECONDS + 600))" "Answer $status." >run/gpupeer/result
+		eventually condition_is gpu02 "$expected" || { cat detector.log && false; }
+	done <<-END
+		1 True ProblemFound Answer 1.
+		3 Unknown PassiveCheck Answer 3.
+		0 False PassiveCheck *nothing to fix.
+	END
+	run -1 grep -i forbidden detector.log
 }
 
 @test "the token allows nothing else" {
