@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# The Containerfile, built by buildah with no daemon, and the pods' containers under crun.
+# The Containerfile, built by buildah with no daemon, and the pods' containers in namespaces.
 #
 # No registry is asked for anything. The base is a Debian 13 made here, and it also stands in for
 # node-problem-detector's image, whose plugin needs only a shell.
@@ -56,12 +56,9 @@ setup() {
 }
 
 teardown() {
-	local container
-
-	for container in $(crun --root="$PWD/crun" list --quiet); do
-		crun --root="$PWD/crun" --cgroup-manager=disabled delete --force "$container"
+	for process in "${started[@]}"; do
+		pkill -KILL --parent "$process" || true
 	done
-	[ ${#started[@]} = 0 ] || kill "${started[@]}" 2>/dev/null || true
 }
 
 # start CONTAINER [ARGUMENT...]
@@ -83,7 +80,7 @@ run_plugin() {
 }
 
 @test "an image for arm64 has the arm64 program" {
-	buildah build --quiet --arch=arm64 --build-arg BASE=scratch --output=type=local,dest=arm64 \
+	buildah build --quiet --platform=linux/arm64 --build-arg BASE=scratch --output=type=local,dest=arm64 \
 		--file="$ROOT/packaging/container/Containerfile" "$ROOT"
 	cmp arm64/usr/local/bin/gpupeer-diagnose "$ROOT/build-release/gpupeer-diagnose-arm64"
 }
@@ -118,14 +115,27 @@ run_plugin() {
 	grep '^node_textfile_mtime_seconds{file=".*gpupeer.prom"}' scraped
 }
 
+@test "the check's container has no capability, and can write only its result" {
+	inside_check() {
+		POD_COMMAND=$(jq -n '["sh", "-c", $ARGS.positional[0]]' --args "$1") \
+			"$INSTALL/pod" . check <daemonset.json
+	}
+	run -0 inside_check 'id -u; grep ^CapBnd /proc/self/status; touch /run/gpupeer/new'
+	[ "$output" = $'65534\nCapBnd:\t0000000000000000' ]
+	for place in /tmp /run/nvidia/driver; do
+		run -1 inside_check "touch $place/new"
+		[[ $output == *Read-only* ]]
+	done
+}
+
 @test "the containers stop when they are told to" {
 	start check --from /run/nvidia/driver/capture
 	eventually test -e volumes/result/result
 	start labels
 	eventually test -e volumes/features/gpupeer
 
-	kill "${started[@]}"
 	for process in "${started[@]}"; do
+		pkill --parent "$process"
 		timeout 5 tail --pid="$process" --sleep-interval=0.1 --follow /dev/null
 		wait "$process"
 	done

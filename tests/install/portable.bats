@@ -74,15 +74,11 @@ portable() {
 	[ $count -gt 10 ]
 }
 
-@test "its libudev and libkmod see this machine as the system's do" {
-	local facts='.snapshot | [.functions[] | {address, name, driver}], .system.module'
-
-	compgen -G '/sys/bus/pci/devices/*' >/dev/null || skip "this machine shows no PCI devices"
-	run --separate-stderr "$DIAGNOSE" --passive --json
-	jq "$facts" <<<"$output" >expected
-	grep -q '"address"' expected
-	run --separate-stderr "$RELEASE/gpupeer-diagnose-amd64" --passive --json
-	jq "$facts" <<<"$output" | diff expected -
+@test "its libudev and libkmod pass the collector's suite in a real kernel" {
+	mkdir -p build/tests/vm
+	cp "$RELEASE/gpupeer-diagnose-amd64" build/gpupeer-diagnose
+	cp "$BUILD/tests/vm/watch-around" build/tests/vm
+	BUILD=$PWD/build KERNELS=$("$ROOT/tests/vm/kernels" | tail -n 1) "$ROOT/tests/vm/run" collect
 }
 
 @test "it loads a driver's libraries and moves data with them" {
