@@ -86,12 +86,12 @@ run_plugin() {
 }
 
 @test "the pod's containers, confined as the manifest says, give a condition, labels and metrics" {
-	local exporter
+	local exporter probe
 
 	start check --from /run/nvidia/driver/capture
 	eventually test -e volumes/result/result || { cat check.log && false; }
-	POD_COMMAND=$(jq .initContainers[0].startupProbe.exec.command daemonset.json) \
-		"$INSTALL/pod" . check <daemonset.json
+	probe=$(jq .initContainers[0].startupProbe.exec.command daemonset.json)
+	POD_COMMAND=$probe "$INSTALL/pod" . check <daemonset.json
 
 	run -1 run_plugin
 	[[ $output == 'ACS is in the way'* ]]

@@ -39,17 +39,20 @@ portable() {
 	[[ $output == *'cannot open shared object file'* ]]
 }
 
-@test "each program prints the ordinary build's report of a capture, gzipped or not" {
+@test "each program prints the ordinary build's report of a capture, however it is packed" {
 	local expected
 
 	cp "$(a_capture)" capture
 	gzip --keep capture
-	run -1 env LC_ALL=C "$DIAGNOSE" --from - <capture
-	expected=$output
-	[[ $expected == 'ACS is in the way'* ]]
-	for architecture in amd64 arm64; do
-		for file in capture capture.gz; do
-			LC_ALL=C run -1 portable $architecture --from - <$file
+	tar --create --auto-compress --file capture.tar.xz capture
+	tar --create --auto-compress --file capture.tar.zst capture
+	python3 -m zipfile --create capture.zip capture
+	for packed in capture*; do
+		run -1 env LC_ALL=C "$DIAGNOSE" --from - <"$packed"
+		expected=$output
+		[[ $expected == *'ACS is in the way'* ]]
+		for architecture in amd64 arm64; do
+			LC_ALL=C run -1 portable $architecture --from - <"$packed"
 			diff <(echo "$expected") - <<<"$output"
 		done
 	done
