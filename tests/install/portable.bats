@@ -124,22 +124,18 @@ under_operator() {
 	done
 }
 
-@test "expat and libarchive read XML from each kind of archive, with no helper program" {
-	echo '<system><gpu/><gpu/></system>' >topo.xml
-	for kind in tar tar.gz tar.xz tar.zst; do
-		tar --create --auto-compress --file "bundle.$kind" topo.xml
-	done
-	python3 -m zipfile --create bundle.zip topo.xml
-	cp bundle.* root
-
+@test "each program reads XML" {
+	cat >topo.xml <<-END
+		<system version="1">
+		  <cpu numaid="0">
+		    <pci busid="0000:06:00.0" class="0x030200" vendor="0x10de" device="0x2330"/>
+		    <pci busid="0000:26:00.0" class="0x030200" vendor="0x10de" device="0x2330"/>
+		  </cpu>
+		</system>
+	END
 	for architecture in amd64 arm64; do
-		meson setup $architecture "$INSTALL/carried" --cross-file "$CACHE/$architecture/meson.ini"
-		ninja -C $architecture
-		"$ROOT/tools/portable/verify" $architecture/carried
-		for bundle in bundle.*; do
-			run -0 on $architecture $architecture/carried "$bundle"
-			[ "$output" = "$(printf 'topo.xml %s\n' system gpu gpu)" ]
-		done
+		run --separate-stderr portable $architecture --json --from - <topo.xml
+		is '[.pairs[].from]' '["0000:06:00.0","0000:26:00.0"]'
 	done
 }
 
