@@ -37,7 +37,13 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 
 *--full*
 	Also measure latency, the staged baseline with peer access off, and flows
-	that run at the same time.
+that run at the same time. Also test what jobs do beyond copying: flags
+	written after data, and memory shared with a second process.
+
+*--duration* _seconds_
+	After the other tests, load all pairs together for this long, and check
+	every byte. A GPU with no peer is soaked with the host. Ctrl-C ends the
+	soak, and the report then covers the part that ran.
 
 *--force*
 	Also test busy GPUs, and pairs that are blocked or at risk. Such a transfer

@@ -14,9 +14,9 @@ _gpupeer_gpus() {
 
 _gpupeer_diagnose() {
 	local cur prev words cword split
-	local options='--assume --brief --compare --expect --explain --fix --flows --force --from --full
-		--gpus --help --host --html --json --load --passive --pick --prometheus --require --save
-		--timeout --version'
+	local options='--assume --brief --compare --duration --expect --explain --fix --flows --force
+		--from --full --gpus --help --host --html --json --load --passive --pick --prometheus
+		--require --save --timeout --version'
 
 	_init_completion -s -n : || return
 	if [[ $prev == --@(gpus|explain) || $cword -gt 2 && ${words[cword - 2]} == --explain ]]; then
@@ -34,7 +34,7 @@ _gpupeer_diagnose() {
 	elif [[ $prev == --assume ]]; then
 		mapfile -t COMPREPLY < <(compgen -P "${cur%"${cur##*,}"}" \
 			-W 'fix guests no-guests iommu=off iommu=pt iommu=on' -- "${cur##*,}")
-	elif [[ $prev == --@(flows|pick|timeout) || $split == true ]]; then
+	elif [[ $prev == --@(duration|flows|pick|timeout) || $split == true ]]; then
 		return
 	elif [[ $cur != -* && " ${words[*]} " == *" --compare "* ]]; then
 		_filedir

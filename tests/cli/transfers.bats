@@ -130,15 +130,18 @@ host read ce both-ways 19 true
 	      "\(.[0].pattern) \(map("\(.from)\(.to)") | sort | join(" "))"' \
 		"disjoint-pairs 01 10 23 32
 ring 01 12 23 30
-one-to-all 01 02 03
-one-to-all 10 12 13
-one-to-all 20 21 23
-one-to-all 30 31 32
+one-to-all 10 20 30
+one-to-all 01 21 31
+one-to-all 02 12 32
+one-to-all 03 13 23
 all-to-one 10 20 30
 all-to-one 01 21 31
 all-to-one 02 12 32
 all-to-one 03 13 23
-all-to-all 01 02 03 10 12 13 20 21 23 30 31 32"
+all-to-all 02 13 20 31
+all-to-all 03 10 21 32"
+	said '[flows | select(.pattern) | [.pattern == "one-to-all", .op, .engine]] | unique' \
+		'[[false,"write","ce"],[true,"read","ce"]]'
 	said '[flows | select(.pattern) | [.mode, .gbps, .latency_us, .intact]] | unique' \
 		'[["together",5,3,true]]'
 }
@@ -152,9 +155,9 @@ all-to-all 01 02 03 10 12 13 20 21 23 30 31 32"
 	simulate ten-on-a-switch free=32 -- --json --full
 	verdicts "90 verified"
 	[ "$(logged ^no-slot)" = 0 ]
-	said '[flows | select(.pattern == "all-to-all")] | [length, (map(.group) | unique | length)]' '[90,2]'
+	said '[flows | select(.pattern == "all-to-all" or .pattern == "ring")] | length' 90
 	said '[flows | select(.pattern == "one-to-all")] | group_by(.group) | map(length) | unique' '[8]'
-	is '.snapshot.session.left_out | test("all-to-all.*eight peer slots")' true
+	is '.snapshot.session.left_out | test("all-to-one.*eight peer slots")' true
 	is 'finding("peer-limit").severity' warning
 }
 
@@ -202,10 +205,10 @@ all-to-all 01 02 03 10 12 13 20 21 23 30 31 32"
 
 # The simulated clock adds up each round's bytes over its links' rates. docs/performance.md adds
 # the start-up that was measured, for an estimate of the whole run.
-@test "the plan for eight PCIe 4 GPUs holds the links for under 5 s, or 12 s with --full" {
+@test "the plan for eight PCIe 4 GPUs holds the links for under 2.5 s, or 8 s with --full" {
 	simulate eight-direct
-	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 1 && sum < 5) }' "$SIM_LOG"
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 1 && sum < 2.5) }' "$SIM_LOG"
 	simulate eight-direct -- --json --full
 	verdicts "56 verified"
-	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 5 && sum < 12) }' "$SIM_LOG"
+	awk '$1 == "round" { sum += $2 } END { print sum; exit !(sum > 3 && sum < 8) }' "$SIM_LOG"
 }

@@ -35,6 +35,7 @@ SAME(NV_FABRIC_NONE, NVML_GPU_FABRIC_STATE_NOT_SUPPORTED);
 SAME(NV_FABRIC_COMPLETED, NVML_GPU_FABRIC_STATE_COMPLETED);
 SAME(NV_REMOTE_SWITCH, NVML_NVLINK_DEVICE_TYPE_SWITCH);
 SAME(NV_MEMORY2_VERSION, nvmlMemory_v2);
+SAME(NV_FABRIC2_VERSION, nvmlGpuFabricInfo_v2);
 SAME(NV_NVLINK_REPLAYS, NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY);
 SAME(NV_NVLINK_RECOVERIES, NVML_FI_DEV_NVLINK_ERROR_DL_RECOVERY);
 SAME(NV_NVLINK_BAD_PACKETS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
@@ -52,6 +53,9 @@ SAME_MEMBER(nvml_bar1, total, nvmlBAR1Memory_t, bar1Total);
 SAME_MEMBER(nvml_use, gpu, nvmlUtilization_t, gpu);
 SAME_MEMBER(nvml_fabric, status, nvmlGpuFabricInfo_t, status);
 SAME_MEMBER(nvml_fabric, state, nvmlGpuFabricInfo_t, state);
+SAME_MEMBER(nvml_fabric2, version, nvmlGpuFabricInfo_v2_t, version);
+SAME_MEMBER(nvml_fabric2, fabric.status, nvmlGpuFabricInfo_v2_t, status);
+SAME_MEMBER(nvml_fabric2, fabric.state, nvmlGpuFabricInfo_v2_t, state);
 SAME_MEMBER(nvml_c2c, enabled, nvmlC2cModeInfo_v1_t, isC2cEnabled);
 SAME_MEMBER(nvml_confidential, enabled, nvmlConfComputeSystemState_t, ccFeature);
 SAME_MEMBER(nvml_field, id, nvmlFieldValue_t, fieldId);
@@ -65,6 +69,7 @@ SAME_MEMBER(nvml_field, value, nvmlFieldValue_t, value);
 #define nvml_bar1 nvmlBAR1Memory_t
 #define nvml_use nvmlUtilization_t
 #define nvml_fabric nvmlGpuFabricInfo_t
+#define nvml_fabric2 nvmlGpuFabricInfoV_t
 #define nvml_c2c nvmlC2cModeInfo_v1_t
 #define nvml_confidential nvmlConfComputeSystemState_t
 #define nvml_field nvmlFieldValue_t

@@ -23,6 +23,8 @@ static void open_gpu(void)
 	if (libcuda_load() && CU(cuInit, 0))
 		survey_cuda(&mailbox);
 	mailbox.gpu_count = 2;
+	mailbox.gpu_bytes = 128 * MIB;
+	mailbox.host_bytes = 32 * MIB;
 	mailbox.gpus[0].wanted = true;
 	if (!cu_last_error.code)
 		devices_open(&mailbox);
@@ -79,7 +81,9 @@ static void damage_words(void)
 
 static void run(enum mode mode, struct transfer transfer, size_t count)
 {
-	mailbox.method = (struct method){ mode, BYTES, count > 1 ? 20 : 2, .latency = true };
+	mailbox.method = (struct method){
+		.mode = mode, .bytes = BYTES, .window_ms = count > 1 ? 20 : 2, .latency = true
+	};
 	mailbox.transfer_count = count;
 	for_each(each, mailbox.transfers, count)
 		*each = transfer;
@@ -97,7 +101,7 @@ static cu_result short_kernel(cu_function function, unsigned int blocks, unsigne
 			      unsigned int block_z, unsigned int shared_bytes, cu_stream stream,
 			      void **arguments, void **extra)
 {
-	if (function == device_at(0)->kernels[KERNEL_COPY])
+	if (function == device_at(0)->kernels[KERNEL_COPY] && *(uint64_t *)arguments[2] == BYTES)
 		*(uint64_t *)arguments[2] -= 64;
 	return real.cuLaunchKernel(function, blocks, grid_y, grid_z, threads, block_y, block_z,
 				   shared_bytes, stream, arguments, extra);

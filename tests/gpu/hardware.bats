@@ -25,7 +25,7 @@ setup() {
 	run --separate-stderr "$DIAGNOSE" --json --full
 	is '[.snapshot.gpus[] | select(.visible).host_test] | unique[]' passed
 	is '[.measurements[] | select(.to == "host" and .intact and .gbps > 0) |
-	     "\(.mode) \(.op) \(.engine)"] | unique | length' 6
+	     "\(.mode) \(.op) \(.engine)"] | unique | length' 8
 	is '[.measurements[] | select(.to == "host").latency_us | values | . > 0.1 and . < 100] | unique[]' true
 	# shellcheck disable=SC2016 # $gpu is jq's
 	is '[(.snapshot.gpus[] | select(.c2c | not)) as $gpu | .measurements[] |

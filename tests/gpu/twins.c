@@ -15,11 +15,10 @@ void __real_libnvml_load(void), __wrap_libnvml_load(void);
 struct libcuda real;
 static struct libnvml real_nvml;
 static cu_result (*create_context)(cu_context *context, unsigned int flags, int device);
-static _Thread_local int opening;
+static _Thread_local int opening = -1; /* the twin whose buffers this thread is about to allocate */
 static unsigned int listing;
 
 static struct twin {
-	cu_context context;
 	cu_pointer memory;
 	size_t size;
 } twins[GPU_MAX];
@@ -29,14 +28,6 @@ static int twin_count(void)
 	const char *count = getenv("TWINS");
 
 	return count ? (int)strtol(count, NULL, 10) : 2;
-}
-
-int twin_of_context(cu_context context)
-{
-	for_each(twin, twins, ARRAY_SIZE(twins))
-		if (twin->context == context)
-			return (int)(twin - twins);
-	return -1;
 }
 
 int twin_of_memory(cu_pointer address)
@@ -109,28 +100,41 @@ static cu_result disable_access(cu_context peer)
 
 static cu_result retain_context(cu_context *context, int device)
 {
-	cu_result result = create_context(context, 0, 0);
-
 	opening = device;
-	twins[device].context = *context;
-	return result;
+	return create_context(context, 0, 0);
 }
 
 /* $TWINS_IN_HOST names a twin whose memory lies across the real PCIe link. */
 static cu_result allocate(cu_pointer *pointer, size_t size)
 {
 	const char *in_host = getenv("TWINS_IN_HOST");
-	struct twin *twin = &twins[opening];
 	cu_result result;
 
-	if (twin->size)
+	if (opening < 0)
 		return real.cuMemAlloc_v2(pointer, size);
 	if (in_host && strtol(in_host, NULL, 10) == opening)
 		result = real.cuMemHostAlloc((void **)pointer, size, CU_HOST_MAPPED);
 	else
 		result = real.cuMemAlloc_v2(pointer, size);
-	*twin = (struct twin){ twin->context, *pointer, size };
+	twins[opening] = (struct twin){ *pointer, size };
+	opening = -1;
 	return result;
+}
+
+static cu_result create_vmm(cu_vmm_handle *handle, size_t size, const cu_vmm_properties *properties,
+			    unsigned long long flags)
+{
+	cu_vmm_properties first = *properties;
+
+	first.device = 0;
+	return real.cuMemCreate(handle, size, &first, flags);
+}
+
+static cu_result set_access(cu_pointer pointer, size_t size, const cu_vmm_access *access,
+			    size_t count)
+{
+	return real.cuMemSetAccess(pointer, size,
+				   &(cu_vmm_access){ access->location_type, 0, access->flags }, 1);
 }
 
 bool __wrap_libcuda_load(void)
@@ -151,6 +155,8 @@ bool __wrap_libcuda_load(void)
 	libcuda.cuCtxDisablePeerAccess = disable_access;
 	libcuda.cuDevicePrimaryCtxRetain = retain_context;
 	libcuda.cuMemAlloc_v2 = allocate;
+	libcuda.cuMemCreate = create_vmm;
+	libcuda.cuMemSetAccess = set_access;
 	twins_plant_fault();
 	return true;
 }

@@ -1,14 +1,12 @@
 /* SPDX-License-Identifier: MIT */
-/* One real GPU, presented several times. README.md says what that can and cannot show. */
+/* One real GPU, presented several times. docs/testing-transfers.md says what that can and cannot
+ * show. */
 #pragma once
 
 #include "probe/worker/worker.h"
 
 /* The driver's own calls. The worker's tables lead to the twins'. */
 extern struct libcuda real;
-
-/* The number of the twin whose context is @context, or -1. */
-int twin_of_context(cu_context context);
 
 /* The twin that made the allocation at @address, or -1. */
 int twin_of_memory(cu_pointer address);

@@ -27,7 +27,7 @@ def carrying(m, one_way, both_ways, read=None):
     return m
 
 
-# The lowest healthy figures in public reports. Reads through a CPU can be four times slower.
+# The lowest healthy figures in public reports. None is known for reads through an Intel CPU.
 
 
 @machine
@@ -37,22 +37,22 @@ def lowest_one_switch():
 
 @machine
 def lowest_amd_socket():
-    return carrying(apart(A100, "amd", (0, 0)), 0.84, 0.81, read=0.84 / 4)
+    return carrying(apart(A100, "amd", (0, 0)), 0.84, 0.81)
 
 
 @machine
 def lowest_amd_sockets():
-    return carrying(apart(A100, "amd", (0, 1)), 0.57, 0.51, read=0.57 / 4)
+    return carrying(apart(A100, "amd", (0, 1)), 0.57, 0.51)
 
 
 @machine
 def lowest_intel_gen3():
-    return carrying(apart(V100, "intel", (0, 0)), 0.65, 0.62, read=0.65 / 4)
+    return carrying(apart(V100, "intel", (0, 0)), 0.65, 0.62, read=0.65 / 2)
 
 
 @machine
 def lowest_intel_gen4():
-    return carrying(apart(A100, "intel", (0, 0)), 0.65, 0.62, read=0.65 / 4)
+    return carrying(apart(A100, "intel", (0, 0)), 0.65, 0.62, read=0.65 * 0.8)
 
 
 @machine

@@ -75,7 +75,7 @@ def healthy_range(case, a, b):
 def draw_figures(case):
     """Each path has its own figure. What reads and kernels lose is the same all over a machine."""
     rng, numbers = case.rng, range(len(case.machine.gpus))
-    by_switch, by_cpu = rng.uniform(0.8, 1), rng.uniform(0.22, 1)
+    by_switch, by_cpu = rng.uniform(0.8, 1), rng.uniform(0.5 if case.gpu(0).card.generation <= 3 else 0.8, 1)
     by_kernel = rng.uniform(0.85, 1)
     for a, b in [*permutations(numbers, 2), *((a, "host") for a in numbers)]:
         low, high, simulated = healthy_range(case, a, b)
@@ -201,6 +201,7 @@ FAULTS = [
     *(by_change(each, SHAPES) for each in (unassign_bar, unbind, turn_nccl_off)),
     *map(by_setting, ("hidden@{a}", "lost@{a}", "open-error@{a}=214", "crash-open@{a}")),
     *map(by_setting, ("stage@{a}:{b}", "map-error@{a}:{b}", "lose@{a}:{b}=staged")),
+    *map(by_setting, ("stale@{a}:{b}", "no-flag@{a}:{b}", "share-error@{a}:{b}", "lose@{a}:{b}=shared")),
     *map(by_setting, ("init-error=100", "init-error=803", "replays@{a}=700")),
     *map(by_setting, ("rate@{a}:{b}=0.5", "rate@{a}:host=0.5", "rate-sm@{a}:{b}=0.5")),
     *map(by_setting, ("rate-read@{a}:{b}=0.2", "rate-both@{a}:{b}=0.5", "rate@{a}:{b}=2000")),

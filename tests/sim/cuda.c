@@ -13,6 +13,11 @@ cu_result sticky_error;
 static cu_context devices[SIM_GPUS];
 static int device_count;
 
+cu_context context_of(int device)
+{
+	return devices[device];
+}
+
 static cu_result answer(int *place, int value)
 {
 	*place = value;
@@ -79,10 +84,16 @@ cu_result cuInit(unsigned int flags)
 cu_result cuGetErrorName(cu_result result, const char **name)
 {
 	static const char *const names[] = {
-		[2] = "CUDA_ERROR_OUT_OF_MEMORY",     [46] = "CUDA_ERROR_DEVICE_UNAVAILABLE",
-		[100] = "CUDA_ERROR_NO_DEVICE",	      [205] = "CUDA_ERROR_MAP_FAILED",
-		[700] = "CUDA_ERROR_ILLEGAL_ADDRESS", [711] = "CUDA_ERROR_TOO_MANY_PEERS",
-		[719] = "CUDA_ERROR_LAUNCH_FAILED",   [802] = "CUDA_ERROR_SYSTEM_NOT_READY",
+		[2] = "CUDA_ERROR_OUT_OF_MEMORY",
+		[46] = "CUDA_ERROR_DEVICE_UNAVAILABLE",
+		[100] = "CUDA_ERROR_NO_DEVICE",
+		[205] = "CUDA_ERROR_MAP_FAILED",
+		[217] = "CUDA_ERROR_PEER_ACCESS_UNSUPPORTED",
+		[800] = "CUDA_ERROR_NOT_PERMITTED",
+		[700] = "CUDA_ERROR_ILLEGAL_ADDRESS",
+		[711] = "CUDA_ERROR_TOO_MANY_PEERS",
+		[719] = "CUDA_ERROR_LAUNCH_FAILED",
+		[802] = "CUDA_ERROR_SYSTEM_NOT_READY",
 	};
 
 	*name = result < ARRAY_SIZE(names) ? names[result] : NULL;
@@ -127,6 +138,8 @@ cu_result cuDeviceGetAttribute(int *value, unsigned int attribute, int device)
 		return answer(value, 108);
 	case CU_COPY_ENGINES:
 		return answer(value, (int)number_or(gpu_setting("copy-engines", number), 3));
+	case CU_EXPORTS_DESCRIPTORS:
+		return answer(value, !machine_setting("no-vmm"));
 	case CU_COMPUTE_MODE:
 		if (gpu_setting("prohibited", number))
 			return answer(value, CU_MODE_PROHIBITED);

@@ -16,7 +16,10 @@ LIBNVML_CALLS(DECLARE)
 
 #define PAGE_BYTES 4096
 #define STREAMS_MAX 32
-#define OPS_MAX 16
+#define OPS_MAX 256
+#define OFFSET_BITS 40
+#define SIM_SHARED (SIM_HOST + 1) /* the addresses of the one allocation that processes share */
+#define TROUBLED_SLICE 3	  /* of a soak: the one in which its faults strike */
 
 enum {
 	SIM_INVALID_VALUE = 1,
@@ -25,8 +28,8 @@ enum {
 	SIM_PEER_UNSUPPORTED = 217,
 	SIM_JIT_DISABLED = 223,
 	SIM_NOT_FOUND = 500,
-	SIM_NOT_READY = 600,
 	SIM_LAUNCH_FAILED = 719,
+	SIM_NOT_PERMITTED = 800,
 };
 
 /* GPU memory holds only sequences, first + i * step, so a page takes 16 bytes to store. */
@@ -40,6 +43,8 @@ enum op_kind {
 	OP_CHECK,
 	OP_COPY,
 	OP_CHASE,
+	OP_SIGNAL,
+	OP_POLL,
 	OP_MEMCPY,
 	OP_EVENT
 };
@@ -60,11 +65,13 @@ struct CUstream_st {
 	cu_context context;
 	struct work queue[OPS_MAX];
 	size_t count, scheduled;
+	double clock; /* where its last work without a gate ended */
 };
 
 struct CUevent_st {
 	cu_context context;
-	bool complete;
+	bool complete, asked;
+	cu_stream stream;
 	double time;
 };
 
@@ -97,6 +104,22 @@ extern struct CUctx_st gpus[SIM_GPUS];
 extern _Thread_local cu_context current;
 extern _Thread_local cu_context near; /* the GPU whose CPUs this thread has asked for */
 extern cu_result sticky_error;
+extern unsigned int soak_slice; /* counts from 1; 0 before a soak */
+
+static inline cu_pointer base_of(unsigned int gpu)
+{
+	return 1ULL << 60 | (cu_pointer)gpu << OFFSET_BITS;
+}
+
+static inline size_t offset_of(cu_pointer address)
+{
+	return address & ((1ULL << OFFSET_BITS) - 1);
+}
+
+static inline bool is_shared(cu_pointer address)
+{
+	return address - offset_of(address) == base_of(SIM_SHARED);
+}
 
 static inline cu_context gpu_of(nvml_device device)
 {
@@ -111,6 +134,9 @@ uint64_t memory_free(const struct CUctx_st *gpu);
 struct link link_now(const struct CUctx_st *gpu);
 void maybe_stop(const char *hang, const char *crash);
 
+/* cuda.c */
+cu_context context_of(int device);
+
 /* nvlink.c */
 bool gpu_is_switched(const struct CUctx_st *gpu);
 bool takes_nvlink(unsigned int from, unsigned int to);
@@ -118,6 +144,13 @@ double nvlink_gbps(unsigned int from, unsigned int to);
 
 /* memory.c. The GPU that holds all of the range, or SIM_HOST; -1 if nothing does. */
 int memory_owner(cu_pointer address, size_t size);
+
+/* sharing.c. The GPU that holds the shared allocation, or -1 if this one cannot reach the range. */
+int shared_owner(cu_pointer address, size_t size);
+struct page *shared_pages(void);
+cu_result shared_allocate(cu_pointer *pointer, size_t size);
+
+/* work.c */
 void work_do(cu_context actor, const struct work *work);
 
 /* timing.c. Gives a time to all that is queued on @stream, and on those that start with it. */

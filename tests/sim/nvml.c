@@ -196,9 +196,12 @@ nvml_result nvmlDeviceGetCurrPcieLinkWidth(nvml_device device, unsigned int *wid
 /* The counter runs from boot. */
 nvml_result nvmlDeviceGetPcieReplayCounter(nvml_device device, unsigned int *count)
 {
-	double in_test = gpu_of(device)->rounds ? number_or(setting("replays", device), 0) : 0;
+	const char *value = setting("replays", device);
+	bool counted = gpu_of(device)->rounds;
 
-	return answer(count, 1000 + (unsigned int)in_test);
+	if (value && strstr(value, "soak"))
+		counted = soak_slice >= TROUBLED_SLICE;
+	return answer(count, 1000 + counted * (unsigned int)number_or(value, 0));
 }
 
 nvml_result nvmlSystemGetConfComputeState(nvml_confidential *state)
@@ -210,14 +213,28 @@ nvml_result nvmlSystemGetConfComputeState(nvml_confidential *state)
 }
 
 /* Only from Hopper on. */
+static nvml_fabric fabric_of(cu_context gpu)
+{
+	if (!gpu_is_switched(gpu) || gpu->gpu->compute_capability < 90)
+		return (nvml_fabric){ .state = NV_FABRIC_NONE };
+	return (nvml_fabric){ .state = machine_setting("fabric") ? NV_FABRIC_IN_PROGRESS :
+								   NV_FABRIC_COMPLETED };
+}
+
 nvml_result nvmlDeviceGetGpuFabricInfo(nvml_device device, nvml_fabric *fabric)
+{
+	sim_require(machine_setting("old-driver"),
+		    "a deprecated call, where its successor is there");
+	*fabric = fabric_of(gpu_of(device));
+	return NV_OK;
+}
+
+nvml_result nvmlDeviceGetGpuFabricInfoV(nvml_device device, nvml_fabric2 *fabric)
 {
 	if (machine_setting("old-driver"))
 		return NV_NO_SUCH_CALL;
-	*fabric = (nvml_fabric){ .state = NV_FABRIC_NONE };
-	if (gpu_is_switched(gpu_of(device)) && gpu_of(device)->gpu->compute_capability >= 90)
-		fabric->state =
-			machine_setting("fabric") ? NV_FABRIC_IN_PROGRESS : NV_FABRIC_COMPLETED;
+	sim_require(fabric->version == NV_FABRIC2_VERSION, "fabric info without its version");
+	fabric->fabric = fabric_of(gpu_of(device));
 	return NV_OK;
 }
 

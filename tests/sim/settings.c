@@ -11,13 +11,14 @@
 #define EVERY_GPU ((1ULL << SIM_GPUS) - 1)
 
 static const char known[] =
-	" aer boot-log busy c2c confidential copy-engines corrupt crash crash-init crash-open drop"
-	" error exclusive fabric free hang hang-init hang-open hidden init-error latency"
-	" latency-loaded latency-staged link log lose lost map-error mig no-cuda no-jit no-nvml"
-	" no-tree nvlink nvlink-recoveries nvlink-replays nvlinks nvswitch old-driver open-error"
-	" profiled prohibited rate rate-both rate-read rate-sm rate-staged rate-staged-both"
-	" rate-together refuse replays reversed scale scale-read scale-sm slots-taken stage"
-	" unkillable version virtual wake window withheld zeros ";
+	" aer boot-log busy c2c confidential copy-engines corrupt crash crash-init crash-open dip"
+	" drop error exclusive fabric free gate-timeout hang hang-init hang-open hidden init-error"
+	" jitter latency latency-loaded latency-staged link log lose lost map-error mig no-cuda"
+	" no-flag no-jit no-nvml no-sharing no-tree no-vmm nvlink nvlink-recoveries nvlink-replays"
+	" nvlinks nvswitch old-driver open-error profiled prohibited rate rate-both rate-read rate-sm"
+	" rate-staged rate-staged-both rate-together refuse replays reversed scale scale-read"
+	" scale-sm share-error slots-taken stage stale unkillable version virtual wake window"
+	" withheld zeros ";
 
 static struct setting {
 	const char *name, *value;

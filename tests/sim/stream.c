@@ -5,7 +5,10 @@
 
 #include "driver.h"
 
+unsigned int soak_slice;
+
 static const char *loaded_ptx;
+static unsigned int untimed_events;
 
 cu_result cuModuleLoadData(cu_module *module, const void *image)
 {
@@ -18,11 +21,11 @@ cu_result cuModuleLoadData(cu_module *module, const void *image)
 
 cu_result cuModuleGetFunction(cu_function *function, cu_module module, const char *name)
 {
-	static const char *const names[] = { [OP_GATE] = "gate",
-					     [OP_FILL] = "fill",
-					     [OP_CHECK] = "check",
-					     [OP_COPY] = "copy",
-					     [OP_CHASE] = "chase" };
+	static const char *const names[] = {
+		[OP_GATE] = "gate", [OP_FILL] = "fill",	  [OP_CHECK] = "check",
+		[OP_COPY] = "copy", [OP_CHASE] = "chase", [OP_SIGNAL] = "signal",
+		[OP_POLL] = "poll"
+	};
 	int kind = word_find(&(struct words){ names, ARRAY_SIZE(names) }, name);
 	char entry[64];
 
@@ -48,11 +51,20 @@ cu_result cuStreamCreate(cu_stream *stream, unsigned int flags)
 	return 0;
 }
 
+/* Only a soak has untimed events, and it makes them anew for each slice. */
 cu_result cuEventCreate(cu_event *event, unsigned int flags)
 {
-	sim_require(!flags, "an event that cannot be timed");
-	*event = pool_alloc(&machine.pool, 1, sizeof(**event));
+	if (flags == CU_UNTIMED && !untimed_events++)
+		sim_log("slice %u", ++soak_slice);
+	*event = calloc(1, sizeof(**event));
 	(*event)->context = current;
+	return 0;
+}
+
+cu_result cuEventDestroy_v2(cu_event event)
+{
+	untimed_events--;
+	free(event);
 	return 0;
 }
 
@@ -131,7 +143,15 @@ cu_result cuLaunchKernel(cu_function function, unsigned int blocks, unsigned int
 		sim_require(!((argument[0] | argument[1] | argument[2]) % 16), "a misaligned copy");
 		return enqueue_copy(stream, OP_COPY, argument);
 	}
-	if (work.kind == OP_FILL || work.kind == OP_CHECK) {
+	if (work.kind == OP_SIGNAL) {
+		work.far = memory_owner(argument[0], (PAGE_BYTES + 8) * argument[1]);
+		if (!sim_require(work.far < SIM_HOST && threads == MESSAGE_WORDS,
+				 "a signal gone astray"))
+			return SIM_INVALID_VALUE;
+		work.staged = !current->maps[work.far];
+		return enqueue(stream, work);
+	}
+	if (work.kind == OP_FILL || work.kind == OP_CHECK || work.kind == OP_POLL) {
 		owner = memory_owner(argument[0], 8 * argument[1]);
 		if (!sim_require(owner == (int)current->number, "a fill or check across a link"))
 			return SIM_INVALID_VALUE;
@@ -148,7 +168,7 @@ cu_result cuLaunchKernel(cu_function function, unsigned int blocks, unsigned int
 cu_result cuEventRecord(cu_event event, cu_stream stream)
 {
 	sim_require(event->context == current, "an event of another context");
-	event->complete = false;
+	*event = (struct CUevent_st){ .context = current, .stream = stream };
 	return enqueue(stream, (struct work){ .kind = OP_EVENT, .event = event });
 }
 
@@ -165,10 +185,21 @@ cu_result cuStreamSynchronize(cu_stream stream)
 	return sticky_error;
 }
 
+/* Work is never done at the first asking. */
+cu_result cuEventQuery(cu_event event)
+{
+	if (event->complete)
+		return sticky_error;
+	if (event->asked)
+		return cuStreamSynchronize(event->stream);
+	event->asked = true;
+	return CU_NOT_READY;
+}
+
 cu_result cuEventElapsedTime(float *ms, cu_event start, cu_event end)
 {
 	if (!sim_require(start->complete && end->complete, "an event is read before it is reached"))
-		return SIM_NOT_READY;
+		return CU_NOT_READY;
 	*ms = (float)(1e3 * (end->time - start->time));
 	return 0;
 }

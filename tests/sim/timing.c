@@ -121,10 +121,26 @@ static double gbps_of(struct moment *moment, const struct runner *runner)
 		rate = setting_or("rate-read", runner, rate);
 	if (work->kind == OP_COPY)
 		rate = setting_or("rate-sm", runner, rate);
+	if (actor->rounds % 3)
+		rate *= setting_or("jitter", runner, 1);
+	if (soak_slice == TROUBLED_SLICE)
+		rate = setting_or("dip", runner, rate);
 	if (moment->copies == 1)
 		return rate;
 	return setting_or(is_both_ways(moment, runner) ? "rate-both" : "rate-together", runner,
 			  rate);
+}
+
+/* As on a real GPU, the slowest of its kernels that copy sets the pace of all. */
+static double paced_gbps(struct moment *moment, const struct runner *runner)
+{
+	double gbps = gbps_of(moment, runner);
+
+	for_each(other, moment->runners, runner->work->kind == OP_COPY ? moment->count : 0)
+		if (other != runner && other->work && other->work->kind == OP_COPY &&
+		    other->stream->context == runner->stream->context)
+			gbps = MIN(gbps, gbps_of(moment, other));
+	return gbps;
 }
 
 static double latency_of(const struct moment *moment, const struct runner *runner)
@@ -152,7 +168,7 @@ static double seconds_of(struct moment *moment, const struct runner *runner)
 	work->company = MAX(work->company, moment->copies);
 	if (work->argument[2] < PAGE_BYTES)
 		return (double)work->argument[3] * latency_of(moment, runner);
-	return (double)(work->argument[2] * work->argument[3]) / (1e9 * gbps_of(moment, runner));
+	return (double)(work->argument[2] * work->argument[3]) / (1e9 * paced_gbps(moment, runner));
 }
 
 /* Moves on to the next work that takes time. */
@@ -223,7 +239,7 @@ void schedule(cu_stream stream)
 {
 	static struct moment moment;
 	bool together = starts_with_others(stream);
-	double now = 0, step;
+	double now = together ? 0 : stream->clock, step;
 
 	moment.count = 0;
 	for_each(gpu, gpus, machine.gpu_count) {
@@ -235,10 +251,12 @@ void schedule(cu_stream stream)
 		gpu->rounds += together && moment.count > before;
 	}
 	for_each(runner, moment.runners, moment.count)
-		advance(&moment, runner, 0);
+		advance(&moment, runner, now);
 	require_engines(&moment);
 	while ((step = run_on(&moment, now)) >= 0)
 		now += step;
 	if (together)
 		sim_log("round %.6f", now);
+	else
+		stream->clock = now;
 }

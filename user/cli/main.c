@@ -102,6 +102,7 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 	if (status)
 		return status;
 	snap->session.depth = options->depth;
+	snap->session.soak.seconds = options->duration;
 	probe = probe_start(snap, options->timeout);
 	collect_boot_log(snap); /* starting the driver is what makes it fail */
 	if (options->depth != DEPTH_PASSIVE)

@@ -8,7 +8,7 @@
 #include "cli/options.h"
 
 #define TIMEOUT_DEFAULT 60
-#define TIMEOUT_MAX 86400
+#define SECONDS_MAX 86400
 
 const char options_help[] =
 	"Usage: gpupeer-diagnose [OPTION...]\n"
@@ -17,7 +17,9 @@ const char options_help[] =
 	"\n"
 	"This machine (by default: registers, the driver's answers and a verified test):\n"
 	"  --passive          move no data and create no CUDA context\n"
-	"  --full             add latency, the staged baseline and simultaneous flows\n"
+	"  --full             add latency, the staged baseline, simultaneous flows, flags\n"
+	"                     after data, and memory shared between processes\n"
+	"  --duration SECONDS then soak all pairs together, checking every byte\n"
 	"  --force            also test busy GPUs and pairs that look dangerous\n"
 	"  --gpus LIST        test only these GPUs, such as 0,1,4\n"
 	"  --flows LIST       run these flows at once, such as 0:1,2:3\n"
@@ -61,6 +63,7 @@ enum key {
 	KEY_GPUS,
 	KEY_FLOWS,
 	KEY_TIMEOUT,
+	KEY_DURATION,
 	KEY_LOAD,
 	KEY_FROM,
 	KEY_HOST,
@@ -81,7 +84,7 @@ enum key {
 };
 
 #define BIT(key) (1U << (key))
-#define TESTING (BIT(KEY_FULL) | BIT(KEY_FORCE) | BIT(KEY_FLOWS))
+#define TESTING (BIT(KEY_FULL) | BIT(KEY_FORCE) | BIT(KEY_FLOWS) | BIT(KEY_DURATION))
 #define LIVE (TESTING | BIT(KEY_GPUS) | BIT(KEY_LOAD))
 
 static const struct option table[] = {
@@ -91,6 +94,7 @@ static const struct option table[] = {
 	{ "gpus", required_argument, NULL, KEY_GPUS },
 	{ "flows", required_argument, NULL, KEY_FLOWS },
 	{ "timeout", required_argument, NULL, KEY_TIMEOUT },
+	{ "duration", required_argument, NULL, KEY_DURATION },
 	{ "load", no_argument, NULL, KEY_LOAD },
 	{ "from", required_argument, NULL, KEY_FROM },
 	{ "host", required_argument, NULL, KEY_HOST },
@@ -128,15 +132,15 @@ static const char *name_of(int key)
 	return table[key - KEY_PASSIVE].name;
 }
 
-static int take_timeout(struct options *options, const char *text, struct error *error)
+static int take_seconds(double *seconds, enum key key, const char *text, struct error *error)
 {
 	char *end;
 
-	options->timeout = strtod(text, &end);
-	if (*end || !(options->timeout > 0 && options->timeout <= TIMEOUT_MAX))
+	*seconds = strtod(text, &end);
+	if (*end || !(*seconds > 0 && *seconds <= SECONDS_MAX))
 		return error_set(error, EINVAL,
-				 "--timeout takes seconds, above 0 and up to %d, not '%s'",
-				 TIMEOUT_MAX, text);
+				 "--%s takes seconds, above 0 and up to %d, not '%s'", name_of(key),
+				 SECONDS_MAX, text);
 	return 0;
 }
 
@@ -289,7 +293,9 @@ static int take(struct options *options, struct pool *pool, enum key key, struct
 	if (key == KEY_OPERAND)
 		return take_operand(options, pool, optarg, error);
 	if (key == KEY_TIMEOUT)
-		return take_timeout(options, optarg, error);
+		return take_seconds(&options->timeout, key, optarg, error);
+	if (key == KEY_DURATION)
+		return take_seconds(&options->duration, key, optarg, error);
 	if (key == KEY_FIX)
 		return take_form(options, optarg, error);
 	if (key == KEY_PICK)

@@ -14,7 +14,7 @@ struct paths {
 struct options {
 	enum depth depth;
 	bool force, load, json, brief, help, version;
-	double timeout; /* seconds */
+	double timeout, duration; /* seconds */
 	const char *gpus, *flows, *host;
 	const char *save, *expect, *html, *prometheus;
 	const char *require;

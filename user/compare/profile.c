@@ -197,7 +197,7 @@ static void note_measurement(struct draft *draft, const struct measurement *meas
 	/* Each program measures in its own way, so its name is hashed in. */
 	about.variant = text_hash(measurement->tool) << 4 | measurement->mode << 2 | flow->op << 1 |
 			flow->engine;
-	note_known(draft, about, TRAIT_BANDWIDTH, measurement->gbps);
+	note_known(draft, about, TRAIT_BANDWIDTH, measurement_judged_gbps(measurement));
 	draft->profile.evidence |= SHOWS_A_TEST;
 }
 

@@ -159,6 +159,7 @@ static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
 		[DOUBT_CUDA] = "CUDA was not available",
 		[DOUBT_BUSY] = "other work kept tests from running",
 		[DOUBT_UNTESTED] = "tests that were due did not run",
+		[DOUBT_NOISY] = "a figure is too noisy to judge",
 		[DOUBT_REQUIREMENT] = "the input does not show all that is required",
 		[DOUBT_BASELINE] = "not all could be set against the good report",
 	};

@@ -32,6 +32,7 @@ diagnose_sources = files(
   'checks/pcie/links.c',
   'checks/pcie/packets.c',
   'checks/transfers/failures.c',
+  'checks/transfers/noise.c',
   'checks/transfers/siblings.c',
   'checks/transfers/speed.c',
 )

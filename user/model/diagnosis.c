@@ -14,7 +14,7 @@ WORDS(fix_form_words, [FORM_NONE] = "none", [FORM_SETPCI] = "setpci", [FORM_UNDO
 WORDS(doubt_words, [DOUBT_UNFINISHED] = "unfinished", [DOUBT_CUT] = "capture-cut",
       [DOUBT_NO_GPU] = "no-gpu", [DOUBT_PAIRS] = "unknown-pairs", [DOUBT_GPU] = "gpu-unexplained",
       [DOUBT_FRAGMENT] = "fragment", [DOUBT_CUDA] = "no-cuda", [DOUBT_BUSY] = "busy",
-      [DOUBT_UNTESTED] = "untested", [DOUBT_REQUIREMENT] = "requirement",
+      [DOUBT_UNTESTED] = "untested", [DOUBT_NOISY] = "noisy", [DOUBT_REQUIREMENT] = "requirement",
       [DOUBT_BASELINE] = "good-report");
 
 void diagnosis_release(struct diagnosis *diag)

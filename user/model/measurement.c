@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "model/measurement.h"
 
+#define NOISE 1.15
+
 WORDS(op_words, [OP_WRITE] = "write", [OP_READ] = "read");
 WORDS(engine_words, [ENGINE_CE] = "ce", [ENGINE_SM] = "sm");
 WORDS(mode_words, [MODE_ALONE] = "alone", [MODE_BOTH_WAYS] = "both-ways",
@@ -27,3 +29,17 @@ const struct field measurement_fields[] = {
 	FIELD("tool", TEXT, tool),
 	{},
 };
+
+bool measurement_is_noisy(const struct measurement *measurement)
+{
+	if (!measurement->gbps || measurement->mode == MODE_SOAK)
+		return false;
+	return measurement->gate_timed_out || measurement->fastest_gbps > NOISE * measurement->gbps;
+}
+
+double measurement_judged_gbps(const struct measurement *measurement)
+{
+	if (measurement_is_noisy(measurement) && measurement->fastest_gbps > measurement->gbps)
+		return measurement->fastest_gbps;
+	return measurement->gbps;
+}

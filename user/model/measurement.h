@@ -57,6 +57,12 @@ struct measurement {
 extern const struct field measurement_fields[];
 extern const struct words op_words, engine_words, mode_words, handle_words;
 
+/* Its gate timed out, or its fastest round is far above its median. */
+bool measurement_is_noisy(const struct measurement *measurement);
+
+/* The median or, where that is noisy, the fastest round: other traffic can only slow a flow. */
+double measurement_judged_gbps(const struct measurement *measurement);
+
 static inline const struct endpoint *flow_source(const struct flow *flow)
 {
 	return flow->op == OP_WRITE ? flow->from : flow->to;

@@ -15,8 +15,9 @@
 /* How a step moves its data. */
 struct method {
 	enum mode mode;
-	size_t bytes;	  /* each flow's buffer; less on a GPU that is short of memory */
-	double window_ms; /* the length of each timed round; 0 if the data is only checked */
+	enum handle handle; /* of MODE_IPC */
+	size_t bytes;	    /* each flow's buffer; less on a GPU that is short of memory */
+	double window_ms;   /* the length of each timed round; 0 if the data is only checked */
 	bool latency;
 };
 
@@ -25,7 +26,7 @@ struct step {
 	struct method method;
 	struct flow *flows;
 	size_t flow_count;
-	const char *pattern; /* of MODE_TOGETHER */
+	const char *pattern; /* of MODE_TOGETHER and MODE_SOAK */
 	bool concludes;	     /* its pair has passed once this step has */
 };
 
@@ -39,6 +40,7 @@ struct plan {
 	struct pool pool;
 	struct step *steps;
 	size_t step_count;
+	size_t soak_count; /* the last steps are the parts of a soak, which take turns */
 	struct omission *omissions;
 	size_t omission_count;
 	const char *left_out; /* what cannot run all at once, and why; NULL if all can */

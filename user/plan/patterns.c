@@ -1,15 +1,23 @@
 // SPDX-License-Identifier: MIT
-/* Many flows at once: the patterns of --full, and the user's own --flows. */
+/*
+ * Many flows at once: the patterns of --full, the user's own --flows, and the soak.
+ *
+ * Kernels on one GPU share its queues to the outside. One that sends faster than its path drains
+ * fills them, and all the others fall to its pace. So in a pattern, no GPU drives two flows.
+ */
 #include "plan/planner.h"
 
 /* Long enough for several passes of a flow that has a small share of its link. */
 #define TOGETHER_WINDOW_MS 20.0
 
+#define SOAK_BYTES (128 * MIB)
+
 /* What a set of simultaneous flows asks of each GPU, by index. */
 struct load {
 	struct {
 		bool peers[GPU_MAX];
-		unsigned int peer_count, flow_count;
+		unsigned int peer_count;
+		unsigned int flows[2]; /* that it drives, by op */
 	} gpus[GPU_MAX];
 	struct flows flows;
 };
@@ -42,9 +50,10 @@ static void take_slot(struct load *load, const struct gpu *gpu, const struct gpu
 static const char *take_on(struct pool *pool, struct load *load, const struct flow *flow)
 {
 	const struct gpu *from = flow->from->gpu, *to = flow->to->gpu;
-	unsigned int *flow_count = &load->gpus[flow->from->index].flow_count;
+	unsigned int *flows = load->gpus[flow->from->index].flows;
 
-	if (*flow_count == STEP_FLOWS_PER_GPU || load->flows.count == STEP_FLOWS_MAX)
+	if (flows[OP_WRITE] + flows[OP_READ] == STEP_FLOWS_PER_GPU ||
+	    load->flows.count == STEP_FLOWS_MAX)
 		return "CUDA has too few queues";
 	if (to) {
 		if (!has_slot(load, from, to) || !has_slot(load, to, from))
@@ -52,7 +61,7 @@ static const char *take_on(struct pool *pool, struct load *load, const struct fl
 		take_slot(load, from, to);
 		take_slot(load, to, from);
 	}
-	++*flow_count;
+	flows[flow->op]++;
 	*pool_push(pool, load->flows.item, load->flows.count) = *flow;
 	return NULL;
 }
@@ -60,9 +69,13 @@ static const char *take_on(struct pool *pool, struct load *load, const struct fl
 /* Copies that share a copy engine run in turn, where kernels run side by side. */
 static enum engine engine_for(const struct load *load)
 {
-	for_each(flow, load->flows.item, load->flows.count)
-		if (load->gpus[flow->from->index].flow_count > 1)
+	for_each(flow, load->flows.item, load->flows.count) {
+		const unsigned int *flows = load->gpus[flow->from->index].flows;
+
+		if (flows[flow->op] > 1 ||
+		    (flows[OP_WRITE] && flows[OP_READ] && flow->from->gpu->copy_engines < 2))
 			return ENGINE_SM;
+	}
 	return ENGINE_CE;
 }
 
@@ -90,22 +103,20 @@ static void add_load(struct planner *planner, const char *pattern, struct load *
 			pattern;
 }
 
-static void note_split(struct plan *plan, const char *pattern, const char *limit)
+/* Copies that run in turn keep the links as busy, and leave the multiprocessors to the checks. */
+static void add_soak_part(struct planner *planner, const char *pattern, struct load *load)
 {
-	const char *clause = pool_printf(
-		&plan->pool, "%s cannot run all at once, because %s, so it is split into parts",
-		pattern, limit);
-
-	if (!plan->left_out)
-		plan->left_out = clause;
-	else if (!strstr(plan->left_out, clause))
-		plan->left_out = pool_printf(&plan->pool, "%s; %s", plan->left_out, clause);
+	planner_add_step(planner, (struct method){ MODE_SOAK, .bytes = SOAK_BYTES },
+			 load->flows.item, load->flows.count)
+		->pattern = pattern;
+	planner->plan->soak_count++;
 }
 
 /* Runs as many of @flows at once as the GPUs can take, and then as many of the rest. */
-static void add_pattern(struct planner *planner, const char *pattern, struct flows flows)
+static void add_in_parts(struct planner *planner, const char *pattern, struct flows flows,
+			 void (*add_part)(struct planner *, const char *, struct load *))
 {
-	while (flows.count > 1) {
+	while (flows.count) {
 		_cleanup_(pool_release) struct pool scratch = {};
 		struct load *load = pool_alloc(&scratch, 1, sizeof(*load));
 		size_t rest = 0;
@@ -114,13 +125,23 @@ static void add_pattern(struct planner *planner, const char *pattern, struct flo
 			const char *limit = take_on(&scratch, load, flow);
 
 			if (limit && !rest)
-				note_split(planner->plan, pattern, limit);
+				planner_leave_out(
+					planner,
+					pool_printf(
+						&planner->plan->pool,
+						"%s cannot run all at once, because %s, so it is split into parts",
+						pattern, limit));
 			if (limit)
 				flows.item[rest++] = *flow;
 		}
-		add_load(planner, pattern, load);
+		add_part(planner, pattern, load);
 		flows.count = rest;
 	}
+}
+
+static void add_pattern(struct planner *planner, const char *pattern, struct flows flows)
+{
+	add_in_parts(planner, pattern, flows, add_load);
 }
 
 static struct flow write_of(const struct gpu *from, const struct gpu *to)
@@ -171,20 +192,24 @@ static struct flows ring(struct planner *planner)
 	return flows;
 }
 
-/* A NULL end stands for every GPU. Neighbours come first, so that a split loads all GPUs alike. */
-static struct flows between(struct planner *planner, const struct gpu *sender,
-			    const struct gpu *receiver)
+/* Every other GPU acts on the memory of @hub. */
+static struct flows star(struct planner *planner, const struct gpu *hub, enum op op)
 {
 	const struct snapshot *snap = planner->snap;
 	struct flows flows = {};
 
-	for (size_t ahead = 1; ahead < snap->gpu_count; ahead++)
-		for_each(from, snap->gpus, snap->gpu_count) {
-			struct gpu *to = ahead_of(snap, *from, ahead);
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		add_flow(planner, &flows, (struct flow){ &(*gpu)->endpoint, &hub->endpoint, op });
+	return flows;
+}
 
-			if ((!sender || *from == sender) && (!receiver || to == receiver))
-				add_flow(planner, &flows, write_of(*from, to));
-		}
+/* Adds to @flows a write from each GPU to the one that is @places ahead. */
+static struct flows shift(struct planner *planner, struct flows flows, size_t places)
+{
+	const struct snapshot *snap = planner->snap;
+
+	for_each(from, snap->gpus, snap->gpu_count)
+		add_flow(planner, &flows, write_of(*from, ahead_of(snap, *from, places)));
 	return flows;
 }
 
@@ -201,8 +226,41 @@ void planner_add_patterns(struct planner *planner)
 	add_pattern(planner, "disjoint-pairs", disjoint_pairs(planner));
 	add_pattern(planner, "ring", ring(planner));
 	for_each(gpu, snap->gpus, snap->gpu_count)
-		add_pattern(planner, "one-to-all", between(planner, *gpu, NULL));
+		add_pattern(planner, "one-to-all", star(planner, *gpu, OP_READ));
 	for_each(gpu, snap->gpus, snap->gpu_count)
-		add_pattern(planner, "all-to-one", between(planner, NULL, *gpu));
-	add_pattern(planner, "all-to-all", between(planner, NULL, NULL));
+		add_pattern(planner, "all-to-one", star(planner, *gpu, OP_WRITE));
+	for (size_t places = 1; places < snap->gpu_count; places++)
+		add_pattern(planner, "all-to-all", shift(planner, (struct flows){}, places));
+}
+
+static bool is_in(const struct flows *flows, const struct endpoint *end)
+{
+	for_each(flow, flows->item, flows->count)
+		if (flow->from == end || flow->to == end)
+			return true;
+	return false;
+}
+
+/*
+ * Neighbours come first, so that a split loads all GPUs alike. A GPU is soaked with the host if it
+ * has no peer, or if --flows asks for that. Those flows go first, so that no split parts the two.
+ */
+void planner_add_soak(struct planner *planner)
+{
+	const struct snapshot *snap = planner->snap;
+	struct flows pairs = {}, flows = {};
+
+	for (size_t places = 1; places < snap->gpu_count; places++)
+		pairs = shift(planner, pairs, places);
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct endpoint *end = &(*gpu)->endpoint;
+
+		if (is_in(&pairs, end) && !planner->asked.count)
+			continue;
+		add_flow(planner, &flows, (struct flow){ end, &endpoint_host, OP_WRITE });
+		add_flow(planner, &flows, (struct flow){ end, &endpoint_host, OP_READ });
+	}
+	for_each(pair, pairs.item, pairs.count)
+		add_flow(planner, &flows, *pair);
+	add_in_parts(planner, "soak", flows, add_soak_part);
 }

@@ -10,7 +10,10 @@
 /* Large enough that the gap between two copies costs about 1%. */
 #define PCIE_BYTES (16 * MIB)
 #define NVLINK_BYTES (64 * MIB)
-#define WINDOW_MS 2.0
+#define HOST_READ_BYTES (32 * MIB) /* the CPU fills it once, and has no checking to do */
+
+/* The GPU's events tell microseconds apart, and a round has at least two whole passes. */
+#define WINDOW_MS 0.5
 
 /*
  * A read cannot damage memory, so it goes first. So does the copy engine: if its copies arrive and
@@ -33,6 +36,15 @@ static bool takes_nvlink(const struct planner *planner, const struct flow *flow)
 	return flow_pair(planner->diag, flow)->nvlink;
 }
 
+static size_t bytes_for(const struct planner *planner, enum mode mode, const struct flow *flow)
+{
+	if (mode != MODE_STAGED && takes_nvlink(planner, flow))
+		return NVLINK_BYTES;
+	if (mode == MODE_ALONE && endpoint_is_host(flow->to) && flow->op == OP_READ)
+		return HOST_READ_BYTES;
+	return PCIE_BYTES;
+}
+
 struct step *planner_add_step(struct planner *planner, struct method method,
 			      const struct flow *flows, size_t count)
 {
@@ -40,14 +52,22 @@ struct step *planner_add_step(struct planner *planner, struct method method,
 	struct step *step = pool_push(&plan->pool, plan->steps, plan->step_count);
 
 	if (!method.bytes)
-		method.bytes = method.mode != MODE_STAGED && takes_nvlink(planner, flows) ?
-				       NVLINK_BYTES :
-				       PCIE_BYTES;
+		method.bytes = bytes_for(planner, method.mode, flows);
 	step->method = method;
 	step->flows = memcpy(pool_alloc(&plan->pool, count, sizeof(*flows)), flows,
 			     count * sizeof(*flows));
 	step->flow_count = count;
 	return step;
+}
+
+void planner_leave_out(struct planner *planner, const char *clause)
+{
+	struct plan *plan = planner->plan;
+
+	if (!plan->left_out)
+		plan->left_out = clause;
+	else if (!strstr(plan->left_out, clause))
+		plan->left_out = pool_printf(&plan->pool, "%s; %s", plan->left_out, clause);
 }
 
 static bool is_full(const struct planner *planner)
@@ -148,6 +168,25 @@ static void add_pair_both_ways(struct planner *planner, const struct endpoint *a
 						       { b, a, kind->op, kind->engine } });
 }
 
+/* What jobs do beyond copying: they signal with flags, and share memory between processes. */
+static void add_job_tests(struct planner *planner, const struct endpoint *from,
+			  const struct endpoint *to)
+{
+	const struct flow flows[] = { { from, to, OP_READ, ENGINE_SM },
+				      { from, to, OP_WRITE, ENGINE_SM } };
+
+	planner_add_step(planner, (struct method){ MODE_FLAG, .bytes = PCIE_BYTES }, &flows[1], 1);
+	if (from->gpu->compute_mode == COMPUTE_EXCLUSIVE ||
+	    to->gpu->compute_mode == COMPUTE_EXCLUSIVE) {
+		planner_leave_out(
+			planner,
+			"a GPU in exclusive mode admits no second process, so sharing its memory is not tested");
+		return;
+	}
+	for (enum handle handle = HANDLE_CUDA_IPC; handle < HANDLE_KINDS; handle++)
+		planner_add_step(planner, (struct method){ MODE_IPC, handle }, flows, 2);
+}
+
 /* All that needs the pair's mapping runs in a row, so that it is made once. */
 static void add_pair(struct planner *planner, const struct endpoint *a, const struct endpoint *b)
 {
@@ -157,6 +196,10 @@ static void add_pair(struct planner *planner, const struct endpoint *a, const st
 
 	if (there && back)
 		add_pair_both_ways(planner, a, b);
+	if (there && is_full(planner))
+		add_job_tests(planner, a, b);
+	if (back && is_full(planner))
+		add_job_tests(planner, b, a);
 	there = add_staged(planner, &writes[0], there);
 	back = add_staged(planner, &writes[1], back);
 	if (there && back)
@@ -199,6 +242,8 @@ int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan
 	for (unsigned int risk = 0; risk < RISK_LEVELS; risk++)
 		add_pairs(&planner, risk);
 	planner_add_patterns(&planner);
+	if (diag->snap->session.soak.seconds > 0)
+		planner_add_soak(&planner);
 	return 0;
 }
 

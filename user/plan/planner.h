@@ -40,7 +40,11 @@ unsigned int pair_risk(const struct pair *pair);
 
 /* patterns.c */
 void planner_add_patterns(struct planner *planner);
+void planner_add_soak(struct planner *planner);
 
 /* plan.c. Copies @flows, and picks the size of their buffers unless @method has one. */
 struct step *planner_add_step(struct planner *planner, struct method method,
 			      const struct flow *flows, size_t count);
+
+/* Adds a clause to plan.left_out. */
+void planner_leave_out(struct planner *planner, const char *clause);

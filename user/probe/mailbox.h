@@ -41,6 +41,7 @@ struct gpu_entry {
 	struct cu_error kernel_error; /* it can be tested by copy engine only */
 	struct counters counters;
 	bool nvml_lists;
+	bool exports_vmm; /* its VMM allocations can be handed over as file descriptors */
 };
 
 /* What a check found, in 64-bit words. The check kernel writes it, so the layout is fixed. */
@@ -52,6 +53,7 @@ struct tally {
 };
 
 #define HOST_SLOT (-1)
+#define MESSAGE_WORDS 512 /* of MODE_FLAG; also in kernels.ptx */
 
 /* One flow of a step. */
 struct transfer {
@@ -60,10 +62,15 @@ struct transfer {
 	enum engine engine;
 
 	struct cu_error map_error;
+	struct cu_error share_error; /* processes cannot share memory even on one GPU */
+	struct cu_error owner_error; /* a second process cannot open the GPU */
 	enum tri intact;
 	uint32_t words;
 	struct tally tally;
-	double gbps, latency_us;
+	uint32_t missing_flags; /* of MODE_FLAG, whose tally has only the messages that had one */
+	uint32_t rounds;
+	double gbps, slowest_gbps, fastest_gbps, latency_us;
+	bool gate_timed_out;
 };
 
 struct mailbox {
@@ -72,6 +79,8 @@ struct mailbox {
 	 * turn, but each makes a context slower to create and to free.
 	 */
 	unsigned int queues;
+	size_t gpu_bytes, host_bytes; /* the most to allocate for each GPU */
+	bool needs_second_process;
 	enum cuda_state cuda;
 	struct cu_error error; /* of the last order; the worker is of no use after one */
 	char driver_version[80];

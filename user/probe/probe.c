@@ -111,8 +111,8 @@ struct probe *probe_start(struct snapshot *snap, double timeout_seconds)
 			sleeper->id);
 		return probe;
 	}
-	/* A guess at what the plan will need, which saves starting the driver twice. */
-	mailbox->queues = snap->session.depth == DEPTH_FULL && snap->gpu_count > 4 ? 8 : 4;
+	mailbox->queues = 4; /* enough for most plans, which saves starting the driver twice */
+	mailbox->needs_second_process = snap->session.depth == DEPTH_FULL;
 	mailbox->gpu_count = snap->gpu_count;
 	for_each(gpu, snap->gpus, snap->gpu_count) {
 		mailbox->gpus[(*gpu)->slot].facts.address = (*gpu)->address;

@@ -4,14 +4,22 @@
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "probe/record.h"
+#include "probe/soak.h"
 #include "probe/supervisor.h"
 #include "probe/worker/libcuda.h"
+
+/* For each GPU. A soak's chunks must be large for their checks to cost little. */
+#define GPU_BYTES (128 * MIB)
+#define HOST_BYTES (32 * MIB)
+#define SOAK_GPU_BYTES (1024 * MIB)
+#define SOAK_HOST_BYTES (128 * MIB)
 
 struct run {
 	struct probe *probe;
 	struct snapshot *snap;
 	struct pool scratch;
 	uint32_t groups;
+	struct soak_log soak;
 	const char *ended; /* why nothing more is run */
 	struct gpu_state {
 		const char *given_up; /* why nothing more is run on this GPU */
@@ -126,9 +134,25 @@ static bool admit(struct run *run, const struct flow *flow)
 	return !reason;
 }
 
-static bool lacks_kernels(const struct run *run, const struct flow *flow)
+static bool lacks_kernels(const struct run *run, const struct step *step, const struct flow *flow)
 {
-	return flow->engine == ENGINE_SM && entry_of(run, flow->from->gpu)->kernel_error.code;
+	bool sender = entry_of(run, flow->from->gpu)->kernel_error.code;
+	bool receiver = flow->to->gpu && entry_of(run, flow->to->gpu)->kernel_error.code;
+
+	if (step->method.mode == MODE_SOAK || step->method.mode == MODE_FLAG)
+		return sender || receiver;
+	return flow->engine == ENGINE_SM && sender;
+}
+
+/* No job can use VMM handles where the driver has none, so that test is not due. */
+static bool lacks_handles(const struct run *run, const struct step *step, const struct flow *flow)
+{
+	if (step->method.handle != HANDLE_VMM || (entry_of(run, flow->from->gpu)->exports_vmm &&
+						  entry_of(run, flow->to->gpu)->exports_vmm))
+		return false;
+	record_left_out(run->snap,
+			"VMM handles are not tested, because the driver has none for these GPUs");
+	return true;
 }
 
 /* What is left of a planned step, with its GPUs open; no flows if it has lost its point. */
@@ -149,9 +173,10 @@ static struct step prepare(struct run *run, const struct step *planned)
 	step.flows = pool_alloc(&run->scratch, planned->flow_count, sizeof(*step.flows));
 	step.flow_count = 0;
 	for_each(flow, planned->flows, planned->flow_count)
-		if (admit(run, flow) && !lacks_kernels(run, flow))
+		if (admit(run, flow) && !lacks_kernels(run, planned, flow) &&
+		    !lacks_handles(run, planned, flow))
 			step.flows[step.flow_count++] = *flow;
-	if (planned->flow_count > 1 && step.flow_count < 2)
+	if (planned->flow_count > 1 && step.flow_count < 2 && step.method.mode != MODE_SOAK)
 		step.flow_count = 0;
 	return step;
 }
@@ -169,29 +194,6 @@ static void post(struct mailbox *mailbox, const struct step *step)
 		};
 }
 
-/* A step whose mappings could not all be made has moved no data. */
-static bool note_map_failure(struct run *run, const struct step *step)
-{
-	for (size_t i = 0; i < step->flow_count; i++) {
-		const struct cu_error *failure = &run->probe->mailbox->transfers[i].map_error;
-		const struct flow *flow = &step->flows[i];
-
-		if (!failure->code)
-			continue;
-		if (failure->code == CU_TOO_MANY_PEERS && step->pattern)
-			record_missed(run->snap, step->pattern, failure->text);
-		else if (failure->code == CU_TOO_MANY_PEERS)
-			record_outcome(run->snap, flow, OUTCOME_NO_SLOT,
-				       "other programs hold all the peer slots of %s or %s",
-				       flow->from->name, flow->to->name);
-		else
-			record_outcome(run->snap, flow, OUTCOME_MAP_FAILED, "%s mapping %s: %s",
-				       flow->from->name, flow->to->name, failure->text);
-		return true;
-	}
-	return false;
-}
-
 static void note_trouble(struct run *run, const struct step *step, enum reply reply)
 {
 	const char *name = step_name(&run->scratch, step);
@@ -200,7 +202,8 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 
 	/* The plan has the copy engine go first, so its copies have arrived by now. */
 	if (reply == REPLY_FAILED && run->probe->mailbox->error.code == CU_ILLEGAL_ADDRESS &&
-	    first->to->gpu && first->engine == ENGINE_SM && step->method.window_ms <= 0)
+	    first->to->gpu && first->engine == ENGINE_SM && step->method.mode == MODE_ALONE &&
+	    step->method.window_ms <= 0)
 		outcome = OUTCOME_STAGED;
 	for_each(flow, step->flows, step->flow_count) {
 		const char *reason = pool_printf(&run->scratch, "was given up after a %s: %s",
@@ -218,22 +221,30 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 static bool attempt(struct run *run, const struct step *step)
 {
 	struct mailbox *mailbox = run->probe->mailbox;
+	enum mode mode = step->method.mode;
+	uint32_t group = 0;
 	enum reply reply;
 
 	post(mailbox, step);
 	reply = order(run, ORDER_STEP);
-	if (reply == REPLY_DONE)
-		return !note_map_failure(run, step) &&
-		       !record_transfers(run->snap, step, mailbox->transfers,
-					 step->flow_count > 1 ? ++run->groups : 0);
-	if (reply != REPLY_INTERRUPTED)
-		note_trouble(run, step, reply);
-	return false;
+	if (reply != REPLY_DONE) {
+		if (reply != REPLY_INTERRUPTED)
+			note_trouble(run, step, reply);
+		return false;
+	}
+	if (record_setup_failure(run->snap, step, mailbox->transfers))
+		return false;
+	if (mode == MODE_SOAK)
+		soak_add_slice(&run->soak, step, mailbox);
+	else if (step->flow_count > 1 && mode != MODE_IPC)
+		group = ++run->groups;
+	/* The other flows of a soak have not been stopped. */
+	return !record_transfers(run->snap, step, mailbox->transfers, group) && mode != MODE_SOAK;
 }
 
-static void conclude(struct run *run, const struct flow *flow)
+static void conclude(struct run *run, const struct step *step, const struct flow *flow)
 {
-	if (lacks_kernels(run, flow))
+	if (lacks_kernels(run, step, flow))
 		record_outcome(run->snap, flow, OUTCOME_COPIES_ONLY, "%s cannot run kernels: %s",
 			       flow->from->name, entry_of(run, flow->from->gpu)->kernel_error.text);
 	else
@@ -255,8 +266,8 @@ static void run_step(struct run *run, const struct step *planned)
 		if (!admit(run, flow))
 			continue;
 		if (planned->concludes)
-			conclude(run, flow);
-		else if (planned->pattern && lacks_kernels(run, flow))
+			conclude(run, planned, flow);
+		else if (planned->pattern && lacks_kernels(run, planned, flow))
 			record_missed(run->snap, planned->pattern, "its kernels did not load");
 	}
 }
@@ -292,6 +303,27 @@ static void include_step(struct run *run, const struct step *step)
 			supervisor_dismiss(run->probe);
 		}
 	}
+}
+
+/* It ends early once an interval passes in which no flow could run. */
+static void run_soak(struct run *run, const struct step *parts, size_t count)
+{
+	const struct soak *soak = &run->snap->session.soak;
+	struct soak_log *log = &run->soak;
+
+	if (!run->ended && want(run, NULL))
+		order(run, ORDER_COUNTERS);
+	*log = soak_begin(run->snap, &run->scratch, run->probe->mailbox, count);
+	while (log->interval < log->interval_count && log->interval == soak_interval_count(soak)) {
+		for (size_t slice = 0; slice < log->cycles * count && !run->ended; slice++) {
+			struct step step = parts[slice % count];
+
+			step.method.window_ms = log->slice_ms;
+			run_step(run, &step);
+		}
+		soak_next_interval(log);
+	}
+	soak_end(log);
 }
 
 static uint32_t growth(struct opt before, struct opt after)
@@ -330,17 +362,22 @@ void probe_store_omissions(struct snapshot *snap, const struct plan *plan)
 void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *plan)
 {
 	struct run run = { .probe = probe, .snap = snap };
+	size_t test_count = plan->step_count - plan->soak_count;
 
+	probe->mailbox->gpu_bytes = plan->soak_count ? SOAK_GPU_BYTES : GPU_BYTES;
+	probe->mailbox->host_bytes = plan->soak_count ? SOAK_HOST_BYTES : HOST_BYTES;
 	for_each(step, plan->steps, plan->step_count)
 		include_step(&run, step);
 	progress_show("Opening the GPUs");
 	open_gpus(&run, NULL);
-	for (size_t i = 0; i < plan->step_count; i++) {
+	for (size_t i = 0; i < test_count; i++) {
 		if (!run.ended)
-			progress_show("Test %zu of %zu: %s", i + 1, plan->step_count,
+			progress_show("Test %zu of %zu: %s", i + 1, test_count,
 				      step_name(&run.scratch, &plan->steps[i]));
 		run_step(&run, &plan->steps[i]);
 	}
+	if (plan->soak_count)
+		run_soak(&run, plan->steps + test_count, plan->soak_count);
 	store_links(&run);
 	if (run.ended)
 		record_missed(snap, "the remaining steps", run.ended);

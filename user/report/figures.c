@@ -97,6 +97,8 @@ static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_
 
 static bool is_of_kind(const struct measurement *measurement, enum figure_kind kind)
 {
+	if (measurement->mode > MODE_STAGED) /* section_jobs() and section_soak() have these */
+		return false;
 	if (kind == FIGURES_LATENCY)
 		return measurement->latency_us > 0;
 	if (measurement->gbps <= 0 && measurement->intact != TRI_NO)

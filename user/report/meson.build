@@ -2,6 +2,7 @@
 report_sources = files(
   'bandwidth.c',
   'figures.c',
+  'jobs.c',
   'label.c',
   'pair.c',
   'section.c',

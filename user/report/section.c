@@ -251,6 +251,8 @@ void section_body(struct sheet *sheet)
 		put_devices(sheet, kind);
 	put_islands(sheet);
 	section_bandwidth(sheet, NULL);
+	section_jobs(sheet);
+	section_soak(sheet);
 	section_findings(sheet, NULL);
 	put_fix(sheet);
 	put_gaps(sheet);

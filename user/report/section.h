@@ -19,6 +19,11 @@ void section_body(struct sheet *sheet);
 /* The measurements of @only, or of every flow if it is NULL. */
 void section_bandwidth(struct sheet *sheet, const struct pair *only);
 
+/* What the tests of flags and of shared memory found. */
+void section_jobs(struct sheet *sheet);
+
+void section_soak(struct sheet *sheet);
+
 /* Those that touch @only, or all if it is NULL. */
 void section_findings(struct sheet *sheet, const struct pair *only);
 

@@ -12,8 +12,9 @@
 #define MARGIN 0.9
 
 /*
- * The fraction of a link's rate that healthy machines reach: the published figures that
- * docs/acs.md lists, widened. Headers and flow control take about a sixth; a CPU may take more.
+ * The fraction of a link's rate that healthy machines reach: the figures beside each, all of
+ * NVIDIA's GPUs, widened. Headers and flow control take about a sixth; a CPU may take more.
+ * A number such as #50 is a report at github.com/NVIDIA/nvbandwidth/issues.
  */
 struct efficiency {
 	double alone, shared; /* the low ends: with the path to itself, and with other flows */
@@ -22,19 +23,24 @@ struct efficiency {
 #define HIGH_ALONE 0.90
 #define HIGH_SHARED 0.87
 
+/* 0.85 alone and 0.82 both ways: RTX PRO 6000 on a Gen5 switch, by p2pBandwidthLatencyTest. */
 static const struct efficiency by_switch = { 0.76, 0.74 };
+/* 0.84 to 0.90, and 0.81 to 0.88 both ways, by the same sample. */
 static const struct efficiency by_amd_cpu = { 0.76, 0.74 };
+/* 0.65, and 0.62 to 0.66: Xeons on Gen3 and Gen4, by the same. */
 static const struct efficiency by_other_cpu = { 0.58, 0.55 };
+/* 0.57 to 0.88, and 0.51 to 0.88: two AMD sockets, by the same. */
 static const struct efficiency across_sockets = { 0.52, 0.46 };
-static const struct efficiency with_host = { 0.58, 0.42 };
-
+/* 0.76 to 0.88 alone (#15, #24). Both ways, reads fall to 11 of Gen4's 31.5 GB/s (#15, #53). */
+static const struct efficiency with_host = { 0.58, 0.32 };
+/* 0.81 to 0.91, and 0.80 to 0.86: A100, H100 and H800, by both tools. */
 static const struct efficiency by_nvlink = { 0.74, 0.72 };
 
 #define HIGH_NVLINK 0.95
-#define OLD_LINK 0.80	    /* Gen3 and before: often 128-byte payloads, and always 8-bit tags */
-#define BY_KERNEL 0.85	    /* a kernel's stores make smaller packets than a copy engine's */
-#define READ_BY_SWITCH 0.80 /* a read waits for its data, */
-#define READ_BY_CPU 0.22    /* and through a healthy CPU can be four times slower than a write */
+#define OLD_LINK 0.80  /* Gen3 and before: often 128-byte payloads, and always 8-bit tags */
+#define BY_KERNEL 0.85 /* an H100's kernels write 0.84 to the host, and read 0.56 (#24) */
+#define BY_READ 0.80   /* A6000s read 0.84 from each other in a socket, and 0.69 across (#50) */
+#define READ_BY_OLD_CPU 0.5 /* an allowance: no figure is known for Gen3 root complexes */
 
 /* The flows on each link, in each direction. */
 struct load {
@@ -88,7 +94,7 @@ static double lowest_fraction(const struct diagnosis *diag, const struct flow *f
 	if (flow->engine == ENGINE_SM)
 		fraction *= BY_KERNEL;
 	if (flow->op == OP_READ && !endpoint_is_host(flow->to))
-		fraction *= by_root ? READ_BY_CPU : READ_BY_SWITCH;
+		fraction *= by_root && link.generation <= 3 ? READ_BY_OLD_CPU : BY_READ;
 	return fraction;
 }
 
@@ -121,7 +127,7 @@ static struct expectation expect_nvlink(const struct diagnosis *diag, const stru
 	if (flow->engine == ENGINE_SM)
 		fraction *= BY_KERNEL;
 	if (flow->op == OP_READ)
-		fraction *= READ_BY_SWITCH;
+		fraction *= BY_READ;
 	expected.low =
 		fraction * product->nvlink_gbps * MAX(expected.nvlinks, 1) / expected.sharers;
 	expected.high = HIGH_NVLINK * product->nvlink_gbps *
@@ -196,6 +202,7 @@ struct expectation expect_both_ways(const struct diagnosis *diag, const struct p
 static bool has_range(const struct diagnosis *diag, const struct measurement *measurement)
 {
 	return measurement->gbps && measurement->mode != MODE_STAGED &&
+	       measurement->mode != MODE_SOAK &&
 	       flow_pair(diag, &measurement->flow)->access != TRI_NO;
 }
 
@@ -205,6 +212,44 @@ static int compare_groups(const void *a, const void *b)
 	uint32_t right = (*(const struct measurement *const *)b)->group;
 
 	return (left > right) - (left < right);
+}
+
+/* What the same flow reached by itself, or 0. */
+static double gbps_alone(const struct snapshot *snap, const struct flow *flow)
+{
+	for_each(measurement, snap->measurements, snap->measurement_count)
+		if (measurement->mode == MODE_ALONE &&
+		    !memcmp(&measurement->flow, flow, sizeof(*flow)))
+			return measurement->gbps;
+	return 0;
+}
+
+/*
+ * The slowest of a GPU's kernels sets the pace of all, so they share the lowest floor. There is
+ * none if one of them has none, or is under it even by itself: that one has its own finding.
+ */
+static void couple_kernels(const struct snapshot *snap, const struct flow *flows, size_t count,
+			   struct expectation *expected)
+{
+	unsigned int kernels[GPU_MAX] = {}, seen[GPU_MAX] = {};
+	double floors[GPU_MAX] = {};
+
+	for_each(flow, flows, count)
+		kernels[flow->from->index] += flow->engine == ENGINE_SM;
+	for (size_t i = 0; i < count; i++) {
+		unsigned int gpu = flows[i].from->index;
+		double alone, low = expected[i].low;
+
+		if (flows[i].engine != ENGINE_SM || kernels[gpu] < 2)
+			continue;
+		alone = gbps_alone(snap, &flows[i]);
+		if (alone && alone < low * expected[i].sharers)
+			low = 0;
+		floors[gpu] = seen[gpu]++ ? MIN(floors[gpu], low) : low;
+	}
+	for (size_t i = 0; i < count; i++)
+		if (flows[i].engine == ENGINE_SM && seen[flows[i].from->index])
+			expected[i].low = floors[flows[i].from->index];
 }
 
 static void expect_group(struct diagnosis *diag, const struct measurement **group, size_t count)
@@ -222,8 +267,9 @@ static void expect_group(struct diagnosis *diag, const struct measurement **grou
 		flows[running++].op = flows[0].op == OP_WRITE ? OP_READ : OP_WRITE;
 	}
 	expect_flows(diag, flows, running, expected);
+	couple_kernels(diag->snap, flows, count, expected);
 	for (size_t i = 0; i < count; i++) {
-		expected[i].slow = group[i]->gbps < MARGIN * expected[i].low;
+		expected[i].slow = measurement_judged_gbps(group[i]) < MARGIN * expected[i].low;
 		diag->expectations[group[i] - diag->snap->measurements] = expected[i];
 	}
 }

@@ -1,9 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
+#include <sys/random.h>
+
+#include "probe/clock.h"
 
 #include "probe/worker/buffer.h"
 
 #define WORD sizeof(uint64_t)
+
+uint64_t pattern_new_seed(void)
+{
+	uint64_t seed;
+
+	if (getrandom(&seed, sizeof(seed), GRND_NONBLOCK) < 0)
+		seed = (uint64_t)(1e9 * clock_seconds());
+	return seed;
+}
 
 static void fill_words(uint64_t *words, size_t count, uint64_t next, uint64_t flip)
 {
@@ -68,18 +80,26 @@ void buffer_poison(const struct buffer *buffer, uint64_t seed)
 	fill(buffer, seed, UINT64_MAX);
 }
 
-static void check_by_kernel(const struct buffer *buffer, uint64_t seed, struct tally *tally)
+/* A kernel moves the tally, since a copy engine may have a long queue. */
+void tally_queue(const struct device *owner, enum kernel kernel, unsigned int blocks,
+		 cu_pointer base, size_t count, uint64_t seed, struct tally *result)
+{
+	*result = owner->control->blank;
+	device_copy(owner, 0, owner->stream, owner->tally, (uintptr_t)&owner->control->blank,
+		    sizeof(*result), 1);
+	device_launch(owner, kernel, blocks, owner->stream,
+		      (uint64_t[]){ base, count, seed, owner->tally });
+	device_copy(owner, 0, owner->stream, (uintptr_t)result, owner->tally, sizeof(*result), 1);
+}
+
+static struct tally check_by_kernel(const struct buffer *buffer, uint64_t seed)
 {
 	const struct device *owner = buffer->owner;
-	cu_pointer on_host = (uintptr_t)&owner->control->tally;
 
-	owner->control->tally = *tally;
-	device_enter(owner);
-	CU(cuMemcpyAsync, owner->tally, on_host, sizeof(*tally), owner->stream);
-	device_launch(owner, KERNEL_CHECK, owner->multiprocessors, owner->stream,
-		      (uint64_t[]){ buffer->base, buffer->size / WORD, seed, owner->tally });
-	copy_and_wait(owner, on_host, owner->tally, sizeof(*tally));
-	*tally = owner->control->tally;
+	tally_queue(owner, KERNEL_CHECK, owner->multiprocessors, buffer->base, buffer->size / WORD,
+		    seed, owner->control->tallies);
+	device_wait(owner, owner->stream);
+	return owner->control->tallies[0];
 }
 
 struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
@@ -90,7 +110,7 @@ struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
 	if (!owner)
 		check_words((const uint64_t *)buffer->base, 0, buffer->size / WORD, seed, &tally);
 	else if (owner->has_kernels)
-		check_by_kernel(buffer, seed, &tally);
+		tally = check_by_kernel(buffer, seed);
 	else
 		for (size_t at = 0, size; at < buffer->size; at += size) {
 			size = MIN(buffer->size - at, sizeof(owner->control->window));
@@ -99,4 +119,12 @@ struct tally buffer_check(const struct buffer *buffer, uint64_t seed)
 			check_words(owner->control->window, at / WORD, size / WORD, seed, &tally);
 		}
 	return tally;
+}
+
+bool transfer_judge(struct transfer *transfer, struct tally tally, size_t words)
+{
+	transfer->words = words;
+	transfer->tally = tally;
+	transfer->intact = tri_of(tally.good == words);
+	return tally.good == words;
 }

@@ -25,7 +25,20 @@ struct buffer {
 	size_t size;
 };
 
+/* Another on every call, so that nothing left from before can pass. */
+uint64_t pattern_new_seed(void);
+
 /* Each of these has finished when it returns. */
 void buffer_fill(const struct buffer *buffer, uint64_t seed);
 void buffer_poison(const struct buffer *buffer, uint64_t seed);
 struct tally buffer_check(const struct buffer *buffer, uint64_t seed);
+
+/*
+ * Queues @kernel, which tallies @count words or messages at @base, on the stream of an @owner that
+ * has kernels. @result is among the owner's tallies.
+ */
+void tally_queue(const struct device *owner, enum kernel kernel, unsigned int blocks,
+		 cu_pointer base, size_t count, uint64_t seed, struct tally *result);
+
+/* Stores what a check of @words words found. False if any was wrong. */
+bool transfer_judge(struct transfer *transfer, struct tally tally, size_t words);

@@ -1,14 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include <linux/mempolicy.h>
 #include <pthread.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "probe/worker/device.h"
 
-#define MEMORY_MOST (128 * MIB)
 #define MEMORY_LEAST (8 * MIB)
-#define HOST_MEMORY (32 * MIB)
 #define BLOCK_THREADS 512
 #define NUMA_NODES_MAX 1024
 
@@ -37,6 +36,12 @@ void device_launch(const struct device *device, enum kernel kernel, unsigned int
 	device_enter(device);
 	CU(cuLaunchKernel, device->kernels[kernel], blocks ?: 1, 1, 1, blocks ? BLOCK_THREADS : 1,
 	   1, 1, 0, stream, (void **)pointers, NULL);
+}
+
+void device_copy(const struct device *device, unsigned int blocks, cu_stream stream, cu_pointer to,
+		 cu_pointer from, size_t size, unsigned int passes)
+{
+	device_launch(device, KERNEL_COPY, blocks, stream, (uint64_t[]){ to, from, size, passes });
 }
 
 void device_wait(const struct device *device, cu_stream stream)
@@ -78,7 +83,7 @@ static void move_near(const struct device *device)
 /* At most a quarter of what is free. */
 static void allocate(struct device *device)
 {
-	size_t available = 0, total, size = MEMORY_MOST;
+	size_t available = 0, total, size = MAX(device->gpu_bytes, MEMORY_LEAST);
 	void *host = NULL;
 
 	CU(cuMemGetInfo_v2, &available, &total);
@@ -91,9 +96,12 @@ static void allocate(struct device *device)
 	device->memory.size = size;
 	device->tally = device->memory.base + size;
 
-	CU(cuMemHostAlloc, &host, HOST_MEMORY + sizeof(struct control_block), CU_HOST_MAPPED);
-	device->host_memory = (struct arena){ (uintptr_t)host, HOST_MEMORY };
-	device->control = (struct control_block *)((uintptr_t)host + HOST_MEMORY);
+	if (!CU(cuMemHostAlloc, &host, device->host_bytes + sizeof(struct control_block),
+		CU_HOST_MAPPED))
+		return;
+	device->host_memory = (struct arena){ (uintptr_t)host, device->host_bytes };
+	device->control = (struct control_block *)((char *)host + device->host_bytes);
+	device->control->blank = (struct tally){ .first_bad = UINT32_MAX };
 }
 
 /* Looking a kernel up loads it. Loaded at its launch, it would wait for the gate ahead of it. */
@@ -101,7 +109,8 @@ static void load_kernels(struct device *device)
 {
 	static const char *const names[KERNEL_COUNT] = {
 		[KERNEL_GATE] = "gate", [KERNEL_FILL] = "fill",	  [KERNEL_CHECK] = "check",
-		[KERNEL_COPY] = "copy", [KERNEL_CHASE] = "chase",
+		[KERNEL_COPY] = "copy", [KERNEL_CHASE] = "chase", [KERNEL_SIGNAL] = "signal",
+		[KERNEL_POLL] = "poll",
 	};
 	cu_module module = NULL;
 
@@ -145,6 +154,8 @@ void devices_open(struct mailbox *mailbox)
 		if (!entry->wanted)
 			continue;
 		device->entry = entry;
+		device->gpu_bytes = mailbox->gpu_bytes;
+		device->host_bytes = mailbox->host_bytes;
 		device->nvml = nvml_device_of(entry);
 		device->handle = cuda_device_of(mailbox, entry);
 		entry->open_error = cu_recover();

@@ -10,6 +10,8 @@ enum kernel {
 	KERNEL_CHECK,
 	KERNEL_COPY,
 	KERNEL_CHASE,
+	KERNEL_SIGNAL,
+	KERNEL_POLL,
 	KERNEL_COUNT
 };
 
@@ -18,10 +20,13 @@ struct chase {
 	uint64_t reads, nanoseconds;
 };
 
+#define CHECKS_PER_FLOW 4 /* that can be under way at once */
+
 /* Host memory through which the CPU and a GPU's kernels speak. */
 struct control_block {
-	volatile uint32_t gate_open;
-	struct tally tally;
+	_Alignas(16) struct tally blank; /* what a check starts from */
+	struct tally tallies[GPU_MAX * CHECKS_PER_FLOW];
+	volatile uint32_t gate_open, gate_timed_out;
 	struct chase chases[STEP_FLOWS_PER_GPU];
 	uint64_t window[32 * KIB]; /* a GPU without kernels is filled and checked through this */
 };
@@ -49,6 +54,7 @@ struct device {
 	bool has_kernels;
 	cu_function kernels[KERNEL_COUNT];
 
+	size_t gpu_bytes, host_bytes; /* the most to allocate */
 	struct arena memory, host_memory;
 	cu_pointer tally; /* in its own memory, as PCIe may not carry atomics */
 	struct control_block *control;
@@ -56,6 +62,8 @@ struct device {
 	cu_stream stream; /* for all but flows */
 	struct timed_stream flow_streams[STEP_FLOWS_PER_GPU];
 	size_t flow_stream_count;
+	size_t tally_count;	    /* of control->tallies, those that this step has taken */
+	unsigned int gate_timeouts; /* in a row */
 
 	bool maps[GPU_MAX]; /* peer access to that slot is on */
 	double seen_awake;  /* when its link was last found at speed */
@@ -78,6 +86,10 @@ const struct timed_stream *device_take_stream(struct device *device);
 /* Enters the device and queues @kernel. With no @blocks, it runs as a single thread. */
 void device_launch(const struct device *device, enum kernel kernel, unsigned int blocks,
 		   cu_stream stream, const uint64_t arguments[static 4]);
+
+/* Queues a copy by kernel, @passes times over, with @blocks as above. */
+void device_copy(const struct device *device, unsigned int blocks, cu_stream stream, cu_pointer to,
+		 cu_pointer from, size_t size, unsigned int passes);
 
 /* Enters the device and waits for @stream. */
 void device_wait(const struct device *device, cu_stream stream);

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-#include <sys/random.h>
 
 #include "probe/clock.h"
 #include "probe/worker/engine.h"
+#include "probe/worker/modes/ipc.h"
 
 #define BUFFER_ALIGNMENT (4 * KIB)
-#define PASSES_MOST 256	  /* well within what CUDA can queue behind a gate */
+#define PASSES_LEAST 2	/* so that every timed round has copies back to back */
+#define PASSES_MOST 256 /* well within what CUDA can queue behind a gate */
+#define ROUNDS_LEAST 3
+#define AGREEMENT 1.03	  /* rounds agree if the slowest takes at most this of the fastest's time */
 #define WAKE_SECONDS 1.0  /* the longest warm-up */
 #define AWAKE_SECONDS 0.5 /* a link stays up for several seconds after its last use */
 
@@ -37,7 +39,7 @@ static void add_device(struct batch *batch, struct device *device)
 		if (*listed == device)
 			return;
 	batch->devices[batch->device_count++] = device;
-	device->flow_stream_count = 0;
+	device->flow_stream_count = device->tally_count = 0;
 	device->memory = (struct arena){ device->memory.base, device->memory.size };
 	device->host_memory = (struct arena){ device->host_memory.base, device->host_memory.size };
 }
@@ -55,7 +57,8 @@ static void lay_out(struct batch *batch, struct transfer *transfers)
 		copy->timed = device_take_stream(copy->actor);
 		copy->actor->memory.shares++;
 		far_arena(copy)->shares++;
-		destination_arena(copy)->has_spare = batch->count > 1;
+		destination_arena(copy)->has_spare =
+			batch->count > 1 && batch->method->mode != MODE_SOAK;
 	}
 	for_each(copy, batch->copies, batch->count) {
 		size_t room = MIN(share_of(&copy->actor->memory), share_of(far_arena(copy)));
@@ -75,8 +78,7 @@ static void fill(const struct batch *batch)
 {
 	for_each(copy, batch->copies, batch->count) {
 		worker_note("filling the buffers");
-		if (getrandom(&copy->seed, sizeof(copy->seed), GRND_NONBLOCK) < 0)
-			copy->seed = (uint64_t)(1e9 * clock_seconds());
+		copy->seed = pattern_new_seed();
 		buffer_fill(&copy->source, copy->seed);
 		buffer_poison(&copy->destination, pattern_at(copy->seed, ROUND_SHIFT));
 	}
@@ -97,7 +99,7 @@ static bool end_round(const struct batch *batch)
 	round_finish(batch);
 	for_each(copy, batch->copies, batch->count) {
 		copy->pass_ms = round_pass_ms(copy);
-		window_ms = MAX(window_ms, copy->pass_ms);
+		window_ms = MAX(window_ms, PASSES_LEAST * copy->pass_ms);
 	}
 	for_each(copy, batch->copies, batch->count) {
 		if (copy->pass_ms > 0)
@@ -161,53 +163,87 @@ static bool wake_links(const struct batch *batch)
 	return true;
 }
 
-static int compare_samples(const void *a, const void *b)
+static void add_sample(struct copy *copy, size_t count)
 {
-	double left = *(const double *)a, right = *(const double *)b;
+	size_t at = count;
 
-	return (left > right) - (left < right);
+	for (; at && copy->samples[at - 1] > copy->pass_ms; at--)
+		copy->samples[at] = copy->samples[at - 1];
+	copy->samples[at] = copy->pass_ms;
 }
 
-/*
- * Other traffic can only slow a lone flow, so its best round counts. In company, one flow's best
- * round may be another's worst, so the median does.
- */
+/* Whether each flow's median has a round close by on either side. */
+static bool is_settled(const struct batch *batch, size_t rounds)
+{
+	if (rounds < ROUNDS_LEAST || rounds % 2 == 0)
+		return false;
+	for_each(copy, batch->copies, batch->count)
+		if (copy->samples[rounds / 2 + 1] > AGREEMENT * copy->samples[rounds / 2 - 1])
+			return rounds == ROUNDS_MOST;
+	return true;
+}
+
+static double gbps_of(const struct copy *copy, size_t sample)
+{
+	return copy->samples[sample] > 0 ? (double)copy->bytes / copy->samples[sample] / 1e6 : 0;
+}
+
 static bool time_rounds(const struct batch *batch)
 {
-	size_t counted = batch->count == 1 ? 0 : TIMED_ROUNDS / 2;
+	size_t rounds = 0, ungated = 0;
 
-	for (size_t round = 0; round < TIMED_ROUNDS; round++) {
+	for (; !is_settled(batch, rounds); rounds++) {
 		start_round(batch);
 		if (!end_round(batch))
 			return false;
+		ungated += round_gate_timed_out(batch);
 		for_each(copy, batch->copies, batch->count)
-			copy->samples[round] = copy->pass_ms;
+			add_sample(copy, rounds);
 	}
 	for_each(copy, batch->copies, batch->count) {
-		double *samples = copy->samples;
+		struct transfer *transfer = copy->transfer;
 
-		qsort(samples, TIMED_ROUNDS, sizeof(*samples), compare_samples);
-		if (samples[counted] > 0)
-			copy->transfer->gbps = (double)copy->bytes / samples[counted] / 1e6;
+		transfer->rounds = rounds;
+		transfer->fastest_gbps = gbps_of(copy, 0);
+		transfer->gbps = gbps_of(copy, rounds / 2);
+		transfer->slowest_gbps = gbps_of(copy, rounds - 1);
+		transfer->gate_timed_out = ungated > rounds / 2;
 	}
 	return true;
 }
 
 /* The first round is a single pass, since a second would fill the holes that it left. */
+static void run_rounds(const struct batch *batch)
+{
+	start_round(batch);
+	if (!end_round(batch) || batch->method->window_ms <= 0 || !wake_links(batch))
+		return;
+	if (batch->count > 1 && !calibrate(batch))
+		return;
+	if (time_rounds(batch) && batch->method->latency)
+		latency_measure(batch);
+}
+
 void engine_run(struct mailbox *mailbox)
 {
 	static struct copy storage[STEP_FLOWS_MAX];
 	struct batch batch = { &mailbox->method, storage, mailbox->transfer_count };
+	enum mode mode = mailbox->method.mode;
 
 	if (!peers_map(mailbox))
 		return;
+	if (mode == MODE_IPC) {
+		ipc_run(mailbox);
+		return;
+	}
 	lay_out(&batch, mailbox->transfers);
+	if (mode == MODE_SOAK) {
+		soak_run(&batch);
+		return;
+	}
 	fill(&batch);
-	start_round(&batch);
-	if (!end_round(&batch) || batch.method->window_ms <= 0 || !wake_links(&batch))
-		return;
-	if (batch.count > 1 && !calibrate(&batch))
-		return;
-	if (time_rounds(&batch) && batch.method->latency)
-		latency_measure(&batch);
+	if (mode == MODE_FLAG)
+		flag_run(&batch);
+	else
+		run_rounds(&batch);
 }

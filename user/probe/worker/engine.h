@@ -4,7 +4,7 @@
 
 #include "probe/worker/buffer.h"
 
-#define TIMED_ROUNDS 5
+#define ROUNDS_MOST 7
 #define ROUND_SHIFT (4 * KIB) /* a source is this much longer than its destination */
 
 /* A transfer with its stream and buffers. */
@@ -20,7 +20,7 @@ struct copy {
 	unsigned int passes; /* over its buffer, between its events */
 	unsigned int tail;   /* untimed passes after those, to keep the load on for slower copies */
 	double pass_ms;	     /* as last timed */
-	double samples[TIMED_ROUNDS];
+	double samples[ROUNDS_MOST]; /* each timed round's pass_ms, in rising order */
 };
 
 /* The copies of one step, which are released together. */
@@ -41,6 +41,9 @@ void engine_run(struct mailbox *mailbox);
  */
 void round_hold(const struct batch *batch);
 
+/* Puts @stream, which is @device's, behind this round's gate too. */
+void round_hold_stream(const struct device *device, cu_stream stream);
+
 /*
  * Queues each copy's passes, over the first @size bytes of its buffer or, if that is 0, all. They
  * carry other data than the round before, and nothing else carries that data there.
@@ -51,6 +54,9 @@ void round_release(const struct batch *batch);
 /* Waits for all of it. */
 void round_finish(const struct batch *batch);
 
+/* Whether a gate of the last round opened by itself, before all the work was queued. */
+bool round_gate_timed_out(const struct batch *batch);
+
 /* Has each destination's owner check what the round left there. False if any data is wrong. */
 bool round_check(const struct batch *batch);
 
@@ -59,3 +65,7 @@ double round_pass_ms(const struct copy *copy);
 
 /* latency.c */
 void latency_measure(const struct batch *batch);
+
+/* modes/flag.c and modes/soak.c */
+void flag_run(const struct batch *batch);
+void soak_run(const struct batch *batch);

@@ -37,6 +37,9 @@ static void queue_chase(const struct copy *copy, double window_ms)
 static void time_reads(const struct batch *batch)
 {
 	round_hold(batch);
+	for_each(device, batch->devices, batch->device_count)
+		if ((*device)->flow_stream_count)
+			round_hold_stream(*device, (*device)->stream);
 	if (batch->count > 1)
 		round_queue(batch, 0);
 	for_each(copy, batch->copies, batch->count)

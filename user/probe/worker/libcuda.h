@@ -17,19 +17,42 @@ typedef struct CUstream_st *cu_stream;
 typedef struct {
 	unsigned char bytes[16];
 } cu_uuid;
+typedef struct {
+	char bytes[64];
+} cu_ipc_handle;
+
+typedef unsigned long long cu_vmm_handle;
+
+typedef struct {
+	unsigned int type, handle_types;
+	unsigned int location_type;
+	int device;
+	void *windows_only;
+	unsigned char flags[8];
+} cu_vmm_properties;
+
+typedef struct {
+	unsigned int location_type;
+	int device;
+	unsigned int flags;
+} cu_vmm_access;
 
 enum {
 	CU_OUT_OF_MEMORY = 2,
 	CU_STUB_LIBRARY = 34,
 	CU_NO_DEVICE = 100,
 	CU_INVALID_DEVICE = 101,
+	CU_NOT_READY = 600,
 	CU_ILLEGAL_ADDRESS = 700,
+	CU_PEER_ACCESS_IS_ON = 704,
+	CU_PEER_ACCESS_IS_OFF = 705,
 	CU_TOO_MANY_PEERS = 711,
 	CU_UNKNOWN = 999,
 
 	CU_MULTIPROCESSORS = 16,
 	CU_COMPUTE_MODE = 20,
 	CU_COPY_ENGINES = 40,
+	CU_EXPORTS_DESCRIPTORS = 103,
 
 	CU_MODE_SHARED = 0,
 	CU_MODE_PROHIBITED = 2,
@@ -37,6 +60,13 @@ enum {
 	CU_NON_BLOCKING = 1,
 	CU_HOST_MAPPED = 2,
 	CU_STACK_SIZE = 0,
+	CU_UNTIMED = 2,
+
+	CU_IPC_ENABLE_PEER_ACCESS = 1,
+	CU_VMM_PINNED = 1,
+	CU_VMM_DESCRIPTOR = 1,
+	CU_VMM_DEVICE = 1,
+	CU_VMM_READ_WRITE = 3,
 };
 
 /* clang-format off */
@@ -54,16 +84,37 @@ enum {
 	X(cuDeviceGetUuid, cu_uuid *uuid, int device) \
 	X(cuDevicePrimaryCtxRetain, cu_context *context, int device) \
 	X(cuEventCreate, cu_event *event, unsigned int flags) \
+	X(cuEventDestroy_v2, cu_event event) \
 	X(cuEventElapsedTime, float *ms, cu_event start, cu_event end) \
+	X(cuEventQuery, cu_event event) \
 	X(cuEventRecord, cu_event event, cu_stream stream) \
 	X(cuGetErrorName, cu_result result, const char **name) \
 	X(cuInit, unsigned int flags) \
+	X(cuIpcCloseMemHandle, cu_pointer pointer) \
+	X(cuIpcGetMemHandle, cu_ipc_handle *handle, cu_pointer pointer) \
+	X(cuIpcOpenMemHandle_v2, cu_pointer *pointer, cu_ipc_handle handle, unsigned int flags) \
 	X(cuLaunchKernel, cu_function function, unsigned int blocks, unsigned int grid_y, \
 	  unsigned int grid_z, unsigned int threads, unsigned int block_y, unsigned int block_z, \
 	  unsigned int shared_bytes, cu_stream stream, void **arguments, void **extra) \
+	X(cuMemAddressFree, cu_pointer pointer, size_t size) \
+	X(cuMemAddressReserve, cu_pointer *pointer, size_t size, size_t alignment, \
+	  cu_pointer hint, unsigned long long flags) \
 	X(cuMemAlloc_v2, cu_pointer *pointer, size_t size) \
+	X(cuMemCreate, cu_vmm_handle *handle, size_t size, const cu_vmm_properties *properties, \
+	  unsigned long long flags) \
+	X(cuMemExportToShareableHandle, void *shareable, cu_vmm_handle handle, unsigned int type, \
+	  unsigned long long flags) \
+	X(cuMemFree_v2, cu_pointer pointer) \
 	X(cuMemGetInfo_v2, size_t *available, size_t *total) \
 	X(cuMemHostAlloc, void **pointer, size_t size, unsigned int flags) \
+	X(cuMemImportFromShareableHandle, cu_vmm_handle *handle, void *shareable, \
+	  unsigned int type) \
+	X(cuMemMap, cu_pointer pointer, size_t size, size_t offset, cu_vmm_handle handle, \
+	  unsigned long long flags) \
+	X(cuMemRelease, cu_vmm_handle handle) \
+	X(cuMemSetAccess, cu_pointer pointer, size_t size, const cu_vmm_access *access, \
+	  size_t count) \
+	X(cuMemUnmap, cu_pointer pointer, size_t size) \
 	X(cuMemcpyAsync, cu_pointer to, cu_pointer from, size_t size, cu_stream stream) \
 	X(cuMemcpyPeerAsync, cu_pointer to, cu_context to_context, cu_pointer from, \
 	  cu_context from_context, size_t size, cu_stream stream) \

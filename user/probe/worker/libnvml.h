@@ -43,6 +43,12 @@ typedef struct {
 } nvml_fabric;
 
 typedef struct {
+	unsigned int version;
+	nvml_fabric fabric;
+	unsigned int health;
+} nvml_fabric2;
+
+typedef struct {
 	unsigned int enabled;
 } nvml_c2c;
 
@@ -93,6 +99,7 @@ enum {
 
 	NV_REMOTE_SWITCH = 2,
 	NV_MEMORY2_VERSION = 2 << 24 | sizeof(nvml_memory2),
+	NV_FABRIC2_VERSION = 2 << 24 | sizeof(nvml_fabric2),
 
 	NV_NVLINK_REPLAYS = 161,
 	NV_NVLINK_RECOVERIES = 162,
@@ -112,6 +119,7 @@ enum {
 	X(nvmlDeviceGetCurrPcieLinkWidth, nvml_device device, unsigned int *width) \
 	X(nvmlDeviceGetFieldValues, nvml_device device, int count, nvml_field *fields) \
 	X(nvmlDeviceGetGpuFabricInfo, nvml_device device, nvml_fabric *fabric) \
+	X(nvmlDeviceGetGpuFabricInfoV, nvml_device device, nvml_fabric2 *fabric) \
 	X(nvmlDeviceGetHandleByIndex_v2, unsigned int index, nvml_device *device) \
 	X(nvmlDeviceGetHandleByPciBusId_v2, const char *id, nvml_device *device) \
 	X(nvmlDeviceGetMaxPcieLinkGeneration, nvml_device device, unsigned int *generation) \

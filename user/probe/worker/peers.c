@@ -16,6 +16,12 @@ static bool needed(const struct mailbox *mailbox, int a, int b)
 	return false;
 }
 
+/* Opening and closing a CUDA IPC handle may turn peer access on and off as well. */
+static bool check_unless(const char *call, cu_result result, cu_result harmless)
+{
+	return result == harmless || cu_check(call, result);
+}
+
 static void release_unneeded(const struct mailbox *mailbox)
 {
 	for (int from = 0; from < (int)mailbox->gpu_count; from++)
@@ -26,7 +32,10 @@ static void release_unneeded(const struct mailbox *mailbox)
 				continue;
 			worker_note("disabling peer access");
 			device_enter(device);
-			CU(cuCtxDisablePeerAccess, device_at(to)->context);
+			if (!cu_last_error.code)
+				check_unless("cuCtxDisablePeerAccess",
+					     libcuda.cuCtxDisablePeerAccess(device_at(to)->context),
+					     CU_PEER_ACCESS_IS_OFF);
 			device->maps[to] = false;
 		}
 }
@@ -39,7 +48,10 @@ static struct cu_error map(int from, int to)
 	if (!device->maps[to]) {
 		worker_note("enabling peer access");
 		device_enter(device);
-		device->maps[to] = CU(cuCtxEnablePeerAccess, device_at(to)->context, 0);
+		device->maps[to] =
+			check_unless("cuCtxEnablePeerAccess",
+				     libcuda.cuCtxEnablePeerAccess(device_at(to)->context, 0),
+				     CU_PEER_ACCESS_IS_ON);
 	}
 	return cu_recover();
 }

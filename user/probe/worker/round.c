@@ -6,23 +6,32 @@
 /* A gate opens by itself after this, in case a full queue keeps the CPU from opening it. */
 #define GATE_NANOSECONDS 200000000
 
-static void hold(const struct device *device, cu_stream stream)
+/* Under a tool that makes every launch wait, each gate would only time out. */
+#define GATE_TIMEOUTS_MOST 3
+
+static bool has_gate(const struct device *device)
 {
-	if (device->has_kernels)
-		device_launch(
-			device, KERNEL_GATE, 0, stream,
-			(uint64_t[4]){ (uintptr_t)&device->control->gate_open, GATE_NANOSECONDS });
+	return device->has_kernels && device->gate_timeouts < GATE_TIMEOUTS_MOST;
+}
+
+void round_hold_stream(const struct device *device, cu_stream stream)
+{
+	if (has_gate(device))
+		device_launch(device, KERNEL_GATE, 0, stream,
+			      (uint64_t[4]){ (uintptr_t)&device->control->gate_open,
+					     GATE_NANOSECONDS,
+					     (uintptr_t)&device->control->gate_timed_out });
 }
 
 void round_hold(const struct batch *batch)
 {
 	worker_note("moving data");
-	for (size_t i = 0; i < batch->device_count; i++) {
-		batch->devices[i]->control->gate_open = 0;
-		hold(batch->devices[i], batch->devices[i]->stream);
+	for_each(device, batch->devices, batch->device_count) {
+		(*device)->control->gate_open = 0;
+		(*device)->control->gate_timed_out = (*device)->gate_timeouts == GATE_TIMEOUTS_MOST;
 	}
 	for_each(copy, batch->copies, batch->count)
-		hold(copy->actor, copy->timed->stream);
+		round_hold_stream(copy->actor, copy->timed->stream);
 }
 
 /* Kernels on one GPU split its multiprocessors, so that all of them are resident at once. */
@@ -33,9 +42,8 @@ static void push(const struct copy *copy, enum mode mode, cu_pointer to, unsigne
 	cu_stream stream = copy->timed->stream;
 
 	if (copy->transfer->engine == ENGINE_SM) {
-		device_launch(actor, KERNEL_COPY,
-			      MAX(1, actor->multiprocessors / actor->flow_stream_count), stream,
-			      (uint64_t[]){ to, from, copy->bytes, passes });
+		device_copy(actor, MAX(1, actor->multiprocessors / actor->flow_stream_count),
+			    stream, to, from, copy->bytes, passes);
 		return;
 	}
 	while (passes--)
@@ -76,8 +84,22 @@ void round_finish(const struct batch *batch)
 {
 	for_each(copy, batch->copies, batch->count)
 		device_wait(copy->actor, copy->timed->stream);
-	for_each(device, batch->devices, batch->device_count)
-		device_wait(*device, (*device)->stream);
+	for_each(each, batch->devices, batch->device_count) {
+		struct device *device = *each;
+
+		device_wait(device, device->stream);
+		if (device->flow_stream_count && has_gate(device))
+			device->gate_timeouts =
+				device->control->gate_timed_out ? device->gate_timeouts + 1 : 0;
+	}
+}
+
+bool round_gate_timed_out(const struct batch *batch)
+{
+	for_each(copy, batch->copies, batch->count)
+		if (copy->actor->control->gate_timed_out)
+			return true;
+	return false;
 }
 
 bool round_check(const struct batch *batch)
@@ -90,16 +112,15 @@ bool round_check(const struct batch *batch)
 		struct buffer written = { copy->destination.owner, copy->destination.base,
 					  copy->bytes };
 		uint64_t last_seed = pattern_at(copy->seed, ROUND_SHIFT - copy->shift);
-		struct transfer *transfer = copy->transfer;
+		struct tally tally;
 
 		worker_note("checking the data");
-		transfer->words = copy->bytes / sizeof(uint64_t);
-		transfer->tally = buffer_check(&written, pattern_at(copy->seed, copy->shift));
-		transfer->intact = tri_of(transfer->tally.good == transfer->words);
-		intact &= transfer->intact == TRI_YES;
+		tally = buffer_check(&written, pattern_at(copy->seed, copy->shift));
+		if (transfer_judge(copy->transfer, tally, copy->bytes / sizeof(uint64_t)))
+			continue;
+		intact = false;
 		/* What a lost round leaves behind is the data of the round before. */
-		if (transfer->intact == TRI_NO)
-			transfer->tally.stale += buffer_check(&written, last_seed).good;
+		copy->transfer->tally.stale += buffer_check(&written, last_seed).good;
 	}
 	return intact && !cu_last_error.code;
 }

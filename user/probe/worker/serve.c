@@ -3,8 +3,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
+#include <unistd.h>
 
 #include "probe/worker/engine.h"
+#include "probe/worker/modes/ipc.h"
 
 static int parent;
 
@@ -84,7 +86,7 @@ static void survey(struct mailbox *mailbox)
 		survey_cuda(mailbox);
 }
 
-static void resume(struct mailbox *mailbox)
+void worker_resume(struct mailbox *mailbox)
 {
 	hide_given_up(mailbox);
 	worker_note("starting NVML again");
@@ -105,7 +107,7 @@ static void read_counters(struct mailbox *mailbox)
 void worker_serve(struct mailbox *mailbox, int socket)
 {
 	static void (*const orders[])(struct mailbox *) = {
-		[ORDER_SURVEY] = survey,	  [ORDER_RESUME] = resume,
+		[ORDER_SURVEY] = survey,	  [ORDER_RESUME] = worker_resume,
 		[ORDER_OPEN] = devices_open,	  [ORDER_STEP] = engine_run,
 		[ORDER_COUNTERS] = read_counters,
 	};
@@ -113,9 +115,16 @@ void worker_serve(struct mailbox *mailbox, int socket)
 
 	parent = socket;
 	set_environment(mailbox);
+	if (mailbox->needs_second_process && ipc_fork_owner()) {
+		close(parent);
+		parent = -1;
+		ipc_serve_as_owner(mailbox);
+		return;
+	}
 	while (recv(socket, &order, sizeof(order), 0) > 0) {
 		orders[order](mailbox);
 		mailbox->error = cu_recover();
 		worker_note("");
 	}
+	ipc_end_owner();
 }

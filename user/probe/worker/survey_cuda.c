@@ -71,6 +71,8 @@ static void ask_device(struct gpu_entry *entry, int device)
 		spell_uuid(entry->uuid, &uuid);
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_COPY_ENGINES, device))
 		gpu->copy_engines = value;
+	if (!libcuda.cuDeviceGetAttribute(&value, CU_EXPORTS_DESCRIPTORS, device))
+		entry->exports_vmm = value;
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_COMPUTE_MODE, device))
 		gpu->compute_mode = compute_mode_of(value);
 }

@@ -121,10 +121,13 @@ static enum tri ask_busy(const struct gpu *gpu, nvml_device device, uint64_t hel
 /* From Hopper on, a GPU knows of its fabric even while its links are down. */
 static void ask_fabric(struct gpu *gpu, nvml_device device)
 {
-	nvml_fabric fabric = {};
+	nvml_fabric2 newer = { .version = NV_FABRIC2_VERSION };
+	nvml_result result = NVML(nvmlDeviceGetGpuFabricInfoV, device, &newer);
+	nvml_fabric fabric = newer.fabric;
 
-	if (NVML(nvmlDeviceGetGpuFabricInfo, device, &fabric) != NV_OK ||
-	    fabric.state == NV_FABRIC_NONE)
+	if (result != NV_OK)
+		result = NVML(nvmlDeviceGetGpuFabricInfo, device, &fabric);
+	if (result != NV_OK || fabric.state == NV_FABRIC_NONE)
 		return;
 	if (fabric.state == NV_FABRIC_COMPLETED && fabric.status == NV_NOT_SUPPORTED)
 		return;

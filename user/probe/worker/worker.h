@@ -11,6 +11,9 @@ void worker_note(const char *doing);
 /* The entry at the address that @id spells, made if it is new; NULL if @id is no address. */
 struct gpu_entry *worker_entry(struct mailbox *mailbox, const char *id);
 
+/* Starts NVML and CUDA in a process that makes no survey. */
+void worker_resume(struct mailbox *mailbox);
+
 /* survey_nvml.c */
 void survey_nvml(struct mailbox *mailbox);
 nvml_device nvml_device_of(struct gpu_entry *entry); /* NULL if NVML has none */

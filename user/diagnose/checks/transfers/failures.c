@@ -109,3 +109,14 @@ void check_map_failed(struct diagnosis *diag)
 	report(diag, FINDING_MAP_FAILED, OUTCOME_MAP_FAILED,
 	       "the driver offers peer access but fails to enable it");
 }
+
+void check_sharing_forbidden(struct diagnosis *diag)
+{
+	const char *refusal = diag->snap->session.sharing_refused;
+
+	if (refusal)
+		finding_evidence(diag,
+				 finding_add(diag, FINDING_SHARING_FORBIDDEN,
+					     "processes cannot share GPU memory here."),
+				 "%s", refusal);
+}

@@ -90,7 +90,9 @@ static int compare_figures(const void *a, const void *b)
 	const struct figure *left = a, *right = b;
 	int order = memcmp(&left->kind, &right->kind, sizeof(left->kind));
 
-	return order ? order : ORDER(left->measurement->gbps, right->measurement->gbps);
+	return order ? order :
+		       ORDER(measurement_judged_gbps(left->measurement),
+			     measurement_judged_gbps(right->measurement));
 }
 
 static double odd_share(const struct diagnosis *diag, const struct figure *figure)
@@ -124,7 +126,8 @@ static void mark_odd(const struct diagnosis *diag, struct figure *siblings, size
 	const struct flow *slowest = &siblings->measurement->flow;
 	size_t odd = 0;
 
-	while (siblings[odd].measurement->gbps < odd_share(diag, siblings) * usual)
+	while (measurement_judged_gbps(siblings[odd].measurement) <
+	       odd_share(diag, siblings) * usual)
 		odd++;
 	if (2 * odd > count && !all_touch(siblings, odd, slowest->from) &&
 	    !all_touch(siblings, odd, slowest->to))

@@ -43,7 +43,8 @@ static struct expectation *expectation_of(struct diagnosis *diag,
 static bool loses_to_staging(const struct measurement *measurement, const struct speeds *speeds)
 {
 	return measurement->gbps && measurement->mode == MODE_ALONE &&
-	       measurement->flow.op == OP_WRITE && measurement->gbps < speeds->staged / 2;
+	       measurement->flow.op == OP_WRITE &&
+	       measurement_judged_gbps(measurement) < speeds->staged / 2;
 }
 
 /* What both GPUs of a flow reach with the host over PCIe; 0 if that is not known. */
@@ -72,8 +73,9 @@ static bool crawls(struct diagnosis *diag, const struct measurement *measurement
 	if (measurement->mode == MODE_STAGED)
 		return measurement->gbps < STAGED_OF_HOST_COPY * host;
 	if (measurement->mode == MODE_BOTH_WAYS)
-		return measurement->gbps < share * host / 2;
-	return measurement->mode == MODE_ALONE && measurement->gbps < MAX(FLOOR_GBPS, share * host);
+		return measurement_judged_gbps(measurement) < share * host / 2;
+	return measurement->mode == MODE_ALONE &&
+	       measurement_judged_gbps(measurement) < MAX(FLOOR_GBPS, share * host);
 }
 
 /* No register says how much a root complex can carry in all, so the model cannot allow for it. */
@@ -104,7 +106,7 @@ static void judge(struct diagnosis *diag, const struct measurement *measurement,
 			speeds->crowded = measurement;
 		return;
 	}
-	grave |= measurement->gbps < expected->low / 2 ||
+	grave |= measurement_judged_gbps(measurement) < expected->low / 2 ||
 		 (pair->kind != ENDPOINT_HOST && suspects_explain_slowness(diag, pair));
 	if (!speeds->worst || grave > speeds->grave ||
 	    (grave == speeds->grave && measurement->gbps < speeds->worst->gbps)) {
