@@ -5,9 +5,13 @@
 load helpers
 load import
 
-# bounded FILE: like `from`, in 512 MiB of address space.
+# bounded FILE: like `from`, in 512 MiB of address space. ASan reserves terabytes, so it gets no bound.
 bounded() {
-	run --separate-stderr bash -c 'ulimit -v 524288; exec timeout 60 "$@"' - "$DIAGNOSE" --json --from "$1"
+	local kib=524288
+
+	! grep -q __asan_init "$DIAGNOSE" || kib=unlimited
+	# shellcheck disable=SC2016 # the inner shell expands it
+	run --separate-stderr bash -c 'ulimit -v "$0"; exec timeout 60 "$@"' $kib "$DIAGNOSE" --json --from "$1"
 }
 
 # functions COUNT TEXT: a list of that many, each in a domain of its own.
