@@ -74,7 +74,7 @@ has() {
 }
 
 @test "the manual lists every metric" {
-	for name in hgx-redirected node-tested node-busy; do
+	for name in hgx-redirected node-tested node-busy cascade-with-drives; do
 		write_metrics $name
 		awk '$2 == "TYPE" { print $3 }' textfiles/gpupeer.prom >>names
 	done
