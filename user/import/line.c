@@ -45,6 +45,22 @@ static char *mend(char *in, char **out)
 	return in + 1;
 }
 
+/* Skips printable ASCII, eight bytes at a time where it can. A NUL stands at @end. */
+static char *skip_plain(char *text, const char *end)
+{
+	const uint64_t ones = UINT64_MAX / 0xff;
+
+	for (uint64_t word; end - text >= 8; text += 8) {
+		memcpy(&word, text, 8);
+		/* A top bit is set in a byte below the space, or above the tilde. */
+		if (((word - ones * ' ') | (word + ones) | word) & ones * 0x80)
+			break;
+	}
+	while (*text >= ' ' && *text <= '~')
+		text++;
+	return text;
+}
+
 /* Mends the line at @cursor and ends it with a NUL; returns its length. */
 static size_t take_line(char **cursor, const char *end, struct line *line)
 {
@@ -54,8 +70,7 @@ static size_t take_line(char **cursor, const char *end, struct line *line)
 	for (;;) {
 		const char *plain = in;
 
-		while (*in >= ' ' && *in <= '~') /* a NUL stands at @end */
-			in++;
+		in = skip_plain(in, end);
 		if (out != plain && in != plain)
 			memmove(out, plain, in - plain);
 		out += in - plain;
@@ -112,9 +127,12 @@ static char *skip_markup(char *text, char **end)
 	return text;
 }
 
-static size_t squeeze(char *text)
+static size_t squeeze(char *text, size_t length)
 {
-	char *out = strstr(text, "  ") ?: strchr(text, '\0');
+	char *out = strstr(text, "  ");
+
+	if (!out)
+		return length;
 
 	for (const char *in = out; *in; in++)
 		if (in[0] != ' ' || in[1] != ' ')
@@ -151,7 +169,7 @@ void line_tidy(struct line *line)
 	line->margin = *line->text == '|' ? strspn(text, " |") : line->indent;
 	/* In a saved report, spaces are data. */
 	if (*line->text != '"' && *line->text != '{')
-		line->length = squeeze(line->text);
+		line->length = squeeze(line->text, line->length);
 }
 
 const char *scan_word(const char *text)

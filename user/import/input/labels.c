@@ -229,10 +229,11 @@ static bool follow_heading(struct labels *labels, const char *text)
 
 static bool runs_labeller(const char *text)
 {
-	const char *command = text + strcspn(text, "$#");
+	const char *prompt = strchr(text, '$');
 
-	return *command && command - text < 80 &&
-	       (scan_text(command + 1, " pdsh ") || scan_text(command + 1, " clush "));
+	if (!prompt)
+		prompt = strchr(text, '#');
+	return prompt && (scan_text(prompt + 1, " pdsh ") || scan_text(prompt + 1, " clush "));
 }
 
 int labels_line(struct labels *labels, struct line *line)
