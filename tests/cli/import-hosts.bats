@@ -151,6 +151,63 @@ reports_as() {
 	reports_as bad.log
 }
 
+# nccl HOST BUS: what a rank logs as it starts.
+nccl() {
+	echo "$1:7:7 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 nvmlDev 0 busId $2000 commId 0x1 - Init COMPLETE"
+}
+
+# failed HOST
+failed() {
+	echo "$1:7:8 [0] transport/net_ib.cc:1 NCCL WARN NET/IB : Got completion from peer 192.0.2.1<1> with error 4, opcode 0, len 0, vendor err 81 (Send)"
+}
+
+@test "NCCL's lines name their host, behind any launcher's prefix, from a file or a pipe" {
+	{
+		nccl node2 41
+		failed node2
+	} >clean
+	{
+		cat "$SAMPLES/topo-p2p.txt"
+		nccl node1 17
+		cat clean
+	} >job
+	for prefix in '' '0: ' '[pod/launcher/main] ' 'login1: '; do
+		sed "s|^|$prefix|" job >gathered
+		from gathered
+		[[ $status = 1 && $stderr == *"report is of node2 alone"* ]]
+		reports_as clean
+		from - < <(gzip <gathered)
+		reports_as clean
+	done
+	is 'tostring | test("node[12]")' false
+}
+
+@test "tasks that ran on one host are joined, and hosts whose containers have one name are not" {
+	nccl trainer 17 >first
+	nccl trainer 41 | sed 's/Dev 0/Dev 1/g' >second
+	cat first first second second >both
+	interleave '0: ' <(cat first first) '1: ' <(cat second second) >tasks
+	from tasks
+	reports_as both
+	interleave 'node1: ' first 'node2: ' second >hosts
+	from hosts
+	is '[.snapshot.gpus[].id]' '["0000:17:00.0"]'
+	[[ $stderr == *"node1: "*"node2: "* ]]
+}
+
+@test "a long log of several hosts or tasks can come through a pipe" {
+	yes "$(printf '%04000d' 7)" | head -c 70M >padding
+	from - < <(cat "$TREE" && nccl node1 17 && failed node2 && cat padding)
+	[[ $status = 1 && $stderr == *"report is of node2 alone"* ]]
+	{
+		interleave '0: ' "$TREE" '1: ' "$TREE"
+		interleave '0: ' <(nccl node1 3) '1: ' <(failed node1)
+	} >tasks
+	from - < <(cat tasks padding)
+	reports_as tasks
+	[[ $status = 1 && -z $stderr ]]
+}
+
 @test "a host whose command failed is named" {
 	sed 's/^/node1: /; 2a node2: bash: lspci: command not found' "$TREE" >both
 	from both

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
+#include <errno.h>
 #include <search.h>
 
 #include "import/input/channels.h"
@@ -131,6 +132,8 @@ static int deliver(struct file *file, struct line *line, struct party *label, bo
 		}
 	}
 	writer = hosts_writer(file->reading->hosts, label, inner);
+	if (hosts_must_start_over(file->reading->hosts, line->length))
+		return -ERESTART;
 	machine = hosts_machine(file->reading->hosts, writer);
 	/* A host that --host leaves out has had its say in the first reading. */
 	file->understood |= !machine && writer->spoke;

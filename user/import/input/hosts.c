@@ -7,10 +7,14 @@
 #include "import/input/hosts.h"
 #include "import/stream.h"
 
+#define SURVEY_SIZE (8 << 20) /* enough of a job's log for each task to have named its host */
+
 static int compare_parties(const void *a, const void *b)
 {
 	const struct party *left = a, *right = b;
 
+	if (left->hash != right->hash)
+		return ORDER(left->hash, right->hash);
 	if (left->length != right->length)
 		return ORDER(left->length, right->length);
 	return strncasecmp(left->name, right->name, left->length);
@@ -19,13 +23,16 @@ static int compare_parties(const void *a, const void *b)
 /* NCCL leaves out a host's domain, and srun pads a task's number. An IP address stays whole. */
 static struct party key_of(const char *name, size_t length)
 {
-	const char *dot = memchr(name, '.', length);
+	struct party key = {};
 
-	if (dot && (*name < '0' || *name > '9'))
-		length = dot - name;
 	for (; length > 1 && *name == '0'; length--)
 		name++;
-	return (struct party){ name, length };
+	for (key.name = name; key.length < length; key.length++) {
+		if (name[key.length] == '.' && (*name < '0' || *name > '9'))
+			break;
+		key.hash = key.hash * 31 + (name[key.length] | 0x20);
+	}
+	return key;
 }
 
 static struct party *find_party(struct hosts *hosts, const char *name, size_t length)
@@ -80,12 +87,14 @@ static void note_pair(struct hosts *hosts, struct party *label, struct party *in
 	if (!label->machine && !inner->machine)
 		hosts_machine(hosts, inner);
 	guess_together(label, inner);
+	hosts->has_split_label |= label->spoke && label->machine != inner->machine;
 }
 
 struct party *hosts_writer(struct hosts *hosts, struct party *label, struct party *inner)
 {
 	if (!inner)
 		return label ? label : &hosts->nobody;
+	hosts->inner_count += !inner->is_named_inside;
 	inner->is_named_inside = inner->is_certain = true;
 	if (label && !hosts->is_settled)
 		note_pair(hosts, label, inner);
@@ -115,9 +124,15 @@ struct machine *hosts_machine(struct hosts *hosts, struct party *party)
 		party->machine = owner ? owner->machine : NULL;
 		return party->machine;
 	}
+	if (hosts->has_started_over && party->inner && !party->has_many_inner &&
+	    !party->is_named_inside) {
+		party->machine = hosts_machine(hosts, party->inner);
+		return party->machine;
+	}
 	/* The guess is that the first to be named will be the only one. */
-	if (hosts->party_count && (party == &hosts->nobody || party == hosts->parties[0] ||
-				   party == hosts->parties[0]->inner))
+	if (hosts->party_count && hosts->inner_count < 2 &&
+	    (party == &hosts->nobody || party == hosts->parties[0] ||
+	     party == hosts->parties[0]->inner))
 		party->machine = hosts->machine_count ? hosts->machines[0] : NULL;
 	if (!party->machine)
 		party->machine = new_machine(hosts);
@@ -233,6 +248,21 @@ static void drop_machines(struct hosts *hosts)
 		(*party)->machine = NULL;
 	hosts->nobody.machine = NULL;
 	hosts->machine_count = 0;
+}
+
+bool hosts_must_start_over(struct hosts *hosts, size_t length)
+{
+	if (hosts->is_settled || hosts->has_started_over)
+		return false;
+	if (hosts->has_split_label || (hosts->inner_count > 1 && hosts->nobody.spoke))
+		hosts->surveyed += length;
+	return hosts->surveyed > SURVEY_SIZE;
+}
+
+void hosts_start_over(struct hosts *hosts)
+{
+	drop_machines(hosts);
+	hosts->has_started_over = true;
 }
 
 int hosts_settle(struct hosts *hosts, const char *wanted, struct error *error)

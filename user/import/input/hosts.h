@@ -27,6 +27,7 @@ struct machine {
 struct party {
 	const char *name;
 	size_t length;
+	uint32_t hash;
 	enum label_kind kind;
 	bool is_certain; /* a guessed label may be none, and counts only if a reader took its lines
 			  */
@@ -48,6 +49,10 @@ struct hosts {
 	size_t machine_count;
 	bool is_settled;
 	bool misguessed;
+	size_t inner_count;   /* of the hosts that lines have named themselves */
+	bool has_split_label; /* a label's own lines went to another machine than its host's */
+	bool has_started_over;
+	size_t surveyed; /* bytes since the guess was seen to be wrong */
 };
 
 /* Made if it is new; NULL past PARTY_MAX. A host is the same with and without its domain. */
@@ -59,6 +64,13 @@ struct party *hosts_writer(struct hosts *hosts, struct party *label, struct part
 
 /* Where the lines of @party go; NULL if they are left out. */
 struct machine *hosts_machine(struct hosts *hosts, struct party *party);
+
+/* Takes the @length of each line. A wrong guess is seen early in a long log, and is cheap to mend.
+ */
+bool hosts_must_start_over(struct hosts *hosts, size_t length);
+
+/* Forgets what was read, and keeps what is known of the parties for a better guess. */
+void hosts_start_over(struct hosts *hosts);
 
 /*
  * After the first reading. @wanted is NULL, or the hosts to read as one machine, joined by commas.

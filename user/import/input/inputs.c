@@ -25,7 +25,7 @@ struct inputs {
 static void inputs_release(struct inputs *inputs)
 {
 	for_each(input, inputs->input, inputs->request->count)
-		free(input->spool.data);
+		input_release(input);
 	reading_release(&inputs->reading);
 	hosts_release(&inputs->hosts);
 	pool_release(&inputs->pool);
@@ -100,6 +100,10 @@ static int read_all(struct inputs *inputs, const struct reader_row *readers, str
 
 	inputs->reading = (struct reading){ readers, &inputs->hosts, error };
 	status = read_once(inputs, error);
+	if (status == -ERESTART) {
+		hosts_start_over(&inputs->hosts);
+		status = read_once(inputs, error);
+	}
 	if (status == 0)
 		status = hosts_settle(&inputs->hosts, inputs->request->hosts, error);
 	if (status > 0)
@@ -244,7 +248,7 @@ int import_memory(struct snapshot *snap, const struct reader_row *readers, const
 	int status;
 
 	name_inputs(&inputs);
-	*inputs.input = (struct input){ name, { malloc(size + 1), size }, true };
+	*inputs.input = (struct input){ name, { malloc(size + 1), size, true }, true, -1 };
 	if (!inputs.input->spool.data)
 		return error_set(error, ENOMEM, "%s: %s", name, strerror(ENOMEM));
 	memcpy(inputs.input->spool.data, bytes, size);

@@ -77,8 +77,9 @@ static const char *scan_pattern(const char *text, const char *pattern)
 static const char *scan_clock(const char *text)
 {
 	/* This much rules out a hex dump and most words at once. */
-	if (!text[0] || !text[1] || !text[2] ||
-	    !(is_digit(*text) ? text[3] != ' ' : text[3] == ' '))
+	if (!text[0] || !text[1] || !text[2])
+		return NULL;
+	if (is_digit(*text) ? !is_digit(text[1]) || text[3] == ' ' : text[3] != ' ')
 		return NULL;
 	for_each(clock, clocks, ARRAY_SIZE(clocks)) {
 		const char *end = scan_pattern(text, *clock);

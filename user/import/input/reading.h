@@ -19,7 +19,8 @@ struct reading {
 	size_t buffer_size;
 };
 
-/* Returns 1 if anything in the file was understood, 0 if nothing was, or a negative errno. */
+/* Returns 1 if anything in the file was understood, 0 if nothing was, or a negative errno. That is
+ * -ERESTART, with no message, if the reading must start over. */
 int reading_file(struct reading *reading, struct source *source);
 
 /* The reader that takes a file of this name whole, or NULL. */

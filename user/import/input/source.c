@@ -4,6 +4,7 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "import/input/source.h"
@@ -66,27 +67,43 @@ static void spool_add(struct spool *spool, const void *bytes, size_t count)
 	spool->length += count;
 }
 
+static ssize_t read_spooled(struct source *source, void *buffer, size_t size)
+{
+	struct spool *spool = source->spool;
+	ssize_t count = 0;
+
+	if (source->spool_used < spool->length) {
+		count = (ssize_t)MIN(size, spool->length - source->spool_used);
+		memcpy(buffer, spool->data + source->spool_used, count);
+	} else if (!spool->ended) {
+		count = read(source->fd, buffer, size);
+		if (count < 0)
+			return count;
+		spool_add(spool, buffer, count);
+		spool->ended = count == 0;
+	}
+	source->spool_used += count;
+	return count;
+}
+
 static ssize_t fetch(struct source *source, void *buffer, size_t size)
 {
 	ssize_t count;
 	int status;
 
+	if (source->ended)
+		return 0;
 	if (source->archive) {
 		count = archive_read_data(source->archive, buffer, size);
 		if (count < 0)
 			return source_damaged(source, source->archive);
-	} else if (source->memory) {
-		count = size < source->left ? size : source->left;
-		memcpy(buffer, source->memory, count);
-		source->memory += count;
-		source->left -= count;
 	} else {
-		count = read(source->fd, buffer, size);
+		count = source->spool ? read_spooled(source, buffer, size) :
+					read(source->fd, buffer, size);
 		if (count < 0)
 			return source_fail(source, errno);
-		if (source->spool)
-			spool_add(source->spool, buffer, count);
 	}
+	source->ended = count == 0;
 	status = source_count(source, source->tally, count);
 	return status < 0 ? status : count;
 }
@@ -97,11 +114,6 @@ int source_peek(struct source *source)
 		ssize_t count = fetch(source, source->head + source->head_length,
 				      SOURCE_HEAD_SIZE - source->head_length);
 
-		/* A terminal would wait for a second end of file. */
-		if (count == 0) {
-			source->archive = NULL;
-			source->memory = "";
-		}
 		if (count <= 0)
 			return (int)count;
 		source->head_length += count;

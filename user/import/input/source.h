@@ -30,6 +30,7 @@ struct budget {
 struct spool {
 	char *data;
 	size_t length;
+	bool ended;
 	bool overflowed; /* past SPOOL_MAX_MIB, and so given up */
 };
 
@@ -38,13 +39,11 @@ struct source {
 	struct budget *budget;
 	enum tally tally;
 
-	/* One of these three. */
-	struct archive *archive; /* at the member to be read */
-	const char *memory;	 /* of which @left bytes remain */
-	int fd;			 /* whose bytes also go to @spool, if there is one */
-
-	size_t left;
-	struct spool *spool;
+	struct archive *archive; /* at the member to be read; else the bytes come from @fd */
+	int fd;
+	struct spool *spool; /* if there is one, it is read first, and then added to */
+	size_t spool_used;
+	bool ended;
 	char head[SOURCE_HEAD_SIZE];
 	size_t head_length, head_used;
 };

@@ -130,9 +130,8 @@ static int walk_compressed(struct walk *walk, struct source *packed, struct arch
 	struct archive_entry *entry;
 	int result = archive_read_next_header(archive, &entry);
 
-	if (result == ARCHIVE_EOF)
-		source = (struct source){ packed->name, &walk->budget, .memory = "" };
-	else if (result != ARCHIVE_OK)
+	source.ended = result == ARCHIVE_EOF;
+	if (result != ARCHIVE_OK && !source.ended)
 		return source_damaged(packed, archive);
 	return walk_source(walk, &source, is_member);
 }
@@ -253,15 +252,22 @@ const char *input_name(const struct input *input)
 	return streq(input->path, "-") ? "standard input" : input->path;
 }
 
-static int walk_spool(struct walk *walk, struct source *source, const struct spool *spool)
+void input_release(struct input *input)
 {
-	if (spool->overflowed)
+	free(input->spool.data);
+	if (input->is_spooled && input->fd >= 0)
+		close(input->fd);
+}
+
+static int walk_spool(struct walk *walk, struct source *source, struct input *input)
+{
+	if (input->spool.overflowed)
 		return source_refuse(
 			source,
 			"telling its hosts apart takes a second reading, and more than %d MiB from a pipe is not kept; give it as a file, which may be compressed",
 			SPOOL_MAX_MIB);
-	source->memory = spool->data ? spool->data : "";
-	source->left = spool->length;
+	source->fd = input->fd;
+	source->spool = &input->spool;
 	return walk_source(walk, source, false);
 }
 
@@ -273,7 +279,7 @@ int walk_input(struct walk *walk, struct input *input)
 	int status;
 
 	if (input->is_spooled)
-		return walk_spool(walk, &source, &input->spool);
+		return walk_spool(walk, &source, input);
 	source.fd = is_standard ? dup(STDIN_FILENO) : open(input->path, O_RDONLY | O_CLOEXEC);
 	if (source.fd < 0)
 		return source_fail(&source, errno);
@@ -281,9 +287,11 @@ int walk_input(struct walk *walk, struct input *input)
 		status = source_fail(&source, errno);
 	} else if (S_ISDIR(file.st_mode) && !is_standard) {
 		status = walk_directory(walk, &source);
+	} else if (is_standard || !S_ISREG(file.st_mode)) {
+		input->is_spooled = true;
+		input->fd = source.fd;
+		return walk_spool(walk, &source, input);
 	} else {
-		input->is_spooled = is_standard || !S_ISREG(file.st_mode);
-		source.spool = input->is_spooled ? &input->spool : NULL;
 		status = walk_source(walk, &source, false);
 	}
 	close(source.fd);

@@ -12,7 +12,8 @@
 struct input {
 	const char *path; /* "-" is standard input */
 	struct spool spool;
-	bool is_spooled; /* its bytes are there, and not in a file that can be opened again */
+	bool is_spooled; /* it cannot be opened again, so @fd stays open */
+	int fd;
 };
 
 struct walk {
@@ -25,5 +26,7 @@ struct walk {
 };
 
 const char *input_name(const struct input *input);
+
+void input_release(struct input *input);
 
 int walk_input(struct walk *walk, struct input *input);
