@@ -41,3 +41,25 @@ def ats_on_bare_metal():
 @machine
 def forty_redirected():
     return switched(10, 4, REDIRECT, iommu="identity", cmdline="iommu=pt")
+
+
+@machine
+def host_before_linux():
+    """As firmware leaves it, with ACS off."""
+    m = Machine()
+    switch = m.root_port().switch()
+    switch.port().gpu()
+    switch.port().adapter()
+    return m
+
+
+@machine
+def redirected_by_two_makers():
+    """The first switch has a spare port, so only the second can be named by its IDs."""
+    m = Machine()
+    first = m.root_port(acs=REDIRECT).switch()
+    second = m.root_port(bus=0x80, acs=REDIRECT).switch(vendor=0x10B5, device=0x8747)
+    for switch in first, first, second, second:
+        switch.port(acs=REDIRECT).gpu()
+    first.port(acs=REDIRECT)
+    return m

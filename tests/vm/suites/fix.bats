@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: MIT
 # shellcheck disable=SC2016 # the guest's shell and jq expand these
-# The printed fix, applied to the letter, and read back with setpci.
+# The printed scripts, run to the letter, and read back with setpci.
 
 load ../guest
 
@@ -24,18 +24,63 @@ changes() {
 	comm -13 <(echo "$1") <(controls) | sed 's/^0000://; s/ /=/' | xargs
 }
 
-# apply_and_undo FIX CHANGES
-apply_and_undo() {
+# What --assume fix foresees, in the form of controls().
+forecast() {
+	report root --assume fix
+	jq -r '.snapshot.functions[] | select(.acs == "present") |
+		"\(.address) \((.acs_control // "0x0000")[2:])"' <<<"$output"
+}
+
+# Saves every script in the guest, and plays the programs that they call. The real ones would need
+# an installed system; these keep just what the scripts ask of them.
+save_scripts() {
+	guest 'mkdir -p /boot/grub /etc/default /etc/systemd/system /run/systemd/system
+		touch /boot/grub/grub.cfg /boot/entry
+		printf GRUB_CMDLINE_LINUX=quiet >/etc/default/grub
+		program() { printf "#!/bin/sh\n%s\n" "$2" >/bin/$1 && chmod +x /bin/$1; }
+		program grub-mkconfig ". /etc/default/grub; echo \"\$GRUB_CMDLINE_LINUX_DEFAULT\" >\$2"
+		program grubby "echo \"\$2\" >>/boot/entry"
+		program systemctl "echo \"\$*\" >>/run/systemctl"
+		for form in setpci undo grub grubby systemd; do
+			gpupeer-diagnose --passive --fix $form >/tmp/$form || [ $? != 2 ]
+		done'
+}
+
+# try_now CHANGES: each script that writes registers makes those changes and no others, and undoes them.
+try_now() {
 	local before
 
 	before=$(controls)
-	guest "$(jq -r '.commands[]' <<<"$1")"
-	same "$(changes "$before")" "$2"
-	same "$(jq -r '.ports[][5:]' <<<"$1" | xargs)" "${2//=????/}"
-	nothing_left_to_fix
-
-	guest "$(jq -r '.undo[]' <<<"$1")"
+	guest 'sh /tmp/setpci; sh /tmp/setpci'
+	same "$(changes "$before")" "$1"
+	guest 'sh /tmp/undo; sh /tmp/undo'
 	same "$(controls)" "$before"
+
+	guest 'sh /tmp/systemd; sh /tmp/systemd; grep -x "enable gpupeer-acs.service" /run/systemctl'
+	same "$(changes "$before")" "$1"
+	guest 'cat /usr/local/sbin/gpupeer-acs' >"$VM/helper"
+	guest 'cat /etc/systemd/system/gpupeer-acs.service' >"$VM/gpupeer-acs.service"
+	guest 'sh /tmp/systemd undo; sh /tmp/systemd undo
+		[ -z "$(find /usr/local /etc/systemd -type f)" ]'
+	same "$(controls)" "$before"
+}
+
+# reboot_fixed OPTIONS [QEMU-ARGUMENT...]: makes the fix last, and boots through a real GRUB.
+reboot_fixed() {
+	local form
+
+	report root
+	form=$(jq -r .fix.form <<<"$output")
+	guest 'sh /tmp/grub; sh /tmp/grub' >&2
+	{
+		guest 'cat /etc/default/grub'
+		printf '\n%s\n' "GRUB_CMDLINE_LINUX=\"$CMDLINE $1 \${GRUB_CMDLINE_LINUX_DEFAULT-}\""
+	} >"$VM/defaults"
+	same "$(guest 'sh /tmp/grub undo >&2; cat /etc/default/grub')" GRUB_CMDLINE_LINUX=quiet
+
+	"$ROOT/tests/vm/grub-disk" "$VM/defaults" "$KERNEL/vmlinuz" "$VM/initramfs" "$VM"
+	guest_start -kernel "$VM/grub" -drive "file=$VM/disk,format=raw" "${@:2}"
+	[ "$form" != systemd ] || guest "$(<"$VM/helper")"
 }
 
 nothing_left_to_fix() {
@@ -43,31 +88,38 @@ nothing_left_to_fix() {
 	is '[.acs_obstructs, .fix, (.findings[].code | select(test("^acs-")))]' '[false,null]'
 }
 
-@test "firmware set ACS: the commands, the undo, and the parameter through GRUB" {
-	guest_plug_model redirected-by-firmware
-	guest_boot ''
-	before=$(controls)
-	report root
-	fix=$(jq .fix <<<"$output")
-	changed='02:00.0=0011 02:01.0=0011 82:00.0=0011 82:01.0=0011'
-	apply_and_undo "$fix" "$changed"
+GRUB=BOOT_IMAGE=/vmlinuz
+IOMMU=(-device 'intel-iommu,intremap=off')
 
-	printf '%s\n' "GRUB_CMDLINE_LINUX=\"$CMDLINE\"" "$(jq -r .grub <<<"$fix")" >"$VM/defaults"
-	"$ROOT/tests/vm/grub-disk" "$VM/defaults" "$KERNEL/vmlinuz" "$VM/initramfs" "$VM"
-	guest_start -kernel "$VM/grub" -drive "file=$VM/disk,format=raw"
-	parameter=$(jq -r .kernel_parameter <<<"$fix")
-	[[ $parameter == *\;*\;*\;* ]]
-	same "$(guest 'cat /proc/cmdline')" "BOOT_IMAGE=/vmlinuz $CMDLINE $parameter"
+@test "firmware set ACS: each form, its undo, and the boot that the forecast foresaw" {
+	guest_plug_model redirected-by-firmware
+	guest_boot "$GRUB"
+	before=$(controls)
+	foreseen=$(forecast)
+	save_scripts
+	changed='02:00.0=0011 02:01.0=0011 82:00.0=0011 82:01.0=0011'
+	try_now "$changed"
+
+	report root
+	parameter=$(jq -r '.fix.kernel_parameter // ""' <<<"$output")
+	if [ -n "$parameter" ]; then
+		[[ $parameter == *\;*\;*\;* ]]
+		same "$(guest 'sh /tmp/grubby >&2; sh /tmp/grubby undo >&2; cat /boot/entry')" \
+			"--args=pci='${parameter#pci=}'"$'\n--remove-args=pci\n'"--args=pci='off,noacpi'"
+	fi
+	reboot_fixed ''
+	[[ $(guest 'cat /proc/cmdline') == *"$parameter" ]]
 	same "$(changes "$before")" "$changed"
+	same "$(controls)" "$foreseen"
 	nothing_left_to_fix
 }
 
-@test "Linux set ACS on cascaded switches: the commands, the undo, and the parameter" {
+@test "Linux set ACS on cascaded switches: passthrough and ACS together, as foreseen" {
 	guest_plug_model cascade-before-linux
 	plug_iommu
-	guest_boot 'intel_iommu=on iommu.passthrough=0' -device intel-iommu,intremap=off
-	before=$(controls)
-	same "$(cut -d' ' -f2 <<<"$before" | uniq)" 001d
+	guest_boot "$GRUB intel_iommu=on iommu.passthrough=0" "${IOMMU[@]}"
+	same "$(controls | cut -d' ' -f2 | uniq)" 001d
+	foreseen=$(forecast)
 	report root
 	is '[.snapshot.functions[].iommu] | unique' '["translating"]'
 	fix=$(jq .fix <<<"$output")
@@ -75,21 +127,63 @@ nothing_left_to_fix() {
 	guest 'modprobe gpupeer'
 	report user
 	same "$(jq .fix <<<"$output")" "$fix"
-	apply_and_undo "$fix" '02:00.0=0011 02:01.0=0011'
+	save_scripts
+	try_now '02:00.0=0011 02:01.0=0011'
 
-	# Both steps, as the line for GRUB has them: passthrough, and the parameter.
-	GRUB_CMDLINE_LINUX=intel_iommu=on
-	eval "$(jq -r .grub <<<"$fix")"
-	guest_boot "${GRUB_CMDLINE_LINUX//\'/}" -device intel-iommu,intremap=off
-	[[ $(guest 'cat /proc/cmdline') == *" $(jq -r .kernel_parameter <<<"$fix")" ]]
-
-	# Newer kernels put a named port's other bits back as firmware left them. So the parameter
-	# also names the occupied ports below, whose redirect would no longer be forwarded.
-	changed=$(changes "$before")
-	[[ $changed =~ ^([^\ ]+=0011\ ?)+$ || $changed =~ ^([^\ ]+=0000\ ?)+$ ]]
-	same "${changed//=????/}" '02:00.0 02:01.0 05:00.0 05:01.0 05:02.0'
-	same "${changed//=????/}" "$(jq -r '.parameter_ports[][5:]' <<<"$fix" | sort | xargs)"
+	reboot_fixed 'intel_iommu=on iommu.passthrough=0' "${IOMMU[@]}"
+	same "$(controls)" "$foreseen"
 	nothing_left_to_fix
 	is '[.snapshot.functions[].iommu] | unique' '["identity"]'
 	is '[.pairs[] | .write, .read] | unique' '["direct"]'
+}
+
+@test "a host of guests: scripts refuse to clear, lost isolation is seen, and the layout lasts" {
+	guest_plug_model host-before-linux
+	plug_iommu
+	guest_boot "$GRUB intel_iommu=on iommu=pt" "${IOMMU[@]}"
+	before=$(controls)
+	save_scripts
+	run -1 guest 'sed "/0000:02:01.0/s/1000:C010/10B5:8747/" /tmp/setpci | sh'
+	[[ $output == *"0000:02:01.0 is not the port"* ]]
+	same "$(controls)" "$before"
+
+	guest "sh /tmp/setpci
+		echo vfio-pci >$DEVICES/0000:03:00.0/driver_override
+		echo 0000:03:00.0 >/sys/bus/pci/drivers_probe"
+	report root
+	is 'finding("isolation-lost").devices' '["0000:02:00.0"]'
+	is '[.snapshot.functions[] | select(.port_type == "endpoint").iommu_group] | unique | length' 2
+	guest 'sh /tmp/undo'
+	run -1 guest 'sh /tmp/setpci'
+	[[ $output == *"held for a guest"* ]]
+	same "$(controls)" "$before"
+
+	foreseen=$(forecast)
+	save_scripts
+	try_now 02:01.0=005d
+	reboot_fixed 'intel_iommu=on iommu=pt' "${IOMMU[@]}"
+	same "$(changes "$before")" 02:01.0=005d
+	same "$(controls)" "$foreseen"
+}
+
+# Where gpupeer holds the parameter back from this kernel, this shows that it is right to.
+@test "the short spellings name the same ports, on the kernels that are offered a parameter" {
+	local parameter
+
+	parameter=$(jq '.snapshot.system.cmdline_length = 1948' "$(machine redirected-by-two-makers)" |
+		{ "$DIAGNOSE" --json --from - || true; } | jq -r .fix.kernel_parameter)
+	same "$parameter" 'pci=disable_acs_redir=0:1.0/0.0/0.0;0:1.0/0.0/1.0;pci:10b5:8747'
+	guest_plug_model redirected-by-two-makers
+	guest_boot "$parameter"
+	report root
+	if jq --arg release "$(guest 'uname -r')" '.snapshot.system.kernel = $release' \
+		"$(machine two-redirected)" |
+		{ "$DIAGNOSE" --json --from - || true; } | jq -e .fix.kernel_parameter; then
+		same "$(controls | grep -v 001d | xargs)" \
+			'0000:02:00.0 0011 0000:02:01.0 0011 0000:82:00.0 0011 0000:82:01.0 0011'
+	else
+		is '[.acs_obstructs, .fix.form, (finding("boot-option-ignored").meaning | test("TransBlk"))]' \
+			'[true,"systemd",true]'
+		same "$(controls | grep -v 001d | cut -d' ' -f2 | uniq)" ffdf
+	fi
 }
