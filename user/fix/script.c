@@ -240,16 +240,18 @@ static void add_replaced(struct script *script, const char *option, struct strin
 {
 	struct pool *pool = script->pool;
 	struct strings values;
-	const char *name;
+	const char *name, *value;
 
 	if (!option)
 		return;
 	name = pool_printf(pool, "%.*s", (int)strcspn(option, "="), option);
 	values = cmdline_values(pool, &script->diag->snap->system, pool_printf(pool, "%s=", name));
 	strings_add(pool, names, name);
+	value = strings_join(pool, &values, ",");
+	if (strchr(value, ';'))
+		value = pool_printf(pool, "'%s'", value);
 	if (values.count)
-		strings_add(pool, old,
-			    pool_printf(pool, "%s='%s'", name, strings_join(pool, &values, ",")));
+		strings_add(pool, old, pool_printf(pool, "%s=%s", name, value));
 }
 
 static void put_grubby(struct script *script)

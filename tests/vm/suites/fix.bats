@@ -105,7 +105,7 @@ IOMMU=(-device 'intel-iommu,intremap=off')
 	if [ -n "$parameter" ]; then
 		[[ $parameter == *\;*\;*\;* ]]
 		same "$(guest 'sh /tmp/grubby >&2; sh /tmp/grubby undo >&2; cat /boot/entry')" \
-			"--args=pci='${parameter#pci=}'"$'\n--remove-args=pci\n'"--args=pci='off,noacpi'"
+			"--args=pci='${parameter#pci=}'"$'\n--remove-args=pci\n'--args=pci=off,noacpi
 	fi
 	reboot_fixed ''
 	[[ $(guest 'cat /proc/cmdline') == *"$parameter" ]]
