@@ -67,6 +67,10 @@ setpci -s 0000:02:01.0 ECAP_ACS+6.w=0000:002c"
 	is "$meaning"' | test("set the bits again")' true
 	amend translating '.system.cmdline = "iommu=pt"'
 	is 'finding("boot-option-ignored").summary | test("passthrough")' true
+	is "$meaning"' | [test("external"), test("encryption")]' '[true,false]'
+	is '.fix | [(.iommu_step | test("in spite")), (.grub | test("iommu"))]' '[true,false]'
+	amend translating '.system.cmdline = "iommu=pt iommu.passthrough=0"'
+	is "$meaning"' | test("later option")' true
 }
 
 @test "the parameter is extended to ports that would lose upstream forwarding" {

@@ -48,6 +48,7 @@ load helpers
 	local evidence
 	for evidence in '.system.vfio = true' '.system.sev_snp = true' \
 		'.system.cmdline = "vfio-pci.ids=10de:20f1"' '.gpus[0].virtualization = "vgpu-host"' \
+		'.functions += [{address: "0000:f0:00.0", driver: "vfio-pci"}]' \
 		'at("03:00.0").mediated = true' 'at("0a:00.0").driver = "vfio-pci"' \
 		'.functions += [at("03:00.0") | .address = "0000:03:00.4" | .virtual_function = true]'; do
 		amend cascade-with-drives "$evidence"

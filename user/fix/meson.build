@@ -5,6 +5,7 @@ fix_sources = files(
   'parameter.c',
   'ports.c',
   'script.c',
+  'script_boot.c',
   'selectors.c',
   'wording.c',
 )

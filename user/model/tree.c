@@ -133,16 +133,20 @@ static int compare_ids(const void *a, const void *b)
 	return ORDER(left->device, right->device);
 }
 
-/* A boot option that names ports by their IDs would reach these too. */
-static void mark_namesakes(struct snapshot *snap)
+/* A report leaves out the functions that are not relevant, so what a fix needs of them is noted. */
+static void note_the_rest(struct snapshot *snap)
 {
 	void *others = NULL;
 
+	for_each(fn, snap->functions, snap->function_count) {
+		if ((*fn)->relevant)
+			continue;
+		tsearch(*fn, &others, compare_ids);
+		if (function_is_on_vfio(*fn))
+			snap->system.vfio = TRI_YES;
+	}
 	for_each(fn, snap->functions, snap->function_count)
-		if (!(*fn)->relevant && (*fn)->vendor)
-			tsearch(*fn, &others, compare_ids);
-	for_each(fn, snap->functions, snap->function_count)
-		if ((*fn)->relevant && (*fn)->type == PORT_DOWNSTREAM)
+		if ((*fn)->relevant && (*fn)->type == PORT_DOWNSTREAM && (*fn)->vendor)
 			(*fn)->has_namesake |= tfind(*fn, &others, compare_ids) != NULL;
 	tdestroy(others, owned_by_pool);
 }
@@ -195,7 +199,7 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 	if (status < 0)
 		return status;
 	mark_relevant(snap);
-	mark_namesakes(snap);
+	note_the_rest(snap);
 
 	for_each(fn, snap->functions, snap->function_count) {
 		struct gpu *gpu;
