@@ -48,7 +48,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	snap->gpus = NULL;
 	snap->measurements = NULL;
 	snap->gpu_count = snap->measurement_count = 0;
-	snap->session = (struct session){};
+	snap->session = (struct session){ .depth = snap->session.depth };
 	snap->system.live = true;
 	memset(snap->system.job.incidents, 0, sizeof(snap->system.job.incidents));
 	if (snap->system.registers == REGISTERS_CAPTURE)

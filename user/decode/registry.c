@@ -37,15 +37,27 @@ bool registry_read_parameter(struct system *system, struct pool *pool, const cha
 bool registry_read_options(struct system *system, struct pool *pool, const char *module,
 			   const char *options)
 {
-	static const char *const names[] = { "NVreg_RegistryDwords=",
-					     "NVreg_RegistryDwordsPerDevice=" };
+	static const char shared[] = "NVreg_RegistryDwords", each[] = "PerDevice=";
+	const char **registry = &system->registry_configured;
 
 	/* Debian calls the module nvidia-current, and so on. */
 	if (!text_after(module, "nvidia"))
 		return false;
-	for_each(name, names, ARRAY_SIZE(names))
-		for (const char *at = options; (at = strstr(at, *name)); at += strlen(*name))
-			append(&system->registry_configured, pool, at + strlen(*name));
+	for (const char *at = options; (at = strstr(at, shared));) {
+		const char *devices = *registry ? strstr(*registry, "pci=") : NULL;
+
+		at += strlen(shared);
+		if (text_after(at, each))
+			append(registry, pool, text_after(at, each));
+		if (*at != '=')
+			continue;
+		/* The kernel keeps the last value of a parameter. Those for one device name it
+		 * first. */
+		*registry = NULL;
+		append(registry, pool, at + 1);
+		if (devices)
+			append(registry, pool, devices);
+	}
 	return true;
 }
 
