@@ -57,3 +57,25 @@ load ../sim/simulate
 	run -2 "$DIAGNOSE" --passive -xyz
 	[[ $output = *"unknown option '-x'"* ]]
 }
+
+@test "a healthy node of eight GPUs fits one screen, and a failure with one cause two" {
+	local machine
+
+	for machine in eight-direct hgx; do
+		simulate "$machine" -- --timeout 60
+		[ "$status" = 0 ]
+		[ "$(wc -l <<<"$output")" -le 50 ]
+		[[ $output = *GPU7*Bandwidth* ]]
+	done
+	for machine in eight-redirected hgx-redirected; do
+		simulate "$machine" -- --timeout 60
+		[ "$status" = 1 ]
+		[ "$(wc -l <<<"$output")" -le 100 ]
+	done
+}
+
+@test "the figures for afterwards are of each flow, as the table's are" {
+	simulate eight-redirected -- --timeout 60
+	[[ $(grep -A2 'REDIR pairs' <<<"$output") =~ both\ ways\ +[0-9.]+\ +([0-9]+-[0-9]+) ]]
+	[[ $(tr -s '\n ' ' ' <<<"$output") = *"each way, against ${BASH_REMATCH[1]} now"* ]]
+}

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The HTML page in headless Chromium. tests/cli/page.bats runs this."""
 
+import json
 import os
 import subprocess
 import tempfile
@@ -149,6 +150,20 @@ class Page(unittest.TestCase):
     def test_a_headline_gives_the_cause_that_was_seen(self):
         show("eight-with-a-slow-pair")
         self.assertEqual(text(".pair h2"), "GPU2 → GPU3 is degraded: its transfers are too slow.")
+
+    def test_a_soak_is_plotted_over_time(self):
+        report = json.loads(subprocess.check_output([HERE.parent / "machines/emit", "two-direct"]))
+        intervals = [{"start": 0, "seconds": 1, "gbps": 40}, {"start": 1, "seconds": 3, "gbps": 10, "link_errors": 2}]
+        report["snapshot"].setdefault("session", {}).update(soak_seconds=4, soak_intervals=intervals)
+        saved = Path(folder.name, "soak.json")
+        saved.write_text(json.dumps(report))
+        show(saved)
+        points = browser.value("[...all('.plot polyline')[0].points].map(({x, y}) => [x, y])")
+        (left, high), (step, _), (_, low), (right, _) = points
+        bottom = browser.value("(box => box.y + box.height)(all('.plot .link')[0].getBBox())")
+        self.assertAlmostEqual((step - left) / (right - left), 1 / 4, places=2)
+        self.assertAlmostEqual((bottom - low) / (bottom - high), 10 / 40, places=2)
+        self.assertEqual(browser.value("all('.plot circle').length"), 1)
 
     def compare(self, *nodes):
         files = [Path(folder.name, f"<b>{number}") for number in range(len(nodes))]

@@ -40,6 +40,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 {
 	struct pool pool;
 	struct system system;
+	struct session session = snap->session;
 	pthread_t thread;
 
 	sim_load(snap);
@@ -48,7 +49,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	snap->gpus = NULL;
 	snap->measurements = NULL;
 	snap->gpu_count = snap->measurement_count = 0;
-	snap->session = (struct session){ .depth = snap->session.depth };
+	snap->session = session;
 	snap->system.live = true;
 	memset(snap->system.job.incidents, 0, sizeof(snap->system.job.incidents));
 	if (snap->system.registers == REGISTERS_CAPTURE)

@@ -98,10 +98,13 @@ static int examine_machine(const struct options *options, struct snapshot *snap,
 	status = output_check(options, error);
 	if (status)
 		return status;
-	status = (options->load ? collect_load_module(error) : 0) ?: collect_machine(snap, error);
+	snap->session.depth = options->depth;
+	if (options->load)
+		status = collect_load_module(error);
+	if (!status)
+		status = collect_machine(snap, error);
 	if (status)
 		return status;
-	snap->session.depth = options->depth;
 	snap->session.soak.seconds = options->duration;
 	probe = probe_start(snap, options->timeout);
 	collect_boot_log(snap); /* starting the driver is what makes it fail */

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* The fix in words and commands, all of them made from its edits. */
+#include <math.h>
+
 #include "diagnose/finding.h"
 #include "fix/parts.h"
 #include "route/cmdline.h"
@@ -160,10 +162,11 @@ static const char *gain_of(struct diagnosis *diag, const struct diagnosis *after
 	if (!then.high)
 		return "";
 	if (now.high)
-		against = pool_printf(&diag->pool, ", against %.0f-%.0f now", 2 * now.low,
-				      2 * now.high);
-	return pool_printf(&diag->pool, " Both ways at once, expect %.0f-%.0f GB/s in all%s.",
-			   2 * then.low, 2 * then.high, against);
+		against = pool_printf(&diag->pool, ", against %.0f-%.0f now", floor(now.low),
+				      ceil(now.high));
+	/* Of each flow, and rounded outwards, as the table of bandwidth has it. */
+	return pool_printf(&diag->pool, " Both ways at once, expect %.0f-%.0f GB/s each way%s.",
+			   floor(then.low), ceil(then.high), against);
 }
 
 static const char *outcome_for_guests(struct diagnosis *diag, const struct diagnosis *after)

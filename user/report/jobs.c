@@ -130,5 +130,7 @@ void section_soak(struct sheet *sheet)
 	sheet->medium->heading(
 		sheet, "Soak",
 		sheet_printf(sheet, "%.1f of %g s", MIN(seconds, soak->seconds), soak->seconds));
+	if (sheet->medium->plot)
+		sheet->medium->plot(sheet, soak);
 	sheet->medium->table(sheet, &table);
 }

@@ -19,8 +19,10 @@ report_sources = files(
   'html/html.c',
   'html/markup.c',
   'html/page.c',
+  'html/plot.c',
   'html/trace.c',
   'terminal/compare.c',
+  'terminal/overview.c',
   'terminal/terminal.c',
   'terminal/text.c',
 )

@@ -148,7 +148,8 @@ static void put_finding(struct sheet *sheet, const struct finding *finding, size
 						.anchor = label_finding_anchor(sheet, number) },
 				 sheet_printf(sheet, "%s%s%s", finding->summary,
 					      finding->meaning ? " " : "", finding->meaning ?: ""));
-	for_each(line, finding->evidence.item, finding->evidence.count)
+	for_each(line, finding->evidence.item,
+		 sheet->terse && finding->severity == SEVERITY_NOTE ? 0 : finding->evidence.count)
 		sheet_detail(sheet, "-", *line);
 	sheet_detail(sheet, "Next:", finding->action);
 	sheet_command(sheet, finding->command);
@@ -188,11 +189,12 @@ static void put_fix_for_now(struct sheet *sheet, const struct fix *fix)
 	if (!sheet->medium->roomy && fix->commands.count > COMMAND_LINES_MAX)
 		return;
 	sheet->medium->commands(sheet, fix->commands.item, fix->commands.count);
+	if (!sheet->medium->roomy && fix->undo.count > UNDO_LINES_MAX) {
+		sheet_detail(sheet, NULL, "--fix undo prints a script that undoes them.");
+		return;
+	}
 	sheet_detail(sheet, NULL, "To undo them:");
-	if (sheet->medium->roomy || fix->undo.count <= UNDO_LINES_MAX)
-		sheet->medium->commands(sheet, fix->undo.item, fix->undo.count);
-	else
-		sheet_command(sheet, strings_join(&sheet->pool, &fix->undo, "; "));
+	sheet->medium->commands(sheet, fix->undo.item, fix->undo.count);
 }
 
 static void put_fix_to_last(struct sheet *sheet, const struct fix *fix)

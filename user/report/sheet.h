@@ -62,6 +62,7 @@ struct medium {
 	void (*commands)(struct sheet *sheet, const char *const *lines, size_t count);
 	void (*table)(struct sheet *sheet, const struct table *table);
 	void (*legend)(struct sheet *sheet, const struct legend *legend);
+	void (*plot)(struct sheet *sheet, const struct soak *soak); /* may be NULL */
 	bool roomy; /* lines are not counted, so less is folded */
 };
 
@@ -71,6 +72,7 @@ struct sheet {
 	const struct medium *medium;
 	struct pool pool;
 	bool colour, utf8;
+	bool terse;	 /* notes are given without their evidence */
 	bool one_domain; /* every address is in domain 0000, which is then left off, as lspci does
 			  */
 };

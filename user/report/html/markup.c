@@ -2,6 +2,7 @@
 #include <ctype.h>
 
 #include "report/html/markup.h"
+#include "report/html/plot.h"
 
 const char *markup_escape(struct sheet *sheet, const char *text)
 {
@@ -139,10 +140,11 @@ static void put_legend(struct sheet *sheet, const struct legend *legend)
 	fputs("</ul>\n", sheet->out);
 }
 
-#define MARKUP(heading_function)                                                                   \
-	{                                                                                          \
-		.heading = (heading_function), .paragraph = put_paragraph, .detail = put_detail,   \
-		.commands = put_commands, .table = put_table, .legend = put_legend, .roomy = true, \
+#define MARKUP(heading_function)                                                                 \
+	{                                                                                        \
+		.heading = (heading_function), .paragraph = put_paragraph, .detail = put_detail, \
+		.commands = put_commands, .table = put_table, .legend = put_legend,              \
+		.plot = plot_soak, .roomy = true,                                                \
 	}
 
 const struct medium markup_medium = MARKUP(put_heading);

@@ -1,15 +1,26 @@
 // SPDX-License-Identifier: MIT
 /* The reports for a terminal. */
+#include <stdlib.h>
 #include <sys/param.h>
 
 #include "report/label.h"
 #include "report/report.h"
 #include "report/section.h"
 #include "report/symbol.h"
+#include "report/terminal/overview.h"
 #include "report/terminal/terminal.h"
 #include "report/topology.h"
 
 #define GRID_MAX (TABLE_COLUMNS - 1) /* the most GPUs whose matrix fits the width */
+
+#define SCREEN_LINES 50
+
+/* What a report gives up, in turn, to fit one screen, or two if it has a problem. */
+enum fold {
+	FOLD_NOTHING,
+	FOLD_TREE,
+	FOLD_MATRIX,
+};
 
 enum {
 	TREE_PORT,
@@ -125,16 +136,62 @@ static void put_matrix(struct sheet *sheet)
 	symbol_legend(sheet, narrow);
 }
 
+static void put_report(struct sheet *sheet, enum fold fold)
+{
+	sheet->terse = fold >= FOLD_TREE;
+	terminal_headline(sheet, section_answer(sheet->diag));
+	section_next(sheet);
+	terminal_headline(sheet, PLAIN(section_origin(sheet)));
+	if (fold >= FOLD_TREE)
+		overview_gpus(sheet);
+	else
+		put_tree(sheet);
+	if (fold >= FOLD_MATRIX && overview_suffices(sheet->diag))
+		overview_pairs(sheet);
+	else
+		put_matrix(sheet);
+	section_body(sheet);
+}
+
+static size_t count_lines(const struct sheet *sheet, enum fold fold)
+{
+	struct sheet trial = *sheet;
+	size_t size = 0, lines = 0;
+	char *text = NULL;
+
+	trial.pool = (struct pool){};
+	trial.out = open_memstream(&text, &size);
+	if (!trial.out)
+		return 0;
+	put_report(&trial, fold);
+	fclose(trial.out);
+	for_each(byte, text, size)
+		lines += *byte == '\n';
+	pool_release(&trial.pool);
+	free(text);
+	return lines;
+}
+
+/* Where no folding makes it fit, only a large and healthy machine's report is folded. */
+static enum fold choose_fold(const struct sheet *sheet)
+{
+	size_t room = sheet->diag->status == STATUS_PROBLEM ? 2 * SCREEN_LINES : SCREEN_LINES;
+
+	if (!sheet->diag->snap->gpu_count || sheet->diag->snap->gpu_count > SYMBOL_WORDS_MAX)
+		return FOLD_NOTHING;
+	for (enum fold fold = FOLD_NOTHING; fold <= FOLD_MATRIX; fold++)
+		if (count_lines(sheet, fold) <= room)
+			return fold;
+	return sheet->diag->status == STATUS_GOOD && sheet->diag->snap->gpu_count > 4 ?
+		       FOLD_MATRIX :
+		       FOLD_NOTHING;
+}
+
 int report_text(FILE *out, const struct diagnosis *diag)
 {
 	struct sheet sheet = terminal_open(out, diag);
 
-	terminal_headline(&sheet, section_answer(diag));
-	section_next(&sheet);
-	terminal_headline(&sheet, PLAIN(section_origin(&sheet)));
-	put_tree(&sheet);
-	put_matrix(&sheet);
-	section_body(&sheet);
+	put_report(&sheet, choose_fold(&sheet));
 	return sheet_close(&sheet);
 }
 
