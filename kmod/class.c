@@ -107,14 +107,20 @@ static DEVICE_ATTR_RO(host_bridge);
 
 static int emit_port_acs(struct pci_dev *port, char *buf, int at)
 {
-	if (!gpupeer_config_begin(port)) {
-		u16 capability = gpupeer_acs_capability(port), control = gpupeer_acs_control(port);
+	int err = gpupeer_config_begin(port);
+	struct gpupeer_acs acs;
+	bool present = false;
 
-		if (!gpupeer_config_end(port))
-			return sysfs_emit_at(buf, at, "%s=0x%04x,0x%04x ", pci_name(port),
-					     capability, control);
+	if (!err) {
+		present = gpupeer_acs_read(port, &acs);
+		err = gpupeer_config_end(port);
 	}
-	return sysfs_emit_at(buf, at, "%s=unreadable ", pci_name(port));
+	if (err)
+		return sysfs_emit_at(buf, at, "%s=unreadable ", pci_name(port));
+	if (!present)
+		return 0;
+	return sysfs_emit_at(buf, at, "%s=0x%04x,0x%04x ", pci_name(port), acs.capability,
+			     acs.control);
 }
 
 /*
@@ -127,7 +133,7 @@ static ssize_t hierarchy_acs_show(struct device *dev, struct device_attribute *a
 	int len = 0;
 
 	for_each_pci_dev(port)
-		if (pci_is_bridge(port) && port->acs_cap && top_of(port) == top)
+		if (pci_is_bridge(port) && top_of(port) == top && gpupeer_acs_possible(port))
 			len += emit_port_acs(port, buf, len);
 
 	return end_list(buf, len);
@@ -193,6 +199,11 @@ put:
 	return err;
 }
 
+static int is_child(struct device *dev, const void *parent)
+{
+	return dev->parent == parent;
+}
+
 /* The bus's mutex serialises these two. A function may be added twice, or removed unseen. */
 static int gpupeer_add(struct device *dev, struct subsys_interface *interface)
 {
@@ -202,7 +213,7 @@ static int gpupeer_add(struct device *dev, struct subsys_interface *interface)
 	if (!kind_of(to_pci_dev(dev)))
 		return 0;
 
-	known = class_find_device_by_name(&gpupeer_class, dev_name(dev));
+	known = class_find_device(&gpupeer_class, NULL, dev, is_child);
 	if (known) {
 		put_device(known);
 		return 0;
@@ -210,13 +221,13 @@ static int gpupeer_add(struct device *dev, struct subsys_interface *interface)
 
 	err = peer_create(to_pci_dev(dev));
 	if (err)
-		dev_warn(dev, "cannot be added to the gpupeer class: %pe\n", ERR_PTR(err));
+		dev_warn(dev, "cannot be added to the gpupeer class: error %d\n", err);
 	return err;
 }
 
 static void gpupeer_remove(struct device *dev, struct subsys_interface *interface)
 {
-	struct device *known = class_find_device_by_name(&gpupeer_class, dev_name(dev));
+	struct device *known = class_find_device(&gpupeer_class, NULL, dev, is_child);
 
 	if (!known)
 		return;

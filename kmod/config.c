@@ -108,14 +108,47 @@ bool gpupeer_acs_is_wide(struct pci_dev *pdev)
 	}
 }
 
-u16 gpupeer_acs_capability(struct pci_dev *pdev)
+#ifdef HAVE_acs_cap
+static int acs_offset(struct pci_dev *pdev)
 {
-	return gpupeer_config_read(pdev, pdev->acs_cap + PCI_ACS_CAP);
+	return pdev->acs_cap;
 }
 
-u16 gpupeer_acs_control(struct pci_dev *pdev)
+bool gpupeer_acs_possible(struct pci_dev *pdev)
 {
-	int offset = gpupeer_acs_is_wide(pdev) ? PCI_ACS_CAP + 4 : PCI_ACS_CTRL;
+	return pdev->acs_cap;
+}
+#else
+static int acs_offset(struct pci_dev *pdev)
+{
+	return pci_find_ext_capability(pdev, PCI_EXT_CAP_ID_ACS);
+}
 
-	return gpupeer_config_read(pdev, pdev->acs_cap + offset);
+/* This PCI core keeps no note of ACS, so the function is asked. One that cannot be may have it. */
+bool gpupeer_acs_possible(struct pci_dev *pdev)
+{
+	bool found;
+
+	if (pdev->cfg_size <= PCI_CFG_SPACE_SIZE)
+		return false;
+	if (gpupeer_config_begin(pdev))
+		return true;
+	found = acs_offset(pdev);
+
+	return gpupeer_config_end(pdev) || found;
+}
+#endif
+
+/* Between gpupeer_config_begin() and gpupeer_config_end(). False if @pdev has no ACS. */
+bool gpupeer_acs_read(struct pci_dev *pdev, struct gpupeer_acs *acs)
+{
+	int control = gpupeer_acs_is_wide(pdev) ? PCI_ACS_CAP + 4 : PCI_ACS_CTRL;
+
+	acs->offset = acs_offset(pdev);
+	if (!acs->offset)
+		return false;
+	acs->capability = gpupeer_config_read(pdev, acs->offset + PCI_ACS_CAP);
+	acs->control = gpupeer_config_read(pdev, acs->offset + control);
+
+	return true;
 }

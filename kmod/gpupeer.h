@@ -5,16 +5,23 @@
 #include <linux/pci.h>
 #include <linux/sysfs.h>
 
+#include "compat.h"
+
 /* Visits @start and then each bridge above it, nearest first. */
 #define for_each_hop(hop, start) for ((hop) = (start); (hop); (hop) = pci_upstream_bridge(hop))
+
+struct gpupeer_acs {
+	int offset; /* of the capability */
+	u16 capability, control;
+};
 
 /* config.c */
 int gpupeer_config_begin(struct pci_dev *pdev);
 int gpupeer_config_end(struct pci_dev *pdev);
 u32 gpupeer_config_read(struct pci_dev *pdev, int where);
 bool gpupeer_acs_is_wide(struct pci_dev *pdev);
-u16 gpupeer_acs_capability(struct pci_dev *pdev);
-u16 gpupeer_acs_control(struct pci_dev *pdev);
+bool gpupeer_acs_possible(struct pci_dev *pdev);
+bool gpupeer_acs_read(struct pci_dev *pdev, struct gpupeer_acs *acs);
 
 /* hop.c */
 const struct attribute_group *gpupeer_hop_create(struct pci_dev *pdev, unsigned int index);

@@ -20,7 +20,7 @@
 #define CLIQUE_VERSION GENMASK(18, 16)
 #define CLIQUE_ID GENMASK(22, 19)
 
-/* What a function must have for a file to exist. The PCI core noted all of it at enumeration. */
+/* What a function must have for a file to exist. */
 enum need {
 	NEED_NOTHING,
 	NEED_EXPRESS,
@@ -41,6 +41,11 @@ struct field {
 	u16 offset;
 	u32 mask;
 };
+
+static ssize_t emit_nothing(char *buf)
+{
+	return sysfs_emit(buf, "\n");
+}
 
 static ssize_t emit_number(char *buf, u32 value)
 {
@@ -78,7 +83,7 @@ static ssize_t show_bits(struct pci_dev *pdev, const struct field *field, char *
 	u32 value;
 
 	if (!cap)
-		return sysfs_emit(buf, "\n");
+		return emit_nothing(buf);
 	value = gpupeer_config_read(pdev, cap + field->offset);
 	return field->emit(buf, (value & field->mask) >> __ffs(field->mask));
 }
@@ -104,12 +109,16 @@ static ssize_t show_port_type(struct pci_dev *pdev, const struct field *field, c
 
 static ssize_t show_acs_capability(struct pci_dev *pdev, const struct field *field, char *buf)
 {
-	return emit_word(buf, gpupeer_acs_capability(pdev));
+	struct gpupeer_acs acs;
+
+	return gpupeer_acs_read(pdev, &acs) ? emit_word(buf, acs.capability) : emit_nothing(buf);
 }
 
 static ssize_t show_acs_control(struct pci_dev *pdev, const struct field *field, char *buf)
 {
-	return emit_word(buf, gpupeer_acs_control(pdev));
+	struct gpupeer_acs acs;
+
+	return gpupeer_acs_read(pdev, &acs) ? emit_word(buf, acs.control) : emit_nothing(buf);
 }
 
 /* In lspci's words, which are the ones that administrators know. */
@@ -119,11 +128,15 @@ static ssize_t show_acs_flags(struct pci_dev *pdev, const struct field *field, c
 		"SrcValid",    "TransBlk",   "ReqRedir",    "CmpltRedir",
 		"UpstreamFwd", "EgressCtrl", "DirectTrans",
 	};
-	u16 control = gpupeer_acs_control(pdev);
+	struct gpupeer_acs acs;
 	int bit, len = 0;
 
+	if (!gpupeer_acs_read(pdev, &acs))
+		return emit_nothing(buf);
+
 	for (bit = 0; bit < ARRAY_SIZE(names); bit++)
-		len += sysfs_emit_at(buf, len, "%s%c ", names[bit], control & BIT(bit) ? '+' : '-');
+		len += sysfs_emit_at(buf, len, "%s%c ", names[bit],
+				     acs.control & BIT(bit) ? '+' : '-');
 	buf[len - 1] = '\n';
 
 	return len;
@@ -131,16 +144,18 @@ static ssize_t show_acs_flags(struct pci_dev *pdev, const struct field *field, c
 
 static ssize_t show_acs_egress_vector(struct pci_dev *pdev, const struct field *field, char *buf)
 {
-	u16 capability = gpupeer_acs_capability(pdev);
-	int i, ports = FIELD_GET(ACS_VECTOR_SIZE, capability) ?: ACS_VECTOR_MAX;
 	u32 dwords[ACS_VECTOR_MAX / 32] = {};
 	DECLARE_BITMAP(vector, ACS_VECTOR_MAX);
+	struct gpupeer_acs acs;
+	int i, ports;
 
-	if (!(capability & PCI_ACS_EC) || gpupeer_acs_is_wide(pdev))
-		return sysfs_emit(buf, "\n");
+	if (!gpupeer_acs_read(pdev, &acs) || !(acs.capability & PCI_ACS_EC) ||
+	    gpupeer_acs_is_wide(pdev))
+		return emit_nothing(buf);
 
+	ports = FIELD_GET(ACS_VECTOR_SIZE, acs.capability) ?: ACS_VECTOR_MAX;
 	for (i = 0; i * 32 < ports; i++)
-		dwords[i] = gpupeer_config_read(pdev, pdev->acs_cap + PCI_ACS_EGRESS_CTL_V + 4 * i);
+		dwords[i] = gpupeer_config_read(pdev, acs.offset + PCI_ACS_EGRESS_CTL_V + 4 * i);
 	bitmap_from_arr32(vector, dwords, ACS_VECTOR_MAX);
 
 	return sysfs_emit(buf, "%*pbl\n", ports, vector);
@@ -157,7 +172,7 @@ static ssize_t show_clique(struct pci_dev *pdev, const struct field *field, char
 		if (signature == CLIQUE_SIGNATURE && !(body & CLIQUE_VERSION))
 			return emit_number(buf, FIELD_GET(CLIQUE_ID, body));
 	}
-	return sysfs_emit(buf, "\n");
+	return emit_nothing(buf);
 }
 
 /* clang-format off */
@@ -242,7 +257,7 @@ static bool meets(struct pci_dev *pdev, enum need need)
 	case NEED_ROOT:
 		return pci_pcie_type(pdev) == PCI_EXP_TYPE_ROOT_PORT;
 	case NEED_ACS:
-		return pdev->acs_cap;
+		return gpupeer_acs_possible(pdev);
 	case NEED_NVIDIA:
 		return pdev->vendor == PCI_VENDOR_ID_NVIDIA && !pci_is_bridge(pdev);
 	default:
@@ -250,7 +265,7 @@ static bool meets(struct pci_dev *pdev, enum need need)
 	}
 }
 
-/* Touches no register, since @pdev may be asleep. Returns NULL if there is no memory. */
+/* @pdev may be asleep, and stays so. Returns NULL if there is no memory. */
 const struct attribute_group *gpupeer_hop_create(struct pci_dev *pdev, unsigned int index)
 {
 	struct hop *hop = kzalloc(sizeof(*hop), GFP_KERNEL);

@@ -109,6 +109,18 @@ setup() {
 	is ".snapshot.functions[] | select(.address == \"$PORT\") | [.asleep, .acs]" '[null,"present"]'
 }
 
+@test "a path that was asleep when the module loaded shows the same once it is awake" {
+	facts='[.pairs, .adapter_pairs, [.snapshot.functions[] | select(.secondary_bus)]]'
+	report user
+	expected=$(jq -S "$facts" <<<"$output")
+
+	guest "rmmod gpupeer; $FALL_ASLEEP; modprobe gpupeer; echo on | tee $DEVICES/*/power/control"
+	report user
+	same "$(jq -S "$facts" <<<"$output")" "$expected"
+	same "$(guest "cat $CLASS/$GPU/hop0/acs_* 2>/dev/null | tr -d '\n'; echo none")" none
+	guest 'rmmod gpupeer'
+}
+
 @test "reading a port's files does not keep it from suspending" {
 	guest "while :; do cat $CLASS/$GPU/hop0/max_payload || true; done >/dev/null 2>&1 &
 		trap \"kill \$!; wait\" EXIT
@@ -150,13 +162,17 @@ setup() {
 	class_agrees_with_lspci
 }
 
-@test "100 loads and unloads read no register, write none, and leave nothing behind" {
-	before=$(guest "cat $BRIDGE/reads $BRIDGE/writes")
+@test "100 loads and unloads write no register, read none needlessly, and leave nothing behind" {
+	counts="$BRIDGE/reads $BRIDGE/writes"
+	# Before Linux 5.9 the PCI core keeps no note of ACS, and the module has to look for it.
+	if [ -n "${FALLBACKS:-}" ] || dpkg --compare-versions "$(guest 'uname -r')" lt 5.9; then
+		counts=$BRIDGE/writes
+	fi
+	before=$(guest "cat $counts")
 	guest 'rmmod gpupeer
 		for round in $(seq 100); do
 			insmod /lib/modules/*/updates/dkms/gpupeer.ko
 			rmmod gpupeer
 		done'
-	same "$(guest "cat $BRIDGE/reads $BRIDGE/writes; find /sys/class $DEVICES/*/ -maxdepth 1 \
-		-name gpupeer")" "$before"
+	same "$(guest "cat $counts; find /sys/class $DEVICES/*/ -maxdepth 1 -name gpupeer")" "$before"
 }
