@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2034
 #
 # Boots $KERNEL under QEMU on the test host bridge, and runs commands in it. tests/vm/run sets
-# KERNEL and INITRAMFS. A suite has one guest at a time.
+# KERNEL and INITRAMFS, and tests/vm/arm64 sets ARCH. A suite has one guest at a time.
 
 # shellcheck source=tests/cli/helpers.bash
 source "$(dirname "${BASH_SOURCE[0]}")/../cli/helpers.bash"
@@ -14,8 +14,19 @@ CLASS=/sys/class/gpupeer
 DEVICES=/sys/bus/pci/devices
 BRIDGE=/sys/module/test_bridge/parameters
 
-# The two pci= options hide QEMU's own bus, which leaves domain 0000 to the test host bridge.
-CMDLINE='console=ttyS0 quiet panic=-1 no_timer_check cryptomgr.notests mitigations=off pci=off pci=noacpi'
+# The last options hide QEMU's own bus, which leaves domain 0000 to the test host bridge.
+CMDLINE='panic=-1 cryptomgr.notests mitigations=off'
+if [ "${ARCH:-}" = arm64 ]; then
+	# The board has one serial port, so the kernel may use it only for its last words.
+	CMDLINE+=' console=ttyAMA0 loglevel=1 initcall_blacklist=gen_pci_driver_init'
+	QEMU=(qemu-system-aarch64 -machine virt -cpu neoverse-n1
+		-chardev "pipe,id=line,path=$VM/line,logfile=$VM/console" -serial chardev:line)
+else
+	# Without the hypervisor flag, the guest plays bare metal.
+	CMDLINE+=' console=ttyS0 quiet no_timer_check pci=off pci=noacpi'
+	QEMU=(qemu-system-x86_64 -machine q35 -cpu 'qemu64,vendor=GenuineIntel,hypervisor=off'
+		-serial "file:$VM/console" -serial "pipe:$VM/line")
+fi
 
 # archive PATH <CONTENTS: prints a piece of an initramfs that holds that one file.
 archive() {
@@ -39,9 +50,9 @@ guest_answer() {
 	local code out err
 
 	read -r code out err < <(timeout "$PATIENCE" head -n1 "$VM/line.out") || true
-	if [ -z "$err" ]; then
+	if [[ -z $err || $code == *[^0-9]* ]]; then
 		echo "The guest does not answer. Its console:" >&2
-		tail -n 60 "$VM/console" >&2
+		tail -n 60 "$VM/console" | cut -c -200 >&2
 		return 255
 	fi
 	base64 -d <<<"$out" | gunzip
@@ -49,7 +60,7 @@ guest_answer() {
 	return "$code"
 }
 
-# guest_start QEMU-ARGUMENT...: without the hypervisor flag, the guest plays bare metal.
+# guest_start QEMU-ARGUMENT...
 # One thread runs all its CPUs: with more, QEMU 7 crashes a kernel that is patching its own code.
 guest_start() {
 	guest_stop
@@ -57,10 +68,8 @@ guest_start() {
 	mkfifo "$VM"/line.{in,out}
 	{
 		exec 4<>"$VM/line.out"
-		timeout $((4 * PATIENCE)) qemu-system-x86_64 -machine q35 -accel tcg,thread=single -m 512 -nodefaults \
-			-cpu qemu64,vendor=GenuineIntel,hypervisor=off -display none -no-reboot \
-			-serial "file:$VM/console" -serial "pipe:$VM/line" -pidfile "$VM/pid" "$@" ||
-			true
+		timeout $((4 * PATIENCE)) "${QEMU[@]}" -accel tcg,thread=single -m 512 -nodefaults \
+			-display none -no-reboot -pidfile "$VM/pid" "$@" || true
 		echo >&4
 	} >>"$VM/console" 2>&1 3>&- &
 	guest_answer
@@ -117,7 +126,7 @@ kernel_log_is_clean() {
 	local log
 
 	log=$(guest dmesg)
-	! grep -E -A20 'BUG|WARNING:|Oops|Call Trace|duplicate filename|gpupeer class' <<<"$log"
+	! grep -E -A20 'BUG|WARNING:|Oops|Call [Tt]race|duplicate filename|gpupeer class' <<<"$log"
 }
 
 teardown() {

@@ -27,7 +27,9 @@ struct function {
 
 /* Nothing is behind the windows, so they stay out of the kernel's own resource trees. */
 struct host {
+#ifdef CONFIG_X86
 	struct pci_sysdata sysdata;
+#endif
 	struct resource buses, io, memory;
 };
 
@@ -115,17 +117,20 @@ static int add_host(int domain, const struct function *first)
 		return -ENOMEM;
 
 	host = pci_host_bridge_priv(bridge);
+#ifdef CONFIG_X86
 	host->sysdata.domain = domain;
 	host->sysdata.node = first->node >= 0 && node_online(first->node) ? first->node : -1;
+	bridge->sysdata = &host->sysdata;
+#else
+	bridge->domain_nr = domain;
+#endif
 	add_window(bridge, &host->buses, IORESOURCE_BUS, first->bus, first->last_bus);
 	add_window(bridge, &host->io, IORESOURCE_IO, 0, 0xffff);
 	add_window(bridge, &host->memory, IORESOURCE_MEM, 0, BIT_ULL(60) - 1);
-	bridge->sysdata = &host->sysdata;
 	bridge->busnr = first->bus;
 	bridge->ops = &bridge_ops;
-	/* There are no interrupts, so the port driver must start none of its services. */
+	/* There are no interrupts, so the port driver must start no service. DPC's follows AER's. */
 	bridge->native_aer = 0;
-	bridge->native_dpc = 0;
 	bridge->native_pme = 0;
 	bridge->native_pcie_hotplug = 0;
 	bridge->native_shpc_hotplug = 0;
