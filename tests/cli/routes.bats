@@ -52,6 +52,8 @@ routes() {
 	local live='.system += {live: true, registers: "none"} | .system.module = '
 	amend one-port-unreadable "$live"'"installed"'
 	is 'finding("acs-unreadable").command' 'sudo modprobe gpupeer'
+	amend one-port-unreadable "$live"'"installed" | .system.lockdown = true'
+	is 'finding("acs-unreadable").command' 'sudo gpupeer-diagnose --load --passive'
 	amend one-port-unreadable "$live"'"not-built"'
 	is 'finding("acs-unreadable").command | test("dkms autoinstall")' true
 	amend one-port-unreadable 'at("02:00.0").asleep = true'

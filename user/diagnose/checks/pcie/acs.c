@@ -124,6 +124,10 @@ static void advise_on_registers(const struct system *system, struct finding *fin
 	} else if (system->registers != REGISTERS_NONE) {
 		finding->action =
 			"These ports do not answer. Look for a reset or a removal in the kernel log.";
+	} else if (system->module == MODULE_INSTALLED && system->lockdown == TRI_YES) {
+		finding->action =
+			"Run as root, or load the gpupeer module. This kernel loads only modules signed with a key that it trusts, as under Secure Boot; if it refuses this one, --load says what to do.";
+		finding->command = "sudo gpupeer-diagnose --load --passive";
 	} else if (system->module == MODULE_INSTALLED) {
 		finding->action = "Run as root, or load the gpupeer module, which is installed.";
 		finding->command = "sudo modprobe gpupeer";
