@@ -60,9 +60,9 @@ guest_answer() {
 	return "$code"
 }
 
-# guest_start QEMU-ARGUMENT...
+# guest_launch QEMU-ARGUMENT...
 # One thread runs all its CPUs: with more, QEMU 7 crashes a kernel that is patching its own code.
-guest_start() {
+guest_launch() {
 	guest_stop
 	rm -f "$VM"/line.{in,out}
 	mkfifo "$VM"/line.{in,out}
@@ -72,6 +72,10 @@ guest_start() {
 			-display none -no-reboot -pidfile "$VM/pid" "$@" || true
 		echo >&4
 	} >>"$VM/console" 2>&1 3>&- &
+}
+
+guest_start() {
+	guest_launch "$@"
 	guest_answer
 }
 

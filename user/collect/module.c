@@ -15,6 +15,10 @@
 #define DKMS_KEY "/var/lib/dkms/mok.pub"
 #define UBUNTU_KEY "/var/lib/shim-signed/mok/MOK.der"
 
+#define REBUILD                                            \
+	"sudo dkms build --force gpupeer/" GPUPEER_VERSION \
+	" && sudo dkms install --force gpupeer/" GPUPEER_VERSION
+
 /* The module as this kernel's index has it. */
 struct lookup {
 	struct kmod_ctx *kmod;
@@ -83,7 +87,41 @@ static bool may_load_modules(void)
 	return effective && (strtoull(effective, NULL, 16) >> CAP_SYS_MODULE & 1);
 }
 
-static int explain_refusal(int code, const char *release, struct error *error)
+/* False if the file cannot be read, too. */
+static bool is_unsigned(const struct kmod_module *module)
+{
+	struct kmod_list *fields = NULL, *field;
+	bool lacks_signer = kmod_module_get_info(module, &fields) > 0;
+
+	kmod_list_foreach(field, fields)
+		if (streq(kmod_module_info_get_key(field), "signer"))
+			lacks_signer = false;
+	kmod_module_info_free_list(fields);
+	return lacks_signer;
+}
+
+/* Enrolling a key costs a reboot, and does nothing for a module that no key has signed. */
+static int explain_signature(const struct kmod_module *module, struct error *error)
+{
+	const char *key = file_exists(UBUNTU_KEY) ? UBUNTU_KEY : DKMS_KEY;
+
+	if (is_unsigned(module))
+		return error_set(error, EKEYREJECTED,
+				 "the kernel refused the gpupeer module because it is not signed. "
+				 "DKMS 3 signs it if openssl is installed: run `" REBUILD "`, then "
+				 "enrol the key with `sudo mokutil --import %s`. Until then, `sudo "
+				 "gpupeer-diagnose` needs no module",
+				 key);
+	return error_set(error, EKEYREJECTED,
+			 "the kernel refused the gpupeer module because it does not trust the key "
+			 "that signed it. With Secure Boot, enrol DKMS's key: run `sudo mokutil "
+			 "--import %s`, reboot, and confirm at the console. Until then, `sudo "
+			 "gpupeer-diagnose` needs no module",
+			 key);
+}
+
+static int explain_refusal(const struct kmod_module *module, int code, const char *release,
+			   struct error *error)
 {
 	/* Lockdown turns away an unsigned module with the errno that a lack of privilege gives. */
 	if (code == EPERM && may_load_modules() && platform_lockdown() == TRI_YES)
@@ -92,12 +130,7 @@ static int explain_refusal(int code, const char *release, struct error *error)
 	switch (code) {
 	case ENOKEY:
 	case EKEYREJECTED:
-		return error_set(error, code,
-				 "the kernel refused the gpupeer module because no key that it "
-				 "trusts has signed it. With Secure Boot, enrol DKMS's key: run "
-				 "`sudo mokutil --import %s`, reboot, and confirm at the console. "
-				 "Until then, `sudo gpupeer-diagnose` needs no module",
-				 file_exists(UBUNTU_KEY) ? UBUNTU_KEY : DKMS_KEY);
+		return explain_signature(module, error);
 	case EPERM:
 		if (!may_load_modules())
 			return error_set(error, code,
@@ -110,9 +143,8 @@ static int explain_refusal(int code, const char *release, struct error *error)
 	case ENOEXEC:
 		return error_set(error, code,
 				 "the installed gpupeer module does not fit this kernel (%s): "
-				 "rebuild it with `sudo dkms build --force gpupeer/%s && sudo dkms "
-				 "install --force gpupeer/%s`",
-				 release, GPUPEER_VERSION, GPUPEER_VERSION);
+				 "rebuild it with `" REBUILD "`",
+				 release);
 	default:
 		return error_set(error, code,
 				 "the kernel refused the gpupeer module: %s; `sudo dmesg` says why",
@@ -133,7 +165,9 @@ int collect_load_module(struct error *error)
 	case MODULE_INSTALLED:
 		status = kmod_module_probe_insert_module(lookup.module, KMOD_PROBE_IGNORE_COMMAND,
 							 NULL, NULL, NULL, NULL);
-		return status < 0 ? explain_refusal(-status, names.release, error) : 0;
+		if (status < 0)
+			return explain_refusal(lookup.module, -status, names.release, error);
+		return 0;
 	case MODULE_NOT_BUILT:
 		return error_set(error, ENOENT,
 				 "the gpupeer module is not built for this kernel (%s): install "
