@@ -1,7 +1,14 @@
 # SPDX-License-Identifier: MIT
-# The module and the QEMU tests on the oldest and newest kernels that Debian has, and those between.
+# The module and the QEMU tests on the oldest and newest kernels that Debian has, on those between,
+# and on arm64.
 
 load helpers
+
+# shown COMMAND...: shows its tests as they pass.
+shown() {
+	"$@" | sed -u 's/^/# /' >&3
+	[ "${PIPESTATUS[0]}" -eq 0 ]
+}
 
 # kernel_works ROOT PATTERN: a kernel's build tools run only in its own release, so the tree that
 # tests/vm is given is a makefile that goes there.
@@ -20,8 +27,7 @@ kernel_works() {
 
 	run -0 "$ROOT/tests/vm/modules" "$kernel" "$BATS_TEST_TMPDIR/modules"
 	run -1 grep -i warning <<<"$output"
-	KERNELS=$kernel "$ROOT/tests/vm/run" | sed -u 's/^/# /' >&3
-	[ "${PIPESTATUS[0]}" -eq 0 ]
+	KERNELS=$kernel shown "$ROOT/tests/vm/run"
 }
 
 @test "Debian 11's 5.10" {
@@ -38,4 +44,12 @@ kernel_works() {
 
 @test "the newest kernel in Debian 13's backports" {
 	kernel_works trixie '*'
+}
+
+@test "the fallbacks for Ubuntu 20.04 and RHEL 8, in this machine's kernels" {
+	FALLBACKS=1 shown "$ROOT/tests/vm/run" module real
+}
+
+@test "arm64" {
+	shown "$ROOT/tests/vm/arm64"
 }

@@ -21,6 +21,8 @@ if [ "${ARCH:-}" = arm64 ]; then
 	CMDLINE+=' console=ttyAMA0 loglevel=1 initcall_blacklist=gen_pci_driver_init'
 	QEMU=(qemu-system-aarch64 -machine virt -cpu neoverse-n1
 		-chardev "pipe,id=line,path=$VM/line,logfile=$VM/console" -serial chardev:line)
+	emulated() { qemu-aarch64 -L "$SYSROOT" "$BUILD/gpupeer-diagnose" "$@"; }
+	DIAGNOSE=emulated
 else
 	# Without the hypervisor flag, the guest plays bare metal.
 	CMDLINE+=' console=ttyS0 quiet no_timer_check pci=off pci=noacpi'

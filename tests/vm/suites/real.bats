@@ -10,7 +10,8 @@ NEAR='.pairs[] | select(.from == "0000:67:00.0" and .to == "0000:68:00.0") | [.w
 setup_file() {
 	[ -d "$CAPTURES" ] || return 0
 	guest_plug <"$CAPTURES/x299-3xa6000/lspci-nnDvvvxxxx.txt"
-	guest_boot ''
+	# On arm64, Linux would let the ports of these driverless GPUs sleep.
+	guest_boot pcie_port_pm=off
 }
 
 setup() {
