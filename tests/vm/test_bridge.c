@@ -129,7 +129,7 @@ static int add_host(int domain, const struct function *first)
 	add_window(bridge, &host->memory, IORESOURCE_MEM, 0, BIT_ULL(60) - 1);
 	bridge->busnr = first->bus;
 	bridge->ops = &bridge_ops;
-	/* There are no interrupts, so the port driver must start no service. DPC's follows AER's. */
+	/* There are no interrupts, so the port driver must start no service. DPC needs AER. */
 	bridge->native_aer = 0;
 	bridge->native_pme = 0;
 	bridge->native_pcie_hotplug = 0;

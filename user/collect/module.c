@@ -106,18 +106,14 @@ static int explain_signature(const struct kmod_module *module, struct error *err
 	const char *key = file_exists(UBUNTU_KEY) ? UBUNTU_KEY : DKMS_KEY;
 
 	if (is_unsigned(module))
-		return error_set(error, EKEYREJECTED,
-				 "the kernel refused the gpupeer module because it is not signed. "
-				 "DKMS 3 signs it if openssl is installed: run `" REBUILD "`, then "
-				 "enrol the key with `sudo mokutil --import %s`. Until then, `sudo "
-				 "gpupeer-diagnose` needs no module",
-				 key);
-	return error_set(error, EKEYREJECTED,
-			 "the kernel refused the gpupeer module because it does not trust the key "
-			 "that signed it. With Secure Boot, enrol DKMS's key: run `sudo mokutil "
-			 "--import %s`, reboot, and confirm at the console. Until then, `sudo "
-			 "gpupeer-diagnose` needs no module",
-			 key);
+		return error_set(
+			error, EKEYREJECTED,
+			"the kernel refused the gpupeer module because it is not signed. DKMS 3 signs it if openssl is installed: run `%s`, then enrol the key with `sudo mokutil --import %s`. Until then, `sudo gpupeer-diagnose` needs no module",
+			REBUILD, key);
+	return error_set(
+		error, EKEYREJECTED,
+		"the kernel refused the gpupeer module because it does not trust the key that signed it. With Secure Boot, enrol DKMS's key: run `sudo mokutil --import %s`, reboot, and confirm at the console. Until then, `sudo gpupeer-diagnose` needs no module",
+		key);
 }
 
 static int explain_refusal(const struct kmod_module *module, int code, const char *release,
@@ -133,18 +129,17 @@ static int explain_refusal(const struct kmod_module *module, int code, const cha
 		return explain_signature(module, error);
 	case EPERM:
 		if (!may_load_modules())
-			return error_set(error, code,
-					 "loading the gpupeer module needs root on the host: run "
-					 "`sudo gpupeer-diagnose --load` there");
-		return error_set(error, code,
-				 "the kernel does not permit loading the gpupeer module: look at "
-				 "kernel.modules_disabled and module_blacklist=, and in a "
-				 "container load it on the host");
+			return error_set(
+				error, code,
+				"loading the gpupeer module needs root on the host: run `sudo gpupeer-diagnose --load` there");
+		return error_set(
+			error, code,
+			"the kernel does not permit loading the gpupeer module: look at kernel.modules_disabled and module_blacklist=, and in a container load it on the host");
 	case ENOEXEC:
-		return error_set(error, code,
-				 "the installed gpupeer module does not fit this kernel (%s): "
-				 "rebuild it with `" REBUILD "`",
-				 release);
+		return error_set(
+			error, code,
+			"the installed gpupeer module does not fit this kernel (%s): rebuild it with `%s`",
+			release, REBUILD);
 	default:
 		return error_set(error, code,
 				 "the kernel refused the gpupeer module: %s; `sudo dmesg` says why",
@@ -169,18 +164,18 @@ int collect_load_module(struct error *error)
 			return explain_refusal(lookup.module, -status, names.release, error);
 		return 0;
 	case MODULE_NOT_BUILT:
-		return error_set(error, ENOENT,
-				 "the gpupeer module is not built for this kernel (%s): install "
-				 "the kernel's headers, then run `sudo dkms autoinstall`",
-				 names.release);
+		return error_set(
+			error, ENOENT,
+			"the gpupeer module is not built for this kernel (%s): install the kernel's headers, then run `sudo dkms autoinstall`",
+			names.release);
 	case MODULE_NOT_INSTALLED:
-		return error_set(error, ENOENT,
-				 "the gpupeer module is not installed: install the gpupeer-dkms "
-				 "package, or run `sudo dkms install .` in gpupeer's source");
+		return error_set(
+			error, ENOENT,
+			"the gpupeer module is not installed: install the gpupeer-dkms package, or run `sudo dkms install .` in gpupeer's source");
 	default:
-		return error_set(error, ENOENT,
-				 "there is no /lib/modules/%s to load the gpupeer module from: in "
-				 "a container, load it on the host",
-				 names.release);
+		return error_set(
+			error, ENOENT,
+			"there is no /lib/modules/%s to load the gpupeer module from: in a container, load it on the host",
+			names.release);
 	}
 }
