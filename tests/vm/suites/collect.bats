@@ -112,7 +112,7 @@ refused() {
 		printf "%s\n" NCCL_P2P_DISABLE=0 NCCL_P2P_LEVEL=PIX >/etc/nccl.conf
 		export NCCL_P2P_LEVEL=SYS'
 	is '.snapshot.system | [.driver_version, .registry, .registry_configured]' \
-		'["580.1.2","ForceP2P=0x11;pci=0000:03:00.0;A=1","B=1; C=2"]'
+		'["580.1.2","ForceP2P=0x11;pci=0000:03:00.0;A=1","Old=1;B=1; C=2"]'
 	is '.snapshot.system | [.remaps_peer_mmio, .peermem, .nccl_p2p_disable, .nccl_p2p_level]' \
 		'[false,true,"1","SYS"]'
 }
@@ -199,4 +199,38 @@ refused() {
 
 	report root
 	is '.snapshot.system | [.lockdown, .registers]' '[true,"config"]'
+}
+
+@test "of what was logged earlier in the boot, only what cost a GPU is kept" {
+	guest 'echo "NVRM: Xid (PCI:0000:0a:00): 13, before" >/dev/kmsg
+		echo "NVRM: GPU 0000:06:00.0: RmInitAdapter failed! (0x25:0x65:1457)" >/dev/kmsg'
+	report root
+	is '[.snapshot.system.faults[] | select(.xid != 79 and .kind) | [.kind, .device]]' \
+		'[["init-failed","0000:06:00.0"]]'
+	is 'finding("gpu-missing").devices | index("0000:06:00.0") != null' true
+}
+
+@test "a GPU's device node is withheld by a container or by its mode, and not by the host's /dev" {
+	guest_boot driver=nvidia
+	guest "for gpu in 0000:03:00.0 0000:06:00.0; do
+			echo nvidia >$DEVICES/\$gpu/driver_override
+			echo \$gpu >/sys/bus/pci/drivers_probe
+		done"
+	driver='mount -t tmpfs none /proc/driver
+		for gpu in 3 6; do
+			mkdir -p /proc/driver/nvidia/gpus/0000:0$gpu:00.0
+			echo "Device Minor: 	 $gpu" >/proc/driver/nvidia/gpus/0000:0$gpu:00.0/information
+		done'
+	container='mount -t tmpfs none /dev; mknod -m 666 /dev/null c 1 3; touch /dev/nvidia3'
+	withheld='[.snapshot.gpus[] | select(.hidden_by == "device-node").id]'
+
+	hidden "$driver"
+	is "$withheld" '[]'
+	hidden "$driver; $container"
+	is "$withheld" '["0000:06:00.0"]'
+	output=$(guest "unshare -m sh -e <<-'END'
+		$driver; $container; chmod 666 /dev/nvidia3; touch /dev/nvidia6; chmod 600 /dev/nvidia6
+		su user -c 'gpupeer-diagnose --passive --json' || true
+	END")
+	is "$withheld" '["0000:06:00.0"]'
 }
