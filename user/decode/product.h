@@ -5,10 +5,10 @@
 #include "model/gpu.h"
 
 struct product {
-	uint16_t first, last; /* device IDs */
+	uint32_t first, last; /* device IDs */
 	const char *names;    /* an extended pattern for fnmatch() */
-	uint8_t generation;   /* of PCIe */
-	uint8_t nvlinks;      /* the most that it can have */
+	uint32_t generation;  /* of PCIe */
+	uint32_t nvlinks;     /* the most that it can have */
 	double nvlink_gbps;   /* of one link, one way */
 	bool on_board;	      /* an SXM module, whose links are all wired; a card needs a bridge */
 };
