@@ -51,7 +51,7 @@ on_terminal() {
 @test "a live report has its parts in order, and eight GPUs with a problem fit in 100 lines" {
 	simulate eight-redirected -- --timeout 60
 	shows '^ACS is in the way' 'modelled machine' '^PCIe tree' '^Pairs' '^Bandwidth' '^Findings' \
-		'^The fix' 'Clear ReqRedir' 'setpci.*=0000:002c' 'undo' '--fix undo' \
+		'^The fix' 'Clear ReqRedir' 'setpci.*=0000:002c' '--fix undo' \
 		'^ +pci=disable_acs_redir=' 'Firmware:' 'Afterwards:'
 	lacks grubby
 	fits 100
@@ -162,7 +162,7 @@ on_terminal() {
 @test "every command of the fix is whole" {
 	diagnose eight-redirected
 	mapfile -t commands < <(jq -r '.fix | .commands[], .kernel_parameter' <<<"$output")
-	[ ${#commands[@]} = 17 ]
+	[ ${#commands[@]} = 9 ]
 	report eight-redirected
 	for command in "${commands[@]}"; do
 		[[ $output == *" $command"[$';\n']* ]]

@@ -17,18 +17,20 @@ enum {
 static const char *flows_name(struct sheet *sheet, const struct figures *row)
 {
 	const struct flow *flow = &row->first->flow;
-	const char *way;
+	const char *connection;
 
 	if (row->pairs == 1)
 		return label_flow(sheet, label_end(sheet, flow->from), label_end(sheet, flow->to));
 	if (endpoint_is_host(flow->to))
 		return label_flow(sheet, sheet_printf(sheet, "%zu GPUs", row->pairs), "host");
-	way = row->way == WAY_UNKNOWN || row->way == WAY_ALLOWED ?
-		      "" :
-		      sheet_printf(sheet, " %s", way_symbols[row->way].word);
+	connection =
+		row->connection == CONNECTION_UNKNOWN || row->connection == CONNECTION_ALLOWED ?
+			"" :
+			sheet_printf(sheet, " %s", connection_symbols[row->connection].word);
 	if (row->common && sheet->diag->snap->gpu_count > 2)
-		return sheet_printf(sheet, "%zu%s of %s", row->pairs, way, row->common->name);
-	return sheet_printf(sheet, "%zu%s pairs", row->pairs, way);
+		return sheet_printf(sheet, "%zu%s of %s", row->pairs, connection,
+				    row->common->name);
+	return sheet_printf(sheet, "%zu%s pairs", row->pairs, connection);
 }
 
 static const char *how_name(const struct figures *row)
@@ -176,11 +178,12 @@ static void put_latencies(struct sheet *sheet, const char *tool, const struct pa
 		return;
 	for_each(figures, list.rows, list.count) {
 		bool host = endpoint_is_host(figures->first->flow.to);
-		size_t column = 1 + (host ? WAY_COUNT : figures->way);
+		size_t column = 1 + (host ? CONNECTION_COUNT : figures->connection);
 
-		table.title[column] = host	   ? "host" :
-				      figures->way ? way_symbols[figures->way].word :
-						     "path unknown";
+		table.title[column] = host ? "host" :
+				      figures->connection ?
+					     connection_symbols[figures->connection].word :
+					     "path unknown";
 		find_row(sheet, &table, how_name(figures))->cell[column] =
 			PLAIN(label_range(sheet, figures->latency.low, figures->latency.high));
 	}

@@ -16,7 +16,7 @@ enum fold {
 /* Measurements with equal keys share a row, and rows are sorted by these, in this order. */
 enum {
 	KEY_HOST,
-	KEY_WAY,
+	KEY_CONNECTION,
 	KEY_TROUBLE,
 	KEY_PAIR,
 	KEY_LINK,
@@ -30,7 +30,7 @@ enum {
 struct entry {
 	const struct measurement *measurement;
 	const struct expectation *expected;
-	enum way way;
+	enum connection connection;
 	unsigned int pair; /* numbers the flow's two ends */
 	unsigned int key[KEY_COUNT];
 };
@@ -75,7 +75,8 @@ static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_
 	struct entry entry = {
 		.measurement = measurement,
 		.expected = expected,
-		.way = pair->kind == ENDPOINT_HOST ? WAY_UNKNOWN : symbol_way(pair),
+		.connection =
+			pair->kind == ENDPOINT_HOST ? CONNECTION_UNKNOWN : symbol_connection(pair),
 		.pair = pair - diag->all_pairs.item,
 	};
 
@@ -83,7 +84,7 @@ static struct entry make_entry(struct sheet *sheet, enum figure_kind kind, size_
 	entry.key[KEY_MODE] = 2 * measurement->mode + measurement_is_staged_both_ways(measurement);
 	entry.key[KEY_PATTERN] = place_in(&sheet->pool, patterns, measurement->pattern ?: "");
 	if (kind != FIGURES_TOGETHER)
-		entry.key[KEY_WAY] = entry.way;
+		entry.key[KEY_CONNECTION] = entry.connection;
 	if (kind != FIGURES_LATENCY)
 		entry.key[KEY_TROUBLE] = expected->slow || measurement->intact == TRI_NO;
 	if (kind == FIGURES_APART) {
@@ -168,7 +169,7 @@ static struct figures make_row(const struct entry *entries, size_t count)
 	const struct flow *flow = &entries->measurement->flow;
 	struct figures row = {
 		.first = entries->measurement,
-		.way = entries->way,
+		.connection = entries->connection,
 		.limit = entries->expected,
 
 	};
@@ -179,8 +180,8 @@ static struct figures make_row(const struct entry *entries, size_t count)
 
 		row.pairs += entry == entries || entry->pair != entry[-1].pair;
 		row.engines[measurement->flow.engine] = true;
-		if (entry->way != row.way)
-			row.way = WAY_UNKNOWN;
+		if (entry->connection != row.connection)
+			row.connection = CONNECTION_UNKNOWN;
 		if (entry->expected->high > 0 &&
 		    (row.limit->high <= 0 || entry->expected->high < row.limit->high))
 			row.limit = entry->expected;

@@ -17,7 +17,7 @@ enum figure_kind {
 
 struct figures {
 	const struct measurement *first; /* has the row's mode and pattern */
-	enum way way;			 /* of all its pairs; not known if they differ */
+	enum connection connection;	 /* of all its pairs; not known if they differ */
 	bool engines[2];		 /* by enum engine */
 	size_t pairs;
 	const struct endpoint *common; /* a GPU that all of its flows touch, or NULL */

@@ -41,7 +41,7 @@ static const char *end_text(struct sheet *sheet, const struct endpoint *end)
 
 static const char *path_text(struct sheet *sheet, const struct pair *pair)
 {
-	const struct way_symbol *path = &way_symbols[pair->path];
+	const struct connection_symbol *path = &connection_symbols[pair->path];
 
 	if (pair->nvlink)
 		return "NVLink, so PCIe is not used";

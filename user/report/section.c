@@ -48,7 +48,7 @@ void section_next(struct sheet *sheet)
 
 static bool same_symbol(const struct pair *a, const struct pair *b)
 {
-	return symbol_way(a) == symbol_way(b) && symbol_mark(a) == symbol_mark(b);
+	return symbol_connection(a) == symbol_connection(b) && symbol_mark(a) == symbol_mark(b);
 }
 
 /* NULL for the second of two directions that are alike, which the first has named. */
@@ -87,26 +87,26 @@ static void put_devices(struct sheet *sheet, enum endpoint_kind kind)
 		[ENDPOINT_DRIVE] = "GPUs and NVMe drives",
 	};
 	const struct diagnosis *diag = sheet->diag;
-	size_t uses[WAY_COUNT][MARK_COUNT] = {};
+	size_t uses[CONNECTION_COUNT][MARK_COUNT] = {};
 	bool moved = false;
 
 	if (!diag->pairs[kind].count || diag->pairs[kind].item->dormant)
 		return;
 	for_each_pair(pair, diag, kind) {
-		uses[symbol_way(pair)][symbol_mark(pair)]++;
+		uses[symbol_connection(pair)][symbol_mark(pair)]++;
 		moved |= pair->test.outcome != OUTCOME_UNTESTED;
 	}
 	sheet->medium->heading(sheet, titles[kind],
 			       moved ? NULL : "routes only; no data was moved");
 	for_each_pair(pair, diag, kind) {
 		const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
-		size_t *unnamed = &uses[symbol_way(pair)][symbol_mark(pair)];
+		size_t *unnamed = &uses[symbol_connection(pair)][symbol_mark(pair)];
 		const char *lead;
 
 		if (!*unnamed)
 			continue;
 		lead = sheet_printf(sheet, "%s, %s:", mark->name,
-				    way_symbols[symbol_way(pair)].meaning);
+				    connection_symbols[symbol_connection(pair)].meaning);
 		sheet->medium->paragraph(sheet, CELL(lead, mark->tone ?: TONE_STRONG),
 					 *unnamed == diag->pairs[kind].count ?
 						 "all that share a switch" :

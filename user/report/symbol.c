@@ -1,19 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "report/symbol.h"
 
-const struct way_symbol way_symbols[WAY_COUNT] = {
-	[WAY_UNKNOWN] = { "", "", "path not known" },
+const struct connection_symbol connection_symbols[CONNECTION_COUNT] = {
+	[CONNECTION_UNKNOWN] = { "", "", "path not known" },
 	[PATH_PIX] = { "PIX", "p", "on one switch" },
 	[PATH_PXB] = { "PXB", "m", "across several switches" },
 	[PATH_PHB] = { "PHB", "h", "on one root bus" },
 	[PATH_NODE] = { "NODE", "n", "across root buses" },
 	[PATH_SYS] = { "SYS", "s", "across NUMA nodes" },
-	[WAY_ROOT] = { "ROOT", "r", "through the root complex" },
-	[WAY_ALLOWED] = { "P2P", "y", "the driver allows it; path not known" },
-	[WAY_NVLINK] = { "NVL", "v", "over NVLink" },
-	[WAY_READS] = { "READS", "C", "ACS sends reads up to the root complex" },
-	[WAY_REDIRECTED] = { "REDIR", "R", "ACS sends it up to the root complex" },
-	[WAY_BLOCKED] = { "BLOCK", "B", "ACS refuses it" },
+	[CONNECTION_ROOT] = { "ROOT", "r", "through the root complex" },
+	[CONNECTION_ALLOWED] = { "P2P", "y", "the driver allows it; path not known" },
+	[CONNECTION_NVLINK] = { "NVL", "v", "over NVLink" },
+	[CONNECTION_READS] = { "READS", "C", "ACS sends reads up to the root complex" },
+	[CONNECTION_REDIRECTED] = { "REDIR", "R", "ACS sends it up to the root complex" },
+	[CONNECTION_BLOCKED] = { "BLOCK", "B", "ACS refuses it" },
 };
 
 const struct mark_symbol mark_symbols[MARK_COUNT] = {
@@ -28,34 +28,35 @@ const struct mark_symbol mark_symbols[MARK_COUNT] = {
 	[MARK_HIDDEN] = { "/", "/", TONE_QUIET, "hidden", "CUDA does not see one of the GPUs" },
 };
 
-static enum way way_by_place(const struct pair *pair)
+static enum connection connection_by_path(const struct pair *pair)
 {
 	if (pair->path)
-		return (enum way)pair->path;
+		return (enum connection)pair->path;
 	if (pair->write.kind == ROUTE_ROOT)
-		return WAY_ROOT;
-	return pair->access == TRI_YES ? WAY_ALLOWED : WAY_UNKNOWN;
+		return CONNECTION_ROOT;
+	return pair->access == TRI_YES ? CONNECTION_ALLOWED : CONNECTION_UNKNOWN;
 }
 
-enum way symbol_way(const struct pair *pair)
+enum connection symbol_connection(const struct pair *pair)
 {
 	if (pair->nvlink)
-		return WAY_NVLINK;
+		return CONNECTION_NVLINK;
 	/* ACS words beside a refusal would read as its cause, which ACS never is. */
 	if (pair->verdict == VERDICT_UNSUPPORTED)
-		return way_by_place(pair);
+		return connection_by_path(pair);
 	if (pair->write.kind == ROUTE_BLOCKED || pair->read.kind == ROUTE_BLOCKED)
-		return WAY_BLOCKED;
+		return CONNECTION_BLOCKED;
 	if (pair->write.kind == ROUTE_REDIRECTED)
-		return WAY_REDIRECTED;
-	return pair->read.kind == ROUTE_REDIRECTED ? WAY_READS : way_by_place(pair);
+		return CONNECTION_REDIRECTED;
+	return pair->read.kind == ROUTE_REDIRECTED ? CONNECTION_READS : connection_by_path(pair);
 }
 
 bool symbol_shows_acs(const struct pair *pair)
 {
-	enum way way = symbol_way(pair);
+	enum connection connection = symbol_connection(pair);
 
-	return way == WAY_READS || way == WAY_REDIRECTED || way == WAY_BLOCKED;
+	return connection == CONNECTION_READS || connection == CONNECTION_REDIRECTED ||
+	       connection == CONNECTION_BLOCKED;
 }
 
 enum mark symbol_mark(const struct pair *pair)
@@ -70,28 +71,29 @@ static const char *mark_text(const struct sheet *sheet, const struct mark_symbol
 
 struct cell symbol_cell(struct sheet *sheet, const struct pair *pair, bool narrow)
 {
-	const struct way_symbol *way = &way_symbols[symbol_way(pair)];
+	const struct connection_symbol *connection = &connection_symbols[symbol_connection(pair)];
 	const struct mark_symbol *mark = &mark_symbols[symbol_mark(pair)];
 	const char *text = mark_text(sheet, mark);
 
-	return CELL(sheet_printf(sheet, "%s%s%s", narrow ? way->letter : way->word,
-				 narrow || !*text || !*way->word ? "" : " ", text),
+	return CELL(sheet_printf(sheet, "%s%s%s", narrow ? connection->letter : connection->word,
+				 narrow || !*text || !*connection->word ? "" : " ", text),
 		    mark->tone);
 }
 
 void symbol_legend(struct sheet *sheet, bool narrow)
 {
-	size_t way_uses[WAY_COUNT] = {}, mark_uses[MARK_COUNT] = {};
+	size_t connection_uses[CONNECTION_COUNT] = {}, mark_uses[MARK_COUNT] = {};
 	struct legend legend = {};
 
 	for_each_pair(pair, sheet->diag, ENDPOINT_GPU) {
-		way_uses[symbol_way(pair)]++;
+		connection_uses[symbol_connection(pair)]++;
 		mark_uses[symbol_mark(pair)]++;
 	}
-	for_each(way, way_symbols + 0, WAY_COUNT)
-		if (way_uses[way - way_symbols] && *way->word)
-			legend_add(sheet, &legend, PLAIN(narrow ? way->letter : way->word),
-				   way->meaning);
+	for_each(connection, connection_symbols + 0, CONNECTION_COUNT)
+		if (connection_uses[connection - connection_symbols] && *connection->word)
+			legend_add(sheet, &legend,
+				   PLAIN(narrow ? connection->letter : connection->word),
+				   connection->meaning);
 	for_each(mark, mark_symbols + 0, MARK_COUNT) {
 		const char *text = mark_text(sheet, mark);
 		size_t uses = mark_uses[mark - mark_symbols];

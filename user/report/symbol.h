@@ -7,15 +7,15 @@
 #define SYMBOL_WORDS_MAX 8 /* the matrix of more GPUs has room only for letters */
 
 /* The first are the values of enum path. */
-enum way {
-	WAY_UNKNOWN = PATH_UNKNOWN,
-	WAY_ROOT = PATH_SYS + 1,
-	WAY_ALLOWED,
-	WAY_NVLINK,
-	WAY_READS,
-	WAY_REDIRECTED,
-	WAY_BLOCKED,
-	WAY_COUNT
+enum connection {
+	CONNECTION_UNKNOWN = PATH_UNKNOWN,
+	CONNECTION_ROOT = PATH_SYS + 1,
+	CONNECTION_ALLOWED,
+	CONNECTION_NVLINK,
+	CONNECTION_READS,
+	CONNECTION_REDIRECTED,
+	CONNECTION_BLOCKED,
+	CONNECTION_COUNT
 };
 
 /* The first are the values of enum verdict. */
@@ -24,7 +24,7 @@ enum mark {
 	MARK_COUNT
 };
 
-struct way_symbol {
+struct connection_symbol {
 	const char *word, *letter, *meaning;
 };
 
@@ -34,10 +34,10 @@ struct mark_symbol {
 	const char *name, *meaning;
 };
 
-extern const struct way_symbol way_symbols[WAY_COUNT];
+extern const struct connection_symbol connection_symbols[CONNECTION_COUNT];
 extern const struct mark_symbol mark_symbols[MARK_COUNT];
 
-enum way symbol_way(const struct pair *pair);
+enum connection symbol_connection(const struct pair *pair);
 enum mark symbol_mark(const struct pair *pair);
 
 /* Whether the pair's symbol says that ACS is in its way. */

@@ -82,16 +82,17 @@ void overview_pairs(struct sheet *sheet)
 {
 	const struct mark_symbol *mark =
 		&mark_symbols[symbol_mark(sheet->diag->pairs[ENDPOINT_GPU].item)];
-	size_t uses[WAY_COUNT] = {};
+	size_t uses[CONNECTION_COUNT] = {};
 	struct strings parts = {};
 
 	for_each_pair(pair, sheet->diag, ENDPOINT_GPU)
-		uses[symbol_way(pair)]++;
-	for (size_t way = 0; way < WAY_COUNT; way++)
-		if (uses[way])
+		uses[symbol_connection(pair)]++;
+	for (size_t connection = 0; connection < CONNECTION_COUNT; connection++)
+		if (uses[connection])
 			strings_add(&sheet->pool, &parts,
-				    sheet_printf(sheet, "%zu %s (%s)", uses[way],
-						 way_symbols[way].word, way_symbols[way].meaning));
+				    sheet_printf(sheet, "%zu %s (%s)", uses[connection],
+						 connection_symbols[connection].word,
+						 connection_symbols[connection].meaning));
 	sheet->medium->heading(sheet, "Pairs",
 			       sheet_printf(sheet, "all are %s: %s", mark->name, mark->meaning));
 	sheet_paragraph(sheet, NULL, strings_join(&sheet->pool, &parts, ", "));

@@ -91,7 +91,7 @@ static int widest_symbol(const struct sheet *sheet)
 	size_t widest = 0;
 
 	for_each_pair(pair, sheet->diag, ENDPOINT_GPU)
-		widest = MAX(widest, strlen(way_symbols[symbol_way(pair)].word));
+		widest = MAX(widest, strlen(connection_symbols[symbol_connection(pair)].word));
 	return (int)(widest + strlen(" !"));
 }
 
