@@ -83,7 +83,8 @@ that run at the same time. Also test what jobs do beyond copying: flags
 *--compare* _file_...
 	Given two saved reports, show what changed. Given more, group the nodes that
 	are alike and show how each other group differs from the largest. A file that
-	cannot be read is named, and the rest are compared.
+	cannot be read is named, and the rest are compared. With *--html*, also write
+	the result as a page.
 
 *--expect* _file_
 	Make any regression from this saved report a problem: a GPU missing, ACS

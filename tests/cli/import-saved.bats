@@ -3,6 +3,7 @@
 # The saved report: it replays, every release opens it, and its schema is true.
 
 load helpers
+load ../sim/simulate
 load import
 
 load ../sim/simulate
@@ -119,4 +120,11 @@ KEPT=$ROOT/tests/reports
 	from log
 	[ "$status" = 1 ]
 	causes gpu-missing
+}
+
+@test "a healthy report of format 1 shows no regression on the same machine" {
+	simulate two-direct -- --full --json --expect "$KEPT/format-1-healthy.json"
+	[ "$status" = 0 ]
+	causes ''
+	is '.baseline.measurements | length > 0' true
 }

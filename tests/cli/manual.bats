@@ -13,7 +13,7 @@ setup() {
 }
 
 @test "the examples in the manual print what they show" {
-	cp -r examples "$BATS_TEST_TMPDIR"
+	cp -r --parents examples tests/posted "$BATS_TEST_TMPDIR"
 	cd "$BATS_TEST_TMPDIR"
 	PATH=$BUILD:$PATH LC_ALL=C.UTF-8 "$ROOT/tests/cli/run-examples" "$ROOT"/docs/*.md
 }

@@ -79,3 +79,8 @@ load ../sim/simulate
 	[[ $(grep -A2 'REDIR pairs' <<<"$output") =~ both\ ways\ +[0-9.]+\ +([0-9]+-[0-9]+) ]]
 	[[ $(tr -s '\n ' ' ' <<<"$output") = *"each way, against ${BASH_REMATCH[1]} now"* ]]
 }
+
+@test "flows that all but stop in a crowd at the root are slow, and not merely contended" {
+	simulate two-a40 rate-together=0.01 -- --json --flows 0:1,1:host
+	causes slow
+}

@@ -9,7 +9,10 @@ setup_file() {
 	guest_plug_model one-of-everything
 	hwdb=$(find /etc/udev /lib/udev/ -name hwdb.bin -print -quit)
 	archive etc/udev/hwdb.bin <"$hwdb" >>"$VM/initramfs"
-	guest_boot 'secret=1 pcie_aspm=off' -smp 2,sockets=2 \
+	# An SMBIOS record that calls the slot of 0000:03:00.0 "CPU1 SLOT3".
+	printf '\x09\x11\x00\x09\x01\xb6\x0d\x04\x04\x03\x00\x04\x01\x00\x00\x03\x00CPU1 SLOT3\0\0' >"$VM/slot"
+	guest_boot 'secret=1 pcie_aspm=off' -smp 2,sockets=2 -smbios "file=$VM/slot" \
+		-smbios type=0,version=3.4b -smbios type=2,manufacturer=Acme,product=X11,serial=SECRET \
 		-object memory-backend-ram,id=a,size=256M -numa node,memdev=a,cpus=0 \
 		-object memory-backend-ram,id=b,size=256M -numa node,memdev=b,cpus=1
 }
@@ -112,9 +115,18 @@ refused() {
 		printf "%s\n" NCCL_P2P_DISABLE=0 NCCL_P2P_LEVEL=PIX >/etc/nccl.conf
 		export NCCL_P2P_LEVEL=SYS'
 	is '.snapshot.system | [.driver_version, .registry, .registry_configured]' \
-		'["580.1.2","ForceP2P=0x11;pci=0000:03:00.0;A=1","Old=1;B=1; C=2"]'
+		'["580.1.2","ForceP2P=0x11;pci=0000:03:00.0;A=1","B=1; C=2"]'
 	is '.snapshot.system | [.remaps_peer_mmio, .peermem, .nccl_p2p_disable, .nccl_p2p_level]' \
 		'[false,true,"1","SYS"]'
+}
+
+@test "the date, the board, the BIOS and a card's slot are recorded, and no serial number" {
+	hidden true
+	is '.snapshot.system | [.board, .bios]' '["Acme X11","3.4b"]'
+	is '.snapshot.session.date | fromdate | . - now | fabs < 600' true
+	is '.snapshot.session.version == .version' true
+	fact 03:00.0 .slot 'CPU1 SLOT3'
+	[[ $output != *SECRET* ]]
 }
 
 @test "a guest is known by its CPU, or else by its ports" {

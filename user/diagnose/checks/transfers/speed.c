@@ -17,6 +17,9 @@
 #define STAGED_OF_HOST_COPY 0.1	 /* staged copies reach 0.5 of it, even both ways */
 #define LATENCY_CEILING_US 500.0 /* a staged copy takes 10 to 20 */
 
+/* The least of its expected range that a crowd at the root complex excuses. */
+#define CROWDED_SHARE 0.1
+
 /* A pair's. */
 struct speeds {
 	double staged; /* its best figure one way with peer access off */
@@ -84,6 +87,7 @@ static bool is_in_a_crowd(struct diagnosis *diag, const struct measurement *meas
 	const struct pair *pair = flow_pair(diag, &measurement->flow);
 
 	return measurement->mode == MODE_TOGETHER && !measurement->stalled &&
+	       measurement->gbps > CROWDED_SHARE * expectation_of(diag, measurement)->low &&
 	       (pair->kind == ENDPOINT_HOST || (!pair->nvlink && pair->write.kind == ROUTE_ROOT));
 }
 
