@@ -72,6 +72,18 @@ load helpers
 	[[ $output != *0000:* ]]
 }
 
+@test "a VMD that a hypervisor passes on brings Intel's root ports, and does not hide the guest" {
+	run "$DIAGNOSE" --json --from - <<-EOF
+		0000:00:05.0 3D controller [0302]: NVIDIA Corporation Device [10de:2330]
+		0000:00:06.0 RAID bus controller [0104]: Intel Corporation Volume Management Device NVMe RAID Controller [8086:28c0]
+		10000:00:02.0 PCI bridge [0604]: Intel Corporation Device [8086:352a]
+		  Bus: primary=00, secondary=01, subordinate=01, sec-latency=0
+		10000:01:00.0 Non-Volatile memory controller [0108]: Intel Corporation Device [8086:0b60]
+	EOF
+	is '[.snapshot.functions[] | select(.class == "0x0108").address]' '["10000:01:00.0"]'
+	is .snapshot.system.guest null
+}
+
 P2PDMA='.system.registry="RMForceStaticBar1=1;RmForceDisableIomapWC=1"'
 
 @test "Linux's P2PDMA counts a port that the hardware does not, and trusts only some host bridges" {

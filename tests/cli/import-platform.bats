@@ -104,6 +104,14 @@ modes() {
 	EOF
 }
 
+@test "an Intel IOMMU's fault names its device with a domain or without" {
+	for device in 0000:04:00.0 04:00.0 0x04:0x00.0; do
+		echo "[ 9.5] DMAR: [DMA Write NO_PASID] Request device [$device] fault addr 0xfea00000" >log
+		from "$TREE" log
+		is '.snapshot.system.faults[].device' 0000:04:00.0
+	done
+}
+
 @test "the log's word on a lost GPU or a contained link" {
 	while IFS='|' read -r fault line; do
 		echo "[ 9.5] $line" >log

@@ -13,7 +13,7 @@ compile() {
 
 # notices FILE HEADER EDIT: FILE no longer compiles once sed has made EDIT to our HEADER.
 notices() {
-	mkdir -p "$BATS_TEST_TMPDIR/probe/worker"
+	mkdir -p "$BATS_TEST_TMPDIR/probe/worker/rdma"
 	sed "$3" "$ROOT/user/probe/worker/$2" >"$BATS_TEST_TMPDIR/probe/worker/$2"
 	run ! compile "$1" "$BATS_TEST_TMPDIR"
 	[[ $output == *"static assertion failed"* ]]
@@ -21,8 +21,8 @@ notices() {
 
 # covers FILE HEADER: each constant in HEADER is checked in FILE.
 covers() {
-	diff <(grep -oP '^\t\K(CU|NV)_\w+(?= =)' "$ROOT/user/probe/worker/$2") \
-		<(grep -oP '^SAME\(\K(CU|NV)_\w+' "$BATS_TEST_DIRNAME/$1")
+	diff <(grep -oP '^\t\K(CU|NV|IB)_\w+(?= =)' "$ROOT/user/probe/worker/$2") \
+		<(grep -oP '^SAME\(\K(CU|NV|IB)_\w+' "$BATS_TEST_DIRNAME/$1")
 }
 
 @test "every CUDA call and constant agrees with cuda.h" {
@@ -44,6 +44,13 @@ covers() {
 	compile against_nvml.c
 	covers against_nvml.c libnvml.h
 	notices against_nvml.c libnvml.h 's/total, reserved, free/total, free, reserved/'
+}
+
+@test "every record and constant of libibverbs agrees with verbs.h" {
+	find_header infiniband/verbs.h || skip "no verbs.h from rdma-core"
+	compile against_verbs.c
+	covers against_verbs.c rdma/libibverbs.h
+	notices against_verbs.c rdma/libibverbs.h 's/more_unused\[13\]/more_unused[12]/'
 }
 
 @test "the kernels assemble for the oldest and newest GPU that the Toolkit knows, without spills" {

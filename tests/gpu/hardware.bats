@@ -71,3 +71,8 @@ setup() {
 	run compute-sanitizer --target-processes all "$DIAGNOSE" --json --full
 	[[ $output == *'"host_test": "passed"'*"ERROR SUMMARY: 0 errors"* ]]
 }
+
+@test "a buffer is exported as a dma-buf where CUDA offers that, and elsewhere CUDA says why not" {
+	run -0 "$BUILD/tests/gpu/export-dma-buf"
+	[[ $output == "offered: 1048576 bytes" || $output == "not offered: "*" returned CUDA_ERROR_"* ]]
+}

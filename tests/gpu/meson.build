@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 executable('engine-on-gpu', 'engine.c', dependencies: probe_library)
+executable('export-dma-buf', 'dma_buf.c', dependencies: probe_library)
 executable('open-contexts', 'contexts.c', dependencies: probe_library)
 
 executable('gpupeer-twins', cli_sources, 'faults.c', 'twins.c',

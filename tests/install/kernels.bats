@@ -20,6 +20,7 @@ kernel_works() {
 	kernel=$BATS_TEST_TMPDIR/$release
 	mkdir -p "$kernel/build"
 	cp -L "$tree/boot/vmlinuz-$release" "$kernel/vmlinuz"
+	ln -s "$tree/lib/modules/$release" "$kernel/modules"
 	# shellcheck disable=SC2016 # for make
 	printf 'modules:\n\t%s %s $(M) make -s -C %s M=$(M) W=1 KCFLAGS=-Werror %s modules\n' \
 		"$INSTALL/enter" "$1" "/lib/modules/$release/build" CONFIG_DEBUG_INFO_BTF_MODULES= \

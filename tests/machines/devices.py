@@ -98,3 +98,20 @@ def adapters_on_islands():
     m.join(m.gpus[:2], access=True)
     m.join(m.gpus[2:], access=True)
     return m
+
+
+@machine
+def gpu_and_adapter():
+    m = Machine(generation=5, peermem=False)
+    switch = m.root_port().switch()
+    switch.port().gpu(H100).facts |= {"gpudirect_rdma": True, "dma_buf": True}
+    switch.port().adapter(**port(0))
+    return m
+
+
+@machine
+def gpu_and_far_adapter():
+    m = Machine(generation=5, peermem=True)
+    m.root_port().gpu(H100).facts |= {"gpudirect_rdma": True}
+    m.root_port().adapter(**port(0))
+    return m

@@ -59,7 +59,7 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	if (machine_setting("no-tree")) {
 		pool = snap->pool;
 		system = snap->system;
-		*snap = (struct snapshot){ .pool = pool, .system = system };
+		*snap = (struct snapshot){ .pool = pool, .system = system, .session = session };
 	}
 	return link_machine(snap, error);
 }

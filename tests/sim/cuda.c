@@ -140,6 +140,10 @@ cu_result cuDeviceGetAttribute(int *value, unsigned int attribute, int device)
 		return answer(value, (int)number_or(gpu_setting("copy-engines", number), 3));
 	case CU_EXPORTS_DESCRIPTORS:
 		return answer(value, !machine_setting("no-vmm"));
+	case CU_GPUDIRECT_RDMA:
+		return answer(value, devices[device]->gpu->gpudirect_rdma != TRI_NO);
+	case CU_EXPORTS_DMA_BUF:
+		return answer(value, devices[device]->gpu->dma_buf == TRI_YES);
 	case CU_COMPUTE_MODE:
 		if (gpu_setting("prohibited", number))
 			return answer(value, CU_MODE_PROHIBITED);

@@ -19,6 +19,11 @@ sim_command() {
 	else
 		ln -s libnvidia-ml.so.1 "$folder/libcuda.so.1"
 	fi
+	if [[ " $* " == *" no-verbs "* ]]; then
+		touch "$folder/libibverbs.so.1"
+	else
+		ln -s libnvidia-ml.so.1 "$folder/libibverbs.so.1"
+	fi
 	SIM=(env LD_LIBRARY_PATH="$folder" SIM_MACHINE="$file" SIM_LOG="$SIM_LOG"
 		SIM_SETTINGS="$(printf '%s\n' "$@")" "$BUILD/tests/sim/gpupeer-sim")
 }

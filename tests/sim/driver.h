@@ -12,6 +12,7 @@
 
 #define DECLARE(name, ...) unsigned int(name)(__VA_ARGS__);
 LIBCUDA_CALLS(DECLARE)
+LIBCUDA_NEWER_CALLS(DECLARE)
 LIBNVML_CALLS(DECLARE)
 
 #define PAGE_BYTES 4096
@@ -30,6 +31,7 @@ enum {
 	SIM_NOT_FOUND = 500,
 	SIM_LAUNCH_FAILED = 719,
 	SIM_NOT_PERMITTED = 800,
+	SIM_NOT_SUPPORTED = 801,
 };
 
 /* GPU memory holds only sequences, first + i * step, so a page takes 16 bytes to store. */

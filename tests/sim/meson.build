@@ -2,7 +2,7 @@
 # The simulated driver, and the tool with a modelled machine in place of this one. Never installed.
 shared_module('simulated-driver',
   'cuda.c', 'machine.c', 'memory.c', 'nvlink.c', 'nvml.c', 'settings.c', 'sharing.c', 'stream.c',
-  'timing.c', 'work.c',
+'timing.c', 'verbs.c', 'work.c',
   build_by_default: get_option('tests'),
   dependencies: import_library)
 

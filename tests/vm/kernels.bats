@@ -31,6 +31,10 @@ suite() {
 	suite fix
 }
 
+@test "in real kernels: real DMA through an IOMMU" {
+	suite dma
+}
+
 @test "the module, DKMS and the tool have one version" {
 	version=$("$DIAGNOSE" --version | grep -oE '[0-9]+\.[0-9]+\.[0-9]+')
 	grep -Fx "PACKAGE_VERSION=\"$version\"" "$ROOT/dkms.conf"

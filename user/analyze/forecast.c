@@ -46,6 +46,9 @@ static void forget(struct snapshot *snap, struct diagnosis *before, const struct
 		outdated[i] = is_outdated(pair, &after->all_pairs.item[i]);
 		any |= outdated[i];
 		iommu_changed |= pair->iommu != after->all_pairs.item[i].iommu;
+		if (outdated[i] && pair->test.outcome && loopback_of(pair->from, pair->to) &&
+		    loopback_of(pair->from, pair->to)->stage != LOOPBACK_REGISTERING)
+			*loopback_of(pair->from, pair->to) = (struct loopback){ pair->from->id };
 		/* A mapping that the driver could not make is no matter of the route. */
 		if (outdated[i] && pair->from->gpu &&
 		    (pair->to->gpu || endpoint_is_host(pair->to)) &&

@@ -77,7 +77,7 @@ static int test_pairs(const struct options *options, struct probe *probe, struct
 	if (status)
 		return status;
 	probe_store_omissions(snap, &plan);
-	if (!plan.step_count)
+	if (!plan.step_count && !plan_has_loopbacks(&plan))
 		return 0;
 	status = tell_what_is_known(options, snap, error);
 	if (status)

@@ -36,8 +36,8 @@ void kernel_names_read(struct function *fn, struct pool *pool)
 		return;
 	/* Slingshot has a class of its own. */
 	fn->kernel_name = child_name(pool, fn, "infiniband") ?: child_name(pool, fn, "cxi");
-	/* Only the card's own driver can tell. */
-	if (*fn->driver && !function_is_on_vfio(fn))
+	/* Only under the card's own driver does the lack of one tell anything. */
+	if (fn->kernel_name || (*fn->driver && !function_is_on_vfio(fn)))
 		fn->rdma.present = tri_of(fn->kernel_name);
 	if (function_is_adapter(fn))
 		fn->rdma.interface = child_name(pool, fn, "net");

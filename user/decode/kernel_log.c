@@ -27,11 +27,14 @@ static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
 	return address_parse(whole, address);
 }
 
-/* "DMAR: [DMA Write NO_PASID] Request device [3b:00.0] …". Linux 5.14 wrote "[0x3b:0x00.0]". */
+/* "DMAR: [DMA Write NO_PASID] Request device [0000:3b:00.0] …". Older kernels leave the domain out,
+ * and 5.14 wrote "[0x3b:0x00.0]". */
 static bool parse_intel(const char *line, struct address *address)
 {
 	const char *at = after(after(line, "DMAR: [DMA "), "Request device [");
 
+	if (at && address_parse(at, address))
+		return true;
 	*address = (struct address){};
 	return at && sscanf(at, "%4hhx:%4hhx.%1hhx]", &address->bus, &address->device,
 			    &address->function) == 3;

@@ -10,7 +10,7 @@ static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
 
 static bool is_verified(const struct diagnosis *diag, const struct pair *pair)
 {
-	return pair->verdict == VERDICT_VERIFIED;
+	return pair->verdict == VERDICT_VERIFIED && pair_is_of_gpus(pair);
 }
 
 static bool is_clear(const struct diagnosis *diag, const struct pair *pair)
@@ -146,6 +146,19 @@ static const char *answer_all_clear(struct diagnosis *diag)
 	if (snap->gpus[0]->host_test.outcome == OUTCOME_PASSED)
 		return "there is one GPU, so no pair to test; its transfers with the host arrive intact";
 	return "there is one GPU, so no pair to test";
+}
+
+static const char *say_loopbacks(struct diagnosis *diag)
+{
+	struct strings gpus = {};
+
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+		if (pair->verdict == VERDICT_VERIFIED)
+			strings_add(&diag->pool, &gpus, pair->to->id);
+	if (!gpus.count)
+		return "";
+	return pool_printf(&diag->pool, "; GPUDirect RDMA is verified on %zu GPU%s", gpus.count,
+			   plural(gpus.count));
 }
 
 static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
@@ -286,7 +299,8 @@ void answer_make(struct diagnosis *diag)
 		diag->next = advice_in_doubt(diag);
 		sentence = answer_in_doubt(diag, doubt);
 	} else {
-		sentence = answer_all_clear(diag);
+		sentence = pool_printf(&diag->pool, "%s%s", answer_all_clear(diag),
+				       say_loopbacks(diag));
 	}
 	/* Of an input that settles nothing, what it does show is the news. */
 	if (!problems && doubt < DOUBT_COUNT && news_of(diag))

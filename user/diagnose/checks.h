@@ -14,5 +14,11 @@ void finding_bar1_sizes(struct diagnosis *diag, struct finding *finding, struct 
 /* Records what was not checked, and why. */
 void check_gaps(struct diagnosis *diag);
 
+/* The part of check_rdma() that is of other programs' transfers. */
+void check_rdma_incidents(struct diagnosis *diag);
+
+/* The part of check_gaps() that is of the loopbacks. */
+void gaps_in_loopbacks(struct diagnosis *diag);
+
 /* Runs them all. */
 void checks_run(struct diagnosis *diag);

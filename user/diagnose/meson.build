@@ -15,6 +15,7 @@ diagnose_sources = files(
   'checks/devices/adapters.c',
   'checks/devices/drives.c',
   'checks/devices/nearest.c',
+  'checks/devices/rdma.c',
   'checks/driver/driver.c',
   'checks/driver/gpus.c',
   'checks/driver/nvlink.c',

@@ -176,11 +176,12 @@ struct pair {
 	enum tri access;
 	enum refusal refusal;
 	bool nvlink;
-	bool translated; /* an IOMMU sends it by the root whatever ACS says */
-	bool meant;	 /* its redirect is part of the layout for hosts of guests */
-	bool hidden;	 /* an end is hidden from CUDA on purpose */
-	bool dormant;	 /* nothing shows that any program sends data this way */
-	bool in_scope;	 /* it is not hidden, left out or dormant, so it counts */
+	bool translated;   /* an IOMMU sends it by the root whatever ACS says */
+	bool meant;	   /* its redirect is part of the layout for hosts of guests */
+	bool hidden;	   /* an end is hidden from CUDA on purpose */
+	bool loopback_due; /* this run is to test an adapter with a GPU's memory */
+	bool dormant;	   /* nothing shows that any program sends data this way */
+	bool in_scope;	   /* it is not hidden, left out or dormant, so it counts */
 	const struct function *narrowest; /* the lower end of its slowest link; NULL if not known */
 	struct link narrowest_link;
 	struct test test;

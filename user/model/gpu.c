@@ -19,6 +19,27 @@ WORDS(outcome_words, [OUTCOME_UNTESTED] = "untested", [OUTCOME_PASSED] = "passed
       [OUTCOME_STAGED] = "staged", [OUTCOME_MAP_FAILED] = "map-failed", [OUTCOME_LOST] = "lost",
       [OUTCOME_FAILED] = "failed", [OUTCOME_HUNG] = "hung");
 
+WORDS(loopback_stage_words, [LOOPBACK_NOT_BEGUN] = "not-begun", [LOOPBACK_CONTROL] = "control",
+      [LOOPBACK_REGISTERING] = "registering", [LOOPBACK_READING] = "reading",
+      [LOOPBACK_WRITING] = "writing");
+WORDS(registration_words, [NOT_REGISTERED] = "none", [REGISTERED_DMA_BUF] = "dma-buf",
+      [REGISTERED_PEERMEM] = "peermem");
+
+#define RECORD struct loopback
+static const struct field loopback_fields[] = {
+	FIELD("adapter", TEXT, adapter),
+	FIELD("test", ENUM, test.outcome, .words = &outcome_words),
+	FIELD("test_detail", TEXT, test.detail),
+	FIELD("test_unasked", BOOL, test.unasked),
+	FIELD("waived", BOOL, waived),
+	FIELD("stage", ENUM, stage, .words = &loopback_stage_words),
+	FIELD("registration", ENUM, registration, .words = &registration_words),
+	FIELD("status", UINT, status),
+	FIELD("vendor_error", UINT, vendor_error),
+	{},
+};
+#undef RECORD
+
 #define RECORD struct peer
 const struct field peer_fields[] = {
 	FIELD("access", TRI, access),
@@ -72,8 +93,20 @@ const struct field gpu_fields[] = {
 	FIELD("host_test", ENUM, host_test.outcome, .words = &outcome_words),
 	FIELD("host_test_detail", TEXT, host_test.detail),
 	FIELD("host_test_unasked", BOOL, host_test.unasked),
+	FIELD("loopbacks", RECORDS, loopbacks, .fields = loopback_fields,
+	      .stride = sizeof(struct loopback)),
 	{},
 };
+
+struct loopback *loopback_of(const struct endpoint *from, const struct endpoint *to)
+{
+	if (!to->gpu || from->kind != ENDPOINT_ADAPTER)
+		return NULL;
+	for_each(loopback, to->gpu->loopbacks, LOOPBACK_MAX)
+		if (streq(loopback->adapter, from->id))
+			return loopback;
+	return NULL;
+}
 
 const char *gpu_name(const struct gpu *gpu)
 {

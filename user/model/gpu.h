@@ -5,7 +5,8 @@
 #include "model/endpoint.h"
 
 #define GPU_MAX 256
-#define PEER_SLOTS 8 /* peers that one GPU can map at a time without NVSwitch */
+#define LOOPBACK_MAX 8 /* adapters that one GPU is tested with */
+#define PEER_SLOTS 8   /* peers that one GPU can map at a time without NVSwitch */
 
 /* The words of `nvidia-smi topo -m`, nearest first. */
 enum path {
@@ -88,6 +89,31 @@ struct peer {
 	struct test test;
 };
 
+/* How far a loopback came. Reading and writing are the adapter's, of the GPU's memory. */
+enum loopback_stage {
+	LOOPBACK_NOT_BEGUN,
+	LOOPBACK_CONTROL, /* the same transfers on the host's memory */
+	LOOPBACK_REGISTERING,
+	LOOPBACK_READING,
+	LOOPBACK_WRITING
+};
+
+enum registration {
+	NOT_REGISTERED,
+	REGISTERED_DMA_BUF,
+	REGISTERED_PEERMEM
+};
+
+/* RDMA on a GPU's memory, by an adapter that sends to itself. */
+struct loopback {
+	const char *adapter; /* its id; NULL in a place that is free */
+	struct test test;
+	bool waived; /* it did not run, and no other program could have used that adapter */
+	enum loopback_stage stage;
+	enum registration registration;
+	uint32_t status, vendor_error; /* of a completion that failed */
+};
+
 struct gpu {
 	bool has_address;
 	struct address address;
@@ -119,6 +145,7 @@ struct gpu {
 	const char *stated_adapter;
 	enum path stated_adapter_path;
 	struct test host_test;
+	struct loopback loopbacks[LOOPBACK_MAX];
 
 	/* Kept by the snapshot. */
 	char id[ADDRESS_SIZE]; /* the address, or GPU0, GPU1, … */
@@ -134,6 +161,10 @@ extern const struct words path_words, p2p_status_words, outcome_words;
 
 /* What is known of @from acting on the memory of @to; const if @from is. */
 #define gpu_peer(from, to) (&(from)->peers[(to)->slot])
+
+/* The record of @from acting on the memory of @to; NULL unless they are an adapter and a GPU that
+ * have one. */
+struct loopback *loopback_of(const struct endpoint *from, const struct endpoint *to);
 
 /* The driver's name for it, else the PCI name, else NULL. */
 const char *gpu_name(const struct gpu *gpu);

@@ -36,12 +36,29 @@ struct omission {
 	bool unasked;	    /* by --gpus or --flows */
 };
 
+/* An adapter that is to read and write a GPU's memory. */
+struct loopback_step {
+	const struct endpoint *adapter, *gpu;
+	const char *obstacle; /* follows "not tested, because"; NULL if it is to run */
+	bool unasked;
+};
+
 struct plan {
 	struct pool pool;
 	struct step *steps;
 	size_t step_count;
 	size_t soak_count; /* the last steps are the parts of a soak, which take turns */
+	struct loopback_step *loopbacks;
+	size_t loopback_count;
 	struct omission *omissions;
 	size_t omission_count;
 	const char *left_out; /* what cannot run all at once, and why; NULL if all can */
 };
+
+static inline bool plan_has_loopbacks(const struct plan *plan)
+{
+	for_each(step, plan->loopbacks, plan->loopback_count)
+		if (!step->obstacle)
+			return true;
+	return false;
+}

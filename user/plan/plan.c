@@ -221,6 +221,21 @@ static void add_pairs(struct planner *planner, unsigned int risk)
 	}
 }
 
+static void add_loopbacks(struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+
+	for_each_pair(pair, planner->diag, ENDPOINT_ADAPTER)
+		if (pair->loopback_due)
+			*pool_push(&plan->pool, plan->loopbacks, plan->loopback_count) =
+				(struct loopback_step){
+					pair->from,
+					pair->to,
+					planner_obstacle(planner, pair->from, pair->to, false),
+					planner_exclusion(planner, pair->from, pair->to),
+				};
+}
+
 int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan_request *request,
 	      struct error *error)
 {
@@ -242,6 +257,7 @@ int plan_make(struct plan *plan, const struct diagnosis *diag, const struct plan
 	for (unsigned int risk = 0; risk < RISK_LEVELS; risk++)
 		add_pairs(&planner, risk);
 	planner_add_patterns(&planner);
+	add_loopbacks(&planner);
 	if (diag->snap->session.soak.seconds > 0)
 		planner_add_soak(&planner);
 	return 0;

@@ -76,7 +76,7 @@ static const char *pair_obstacle(const struct planner *planner, const struct pai
 {
 	if (pair->access == TRI_NO)
 		return "the driver refuses peer access";
-	if (pair->access != TRI_YES)
+	if (pair->access != TRI_YES && pair_is_of_gpus(pair))
 		return "the driver did not say whether it allows peer access";
 	if (pair->verdict == VERDICT_BROKEN && !planner->force)
 		return "its route is blocked, so a transfer could hang the machine" FORCE_HINT;
@@ -118,7 +118,8 @@ const char *planner_obstacle(const struct planner *planner, const struct endpoin
 		return reason;
 	if (planner->snap->session.interrupted)
 		return "the run was interrupted";
-	reason = gpu_obstacle(planner, from->gpu);
+	if (from->gpu)
+		reason = gpu_obstacle(planner, from->gpu);
 	if (!reason && to->gpu)
 		reason = gpu_obstacle(planner, to->gpu);
 	if (!reason && mapped)

@@ -16,6 +16,7 @@ enum order {
 	ORDER_RESUME,	/* start the driver in a worker that takes over from another */
 	ORDER_OPEN,	/* make a context and buffers on each wanted GPU */
 	ORDER_STEP,	/* run the transfers */
+	ORDER_LOOPBACK, /* have an adapter read and write an open GPU's memory */
 	ORDER_COUNTERS, /* read the error counters of each wanted GPU */
 };
 
@@ -73,6 +74,22 @@ struct transfer {
 	bool gate_timed_out;
 };
 
+#define LOOPBACK_NO_LOCKED_MEMORY "too little memory may be locked: raise ulimit -l"
+
+struct loopback_order {
+	int gpu; /* its slot */
+	char device[64];
+	uint8_t port;
+
+	enum loopback_stage stage;
+	enum outcome outcome;
+	bool waived;
+	enum registration registration;
+	uint32_t status, vendor_error;
+	struct transfer transfer; /* the last check */
+	char text[400];		  /* of a failure but lost data, or of why it did not run */
+};
+
 struct mailbox {
 	/*
 	 * The hardware queues that a new worker asks for on each GPU. Streams that share one run in
@@ -90,6 +107,7 @@ struct mailbox {
 	struct method method;
 	size_t transfer_count;
 	struct transfer transfers[STEP_FLOWS_MAX];
+	struct loopback_order loopback;
 };
 
 /* The worker's whole life: obeys orders from @socket until the parent closes it. */

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 probe_sources = files(
+  'loopback.c',
   'probe.c',
   'progress.c',
   'record.c',
@@ -18,6 +19,9 @@ probe_sources = files(
   'worker/modes/ipc_owner.c',
   'worker/modes/soak.c',
   'worker/peers.c',
+  'worker/rdma/libibverbs.c',
+  'worker/rdma/loopback.c',
+  'worker/rdma/queue_pair.c',
   'worker/round.c',
   'worker/serve.c',
   'worker/survey_cuda.c',

@@ -85,19 +85,25 @@ static const char *symptom(const struct transfer *transfer)
 	return transfer->tally.zero == bad ? "arrived as zeros" : "were wrong";
 }
 
+const char *loss_name(struct pool *pool, const struct transfer *transfer)
+{
+	const size_t word = sizeof(uint64_t);
+
+	return pool_printf(pool, "%zu of %zu bytes %s, from offset %zu",
+			   (transfer->words - transfer->tally.good) * word, transfer->words * word,
+			   symptom(transfer), transfer->tally.first_bad * word);
+}
+
 static void record_loss(struct snapshot *snap, const struct step *step, const struct flow *flow,
 			const struct transfer *transfer)
 {
-	const size_t word = sizeof(uint64_t);
 	const char *name = step_name(&snap->pool, step);
 
 	if (step->method.mode == MODE_IPC)
 		name = pool_printf(&snap->pool, "%s, in a %s", name, word_of(&op_words, flow->op));
 	else if (step->flow_count > 1)
 		name = pool_printf(&snap->pool, "%s, among %s", flow_name(&snap->pool, flow), name);
-	record_outcome(snap, flow, OUTCOME_LOST, "%s: %zu of %zu bytes %s, from offset %zu", name,
-		       (transfer->words - transfer->tally.good) * word, transfer->words * word,
-		       symptom(transfer), transfer->tally.first_bad * word);
+	record_outcome(snap, flow, OUTCOME_LOST, "%s: %s", name, loss_name(&snap->pool, transfer));
 }
 
 /* Wrong data is worse than a missing flag, so it is the one to report. */

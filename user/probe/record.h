@@ -33,3 +33,6 @@ bool record_setup_failure(struct snapshot *snap, const struct step *step,
 /* Stores the measurements of a step that ran; returns false if any of its flows lost data. */
 bool record_transfers(struct snapshot *snap, const struct step *step,
 		      const struct transfer *transfers, uint32_t group);
+
+/* As in "4096 of 16384 bytes never arrived, from offset 0". */
+const char *loss_name(struct pool *pool, const struct transfer *transfer);

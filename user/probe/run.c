@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Takes the worker through a plan, and decides what may still run after each failure. */
 #include "base/text.h"
+#include "probe/loopback.h"
 #include "probe/probe.h"
 #include "probe/progress.h"
 #include "probe/record.h"
@@ -272,6 +273,31 @@ static void run_step(struct run *run, const struct step *planned)
 	}
 }
 
+static void run_loopback(struct run *run, const struct loopback_step *step)
+{
+	struct gpu *gpu = step->gpu->gpu;
+	const char *reason;
+	enum reply reply;
+
+	if (step->obstacle)
+		return;
+	reopen(run, gpu);
+	reason = run->ended ? run->ended : run->gpus[gpu->slot].given_up;
+	if (!reason && loopback_adapter_hung(run->snap, step))
+		reason = "its adapter has hung with another GPU";
+	if (reason) {
+		loopback_record_untested(run->snap, step, reason);
+		return;
+	}
+	progress_show("RDMA between %s and %s", step->gpu->name, step->adapter->name);
+	loopback_post(run->probe->mailbox, step);
+	reply = order(run, ORDER_LOOPBACK);
+	if (reply == REPLY_INTERRUPTED)
+		loopback_record_untested(run->snap, step, run->ended);
+	else if (loopback_record(run->snap, step, run->probe, reply))
+		give_up(run, gpu, "was given up after a hang or crash in RDMA");
+}
+
 /* The link is at speed when it runs as fast as the driver and the port above both allow. */
 static void include_gpu(struct run *run, const struct gpu *gpu)
 {
@@ -355,6 +381,8 @@ void probe_store_omissions(struct snapshot *snap, const struct plan *plan)
 			.detail = text_keep(&snap->pool, omission->reason, TEXT_MAX),
 			.unasked = omission->unasked,
 		};
+	for_each(step, plan->loopbacks, plan->loopback_count)
+		loopback_record_untested(snap, step, step->obstacle);
 	if (plan->left_out)
 		record_left_out(snap, "%s", plan->left_out);
 }
@@ -368,6 +396,9 @@ void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *pl
 	probe->mailbox->host_bytes = plan->soak_count ? SOAK_HOST_BYTES : HOST_BYTES;
 	for_each(step, plan->steps, plan->step_count)
 		include_step(&run, step);
+	for_each(step, plan->loopbacks, plan->loopback_count)
+		if (!step->obstacle)
+			include_gpu(&run, step->gpu->gpu);
 	progress_show("Opening the GPUs");
 	open_gpus(&run, NULL);
 	for (size_t i = 0; i < test_count; i++) {
@@ -376,6 +407,8 @@ void probe_run(struct probe *probe, struct snapshot *snap, const struct plan *pl
 				      step_name(&run.scratch, &plan->steps[i]));
 		run_step(&run, &plan->steps[i]);
 	}
+	for_each(step, plan->loopbacks, plan->loopback_count)
+		run_loopback(&run, step);
 	if (plan->soak_count)
 		run_soak(&run, plan->steps + test_count, plan->soak_count);
 	store_links(&run);

@@ -108,6 +108,11 @@ static void find_narrowest(struct pair *pair)
 
 static void finish_pair(const struct diagnosis *diag, struct pair *pair)
 {
+	const struct loopback *loopback = loopback_of(pair->from, pair->to);
+
+	/* What ends at the control says nothing of the pair. */
+	if (loopback && loopback->stage > LOOPBACK_CONTROL)
+		pair->test = loopback->test;
 	route_pair(diag->snap, pair);
 	find_narrowest(pair);
 	pair->dormant = !kind_is_in_use(diag->snap, pair->kind);
@@ -192,10 +197,43 @@ static void keep_if_nearest(struct pool *pool, struct pair_list *list, size_t fi
 	*pool_push(pool, list->item, list->count) = *pair;
 }
 
+/* Across sockets nobody uses GPUDirect RDMA, and it is known to hang some machines. */
+static bool loopback_is_due(const struct snapshot *snap, const struct pair *nearest)
+{
+	const struct loopback *loopback = loopback_of(nearest->to, nearest->from);
+
+	if (loopback &&
+	    (loopback->test.unasked || (loopback->waived && !snap->session.required.adapters)))
+		return false;
+	return snap->session.depth == DEPTH_FULL && nearest->path != PATH_SYS &&
+	       adapter_serves_verbs(nearest->to->fn) &&
+	       gpu_can_register(snap, nearest->from->gpu) == TRI_YES;
+}
+
+/* An adapter that is to be tested has a pair with its GPU even if they share no switch. */
+static void add_loopbacks(struct diagnosis *diag, size_t first_nearest, size_t first_pair)
+{
+	const struct pair_list *list = &diag->nearest[ENDPOINT_ADAPTER];
+
+	for (size_t i = first_nearest; i < MIN(list->count, first_nearest + LOOPBACK_MAX); i++) {
+		const struct pair *nearest = &list->item[i];
+		struct pair *pair = NULL;
+
+		if (!loopback_is_due(diag->snap, nearest))
+			continue;
+		for (size_t place = first_pair; place < diag->all_pairs.count; place++)
+			if (diag->all_pairs.item[place].from == nearest->to)
+				pair = &diag->all_pairs.item[place];
+		if (!pair)
+			pair = add_pair(diag, nearest->to, nearest->from);
+		pair->loopback_due = true;
+	}
+}
+
 static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu,
 			      enum endpoint_kind kind)
 {
-	size_t first = diag->nearest[kind].count;
+	size_t first = diag->nearest[kind].count, first_pair = diag->all_pairs.count;
 
 	for_each(fn, diag->snap->functions, diag->snap->function_count) {
 		struct pair pair = { gpu, (*fn)->endpoint, kind };
@@ -209,6 +247,8 @@ static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu
 		}
 		keep_if_nearest(&diag->pool, &diag->nearest[kind], first, &pair);
 	}
+	if (kind == ENDPOINT_ADAPTER)
+		add_loopbacks(diag, first, first_pair);
 }
 
 static void pair_with(struct diagnosis *diag, const struct gpu_state *state,

@@ -86,8 +86,9 @@ static inline bool pair_may_have_been_tried(const struct diagnosis *diag, const 
 /* A pair_test: whether this run should have tested it, and did not. */
 static inline bool pair_lacks_its_test(const struct diagnosis *diag, const struct pair *pair)
 {
-	return diag->snap->session.depth >= DEPTH_DEFAULT && pair_is_of_gpus(pair) &&
-	       pair->in_scope && pair->access != TRI_NO && !pair_was_tested(pair);
+	return diag->snap->session.depth >= DEPTH_DEFAULT &&
+	       (pair_is_of_gpus(pair) || pair->loopback_due) && pair->in_scope &&
+	       pair->access != TRI_NO && !pair_was_tested(pair);
 }
 
 /* A pair_test. */

@@ -81,7 +81,7 @@ seen() {
 	same "$(guest '. /edu; mode identity; write_peer; at_peer')" 0x00000000
 
 	guest dmesg >"$VM/dmesg"
-	run --separate-stderr "$DIAGNOSE" --json --from "$VM/dmesg"
+	run --separate-stderr "$DIAGNOSE" --json --from "$VM/dmesg" --from <(guest 'lspci -nnD')
 	is '[.snapshot.system.faults[] | [.kind, .device, .count]]' "[[\"iommu\",\"$A\",2]]"
 }
 

@@ -101,6 +101,7 @@ static void gaps_in_tests(struct diagnosis *diag)
 	}
 	for_each(reason, reasons.item, reasons.count)
 		gap_for_reason(diag, untested, *reason);
+	gaps_in_loopbacks(diag);
 
 	for_each_pair(pair, diag, ENDPOINT_GPU)
 		copies_only |= pair->test.outcome == OUTCOME_COPIES_ONLY;

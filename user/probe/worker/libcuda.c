@@ -61,5 +61,7 @@ bool libcuda_load(void)
 	}
 #define FIND(name, ...) libcuda.name = find(library, #name);
 	LIBCUDA_CALLS(FIND)
+#define TRY(name, ...) libcuda.name = dlsym(library, #name);
+	LIBCUDA_NEWER_CALLS(TRY)
 	return !cu_last_error.code;
 }

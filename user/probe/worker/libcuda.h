@@ -53,6 +53,8 @@ enum {
 	CU_COMPUTE_MODE = 20,
 	CU_COPY_ENGINES = 40,
 	CU_EXPORTS_DESCRIPTORS = 103,
+	CU_GPUDIRECT_RDMA = 116,
+	CU_EXPORTS_DMA_BUF = 124,
 
 	CU_MODE_SHARED = 0,
 	CU_MODE_PROHIBITED = 2,
@@ -67,6 +69,7 @@ enum {
 	CU_VMM_DESCRIPTOR = 1,
 	CU_VMM_DEVICE = 1,
 	CU_VMM_READ_WRITE = 3,
+	CU_RANGE_DMA_BUF = 1,
 };
 
 /* clang-format off */
@@ -123,9 +126,15 @@ enum {
 	X(cuStreamCreate, cu_stream *stream, unsigned int flags) \
 	X(cuStreamSynchronize, cu_stream stream)
 
+/* Since CUDA 11.7. Such a call is NULL where the driver lacks it. */
+#define LIBCUDA_NEWER_CALLS(X) \
+	X(cuMemGetHandleForAddressRange, void *handle, cu_pointer pointer, size_t size, \
+	  unsigned int type, unsigned long long flags)
+
 struct libcuda {
 #define MEMBER(name, ...) cu_result (*(name))(__VA_ARGS__);
 	LIBCUDA_CALLS(MEMBER)
+	LIBCUDA_NEWER_CALLS(MEMBER)
 #undef MEMBER
 };
 /* clang-format on */

@@ -7,6 +7,7 @@
 
 #include "probe/worker/engine.h"
 #include "probe/worker/modes/ipc.h"
+#include "probe/worker/rdma/loopback.h"
 
 static int parent;
 
@@ -107,9 +108,9 @@ static void read_counters(struct mailbox *mailbox)
 void worker_serve(struct mailbox *mailbox, int socket)
 {
 	static void (*const orders[])(struct mailbox *) = {
-		[ORDER_SURVEY] = survey,	  [ORDER_RESUME] = worker_resume,
-		[ORDER_OPEN] = devices_open,	  [ORDER_STEP] = engine_run,
-		[ORDER_COUNTERS] = read_counters,
+		[ORDER_SURVEY] = survey,	 [ORDER_RESUME] = worker_resume,
+		[ORDER_OPEN] = devices_open,	 [ORDER_STEP] = engine_run,
+		[ORDER_LOOPBACK] = loopback_run, [ORDER_COUNTERS] = read_counters,
 	};
 	enum order order;
 

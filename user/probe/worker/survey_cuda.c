@@ -73,6 +73,11 @@ static void ask_device(struct gpu_entry *entry, int device)
 		gpu->copy_engines = value;
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_EXPORTS_DESCRIPTORS, device))
 		entry->exports_vmm = value;
+	if (!libcuda.cuDeviceGetAttribute(&value, CU_GPUDIRECT_RDMA, device))
+		gpu->gpudirect_rdma = tri_of(value);
+	/* A driver that does not know the question has no dma-buf. */
+	gpu->dma_buf =
+		tri_of(!libcuda.cuDeviceGetAttribute(&value, CU_EXPORTS_DMA_BUF, device) && value);
 	if (!libcuda.cuDeviceGetAttribute(&value, CU_COMPUTE_MODE, device))
 		gpu->compute_mode = compute_mode_of(value);
 }

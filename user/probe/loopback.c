@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: MIT
+#include <stdio.h>
+
+#include "base/text.h"
+#include "probe/loopback.h"
+#include "probe/record.h"
+
+/* The plan has at most LOOPBACK_MAX steps for a GPU. */
+static struct loopback *record_of(const struct loopback_step *step)
+{
+	struct loopback *loopback = step->gpu->gpu->loopbacks;
+
+	while (loopback->adapter && !streq(loopback->adapter, step->adapter->id))
+		loopback++;
+	return loopback;
+}
+
+void loopback_record_untested(struct snapshot *snap, const struct loopback_step *step,
+			      const char *reason)
+{
+	*record_of(step) = (struct loopback){
+		.adapter = step->adapter->id,
+		.test = { .detail = text_keep(&snap->pool, reason, TEXT_MAX),
+			  .unasked = step->unasked },
+	};
+}
+
+bool loopback_adapter_hung(const struct snapshot *snap, const struct loopback_step *step)
+{
+	for_each(gpu, snap->gpus, snap->gpu_count) {
+		const struct loopback *loopback = loopback_of(step->adapter, &(*gpu)->endpoint);
+
+		if (loopback && loopback->test.outcome == OUTCOME_HUNG)
+			return true;
+	}
+	return false;
+}
+
+void loopback_post(struct mailbox *mailbox, const struct loopback_step *step)
+{
+	const struct function *fn = step->adapter->fn;
+	struct loopback_order *order = &mailbox->loopback;
+
+	*order = (struct loopback_order){ .gpu = (int)step->gpu->gpu->slot, .port = fn->rdma.port };
+	snprintf(order->device, sizeof(order->device), "%s", fn->kernel_name);
+}
+
+static const char *stage_name(struct pool *pool, const struct loopback_step *step,
+			      enum loopback_stage stage)
+{
+	static const char *const verbs[] = {
+		[LOOPBACK_REGISTERING] = "registering",
+		[LOOPBACK_READING] = "reading",
+		[LOOPBACK_WRITING] = "writing",
+	};
+
+	if (stage <= LOOPBACK_CONTROL)
+		return pool_printf(pool, "%s on the host's memory", step->adapter->name);
+	return pool_printf(pool, "%s %s the memory of %s", step->adapter->name, verbs[stage],
+			   step->gpu->name);
+}
+
+bool loopback_record(struct snapshot *snap, const struct loopback_step *step,
+		     const struct probe *probe, enum reply reply)
+{
+	const struct loopback_order *order = &probe->mailbox->loopback;
+	struct loopback *loopback = record_of(step);
+	enum outcome outcome = order->outcome;
+	const char *detail = order->text;
+
+	if (reply != REPLY_DONE) {
+		outcome = reply == REPLY_HUNG ? OUTCOME_HUNG : OUTCOME_FAILED;
+		detail = probe->trouble;
+	} else if (outcome == OUTCOME_LOST) {
+		detail = loss_name(&snap->pool, &order->transfer);
+	}
+	if (outcome_is_failure(outcome))
+		detail = pool_printf(&snap->pool, "%s: %s",
+				     stage_name(&snap->pool, step, order->stage), detail);
+	*loopback = (struct loopback){
+		.adapter = step->adapter->id,
+		.test = { outcome, *detail ? text_keep(&snap->pool, detail, TEXT_MAX) : NULL },
+		.waived = order->waived,
+		.stage = order->stage,
+		.registration = order->registration,
+		.status = order->status,
+		.vendor_error = order->vendor_error,
+	};
+	return (reply == REPLY_HUNG || reply == REPLY_CRASHED) && order->stage > LOOPBACK_CONTROL;
+}
