@@ -57,6 +57,21 @@ static void stall(uint64_t argument[4], cu_stream stream)
 	hold(stream, 20000000000);
 }
 
+/* True once, well into a soak: no other test makes so many copies. */
+static bool is_struck_chunk(void)
+{
+	static unsigned long copies;
+	const char *chunk = getenv("TWINS_CHUNK");
+
+	return ++copies == (chunk ? strtoul(chunk, NULL, 10) : STRUCK_CHUNK);
+}
+
+static void stall_in_soak(uint64_t argument[4], cu_stream stream)
+{
+	if (is_struck_chunk())
+		stall(argument, stream);
+}
+
 static void raise_flags_early(uint64_t argument[4], cu_stream stream)
 {
 	size_t flags = argument[1] * MESSAGE_WORDS * sizeof(uint64_t);
@@ -75,12 +90,9 @@ static void send_nothing(uint64_t argument[4], cu_stream stream)
 /* One chunk of a soak gets the lowest byte of the next word, which the pattern makes another. */
 static cu_result copy_with_wrong_byte(cu_pointer to, cu_pointer from, size_t size, cu_stream stream)
 {
-	static unsigned long copies;
 	cu_result result = real.cuMemcpyAsync(to, from, size, stream);
-	const char *chunk = getenv("TWINS_CHUNK");
 
-	if (twin_of_memory(from) == 0 &&
-	    ++copies == (chunk ? strtoul(chunk, NULL, 10) : STRUCK_CHUNK))
+	if (twin_of_memory(from) == 0 && is_struck_chunk())
 		real.cuMemcpyAsync(to + 8000, from + 8008, 1, stream);
 	return result;
 }
@@ -115,6 +127,7 @@ static void plant_wrong_mapping(void)
 static const struct fault faults[] = {
 	{ "elsewhere", .copy = land_elsewhere },
 	{ "killed", .copy = die },
+	{ "stalled-soak", .copy = stall_in_soak },
 	{ "unmapped", .kernel = KERNEL_COPY, .launch = land_nowhere },
 	{ "illegal", .kernel = KERNEL_COPY, .launch = land_nowhere_later },
 	{ "stalled", .kernel = KERNEL_COPY, .launch = stall },

@@ -83,6 +83,10 @@ struck() {
 	struck stalled hang "no answer for 5 s" --timeout 5
 }
 
+@test "a flow that stalls in a soak is a hang, and the others are not blamed" {
+	struck stalled-soak hang "no answer for 5 s" --timeout 5 --duration 5 --flows 0:1,1:0
+}
+
 @test "a killed worker is a failed test" {
 	struck killed test-failed "the worker process died"
 }

@@ -72,6 +72,7 @@ struct transfer {
 	uint32_t rounds;
 	double gbps, slowest_gbps, fastest_gbps, latency_us;
 	bool gate_timed_out;
+	bool drained; /* of MODE_SOAK: all that it sent has arrived, so a hang is another flow's */
 };
 
 #define LOOPBACK_NO_LOCKED_MEMORY "too little memory may be locked: raise ulimit -l"

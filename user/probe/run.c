@@ -195,6 +195,15 @@ static void post(struct mailbox *mailbox, const struct step *step)
 		};
 }
 
+/* A flow that drained is not to blame for a hang, as long as another did not. */
+static bool is_excused(const struct mailbox *mailbox, size_t index)
+{
+	for_each(transfer, mailbox->transfers, mailbox->transfer_count)
+		if (!transfer->drained)
+			return mailbox->transfers[index].drained;
+	return false;
+}
+
 static void note_trouble(struct run *run, const struct step *step, enum reply reply)
 {
 	const char *name = step_name(&run->scratch, step);
@@ -210,6 +219,8 @@ static void note_trouble(struct run *run, const struct step *step, enum reply re
 		const char *reason = pool_printf(&run->scratch, "was given up after a %s: %s",
 						 reply == REPLY_HUNG ? "hang" : "crash", name);
 
+		if (reply == REPLY_HUNG && is_excused(run->probe->mailbox, flow - first))
+			continue;
 		record_outcome(run->snap, flow, outcome, "%s: %s", name, run->probe->trouble);
 		if (reply != REPLY_FAILED) {
 			give_up(run, flow->from->gpu, reason);

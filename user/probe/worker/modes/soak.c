@@ -172,8 +172,12 @@ static void run_pipelines(struct pipeline *lines, size_t count, double seconds)
 			noted = now;
 		}
 		busy = false;
-		for_each(line, lines, count)
-			busy |= advance(line, sending);
+		for_each(line, lines, count) {
+			bool drained = !advance(line, sending);
+
+			line->first->transfer->drained = line->last->transfer->drained = drained;
+			busy |= !drained;
+		}
 		sending = now < end;
 	} while (busy && !cu_last_error.code);
 }
