@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# shellcheck disable=SC2030,SC2031,SC2154 # bats sets $status, $output and $stderr
 # --assume and --pick. tests/unit holds both to random machines.
 
 load helpers

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# shellcheck disable=SC2154 # bats sets $stderr
 # The fix for ACS. tests/vm runs it in real kernels.
 
 load helpers
@@ -208,7 +209,9 @@ script() {
 	keep() {
 		for form in setpci undo grub grubby systemd; do
 			script $form
-			[ -z "$output" ] || echo "$output" >"$BATS_TEST_TMPDIR/$((n += 1)).sh"
+			[ -n "$output" ] || continue
+			n=$((n + 1))
+			echo "$output" >"$BATS_TEST_TMPDIR/$n.sh"
 		done
 	}
 	amend translating '.system.cmdline = "iommu=nopt pci=noaer pci=realloc"' && keep
@@ -220,6 +223,16 @@ script() {
 	[ "$n" = 22 ]
 	shellcheck --norc -s sh ./*.sh
 	sed -n '/^#!\/bin\/sh/,/^END/p' <(tail -n +2 5.sh) | grep -vx END | diff - <(grep -v 'Still to do' 1.sh)
+}
+
+@test "systemd accepts the unit" {
+	command -v systemd-analyze || skip "systemd is not installed"
+	amend two-redirected . && script systemd
+	cd "$BATS_TEST_TMPDIR"
+	sed -n '/^\[Unit\]/,/^WantedBy/{s|^ExecStart=.*|ExecStart=/bin/true|;p}' <<<"$output" >gpupeer-acs.service
+	grep -q multi-user gpupeer-acs.service
+	run -0 systemd-analyze verify ./gpupeer-acs.service
+	[[ $output != *gpupeer-acs* ]]
 }
 
 @test "with no safe fix in a form, standard output stays empty and the reason is given" {

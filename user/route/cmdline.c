@@ -190,7 +190,8 @@ bool selectors_match(struct pool *pool, const struct selectors *selectors,
 		if (text_after(*selector, "pci:") && ids_match(text_after(*selector, "pci:"), fn))
 			return true;
 		for_each_hop(top, fn)
-			if (text_after(*selector, top->id) && streq(*selector, path_from(pool, top, fn)))
+			if (text_after(*selector, top->id) &&
+			    streq(*selector, path_from(pool, top, fn)))
 				return true;
 	}
 	return false;

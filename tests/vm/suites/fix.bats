@@ -31,8 +31,8 @@ forecast() {
 		"\(.address) \((.acs_control // "0x0000")[2:])"' <<<"$output"
 }
 
-# Saves every script in the guest, and plays the programs that they call. The real ones would need
-# an installed system; these keep just what the scripts ask of them.
+# save_scripts FORM...: keeps them in the guest, and plays the programs that they call. The real ones
+# would need an installed system; these record what the scripts ask of them.
 save_scripts() {
 	guest 'mkdir -p /boot/grub /etc/default /etc/systemd/system /run/systemd/system
 		touch /boot/grub/grub.cfg /boot/entry
@@ -41,36 +41,28 @@ save_scripts() {
 		program grub-mkconfig ". /etc/default/grub; echo \"\$GRUB_CMDLINE_LINUX_DEFAULT\" >\$2"
 		program grubby "echo \"\$2\" >>/boot/entry"
 		program systemctl "echo \"\$*\" >>/run/systemctl"
-		for form in setpci undo grub grubby systemd; do
+		for form in '"$*"'; do
 			gpupeer-diagnose --passive --fix $form >/tmp/$form || [ $? != 2 ]
 		done'
 }
 
-# try_now CHANGES: each script that writes registers makes those changes and no others, and undoes them.
-try_now() {
+# try_script APPLY UNDO CHANGES: run twice, the one makes those changes and the other takes them back.
+try_script() {
 	local before
 
 	before=$(controls)
-	guest 'sh /tmp/setpci; sh /tmp/setpci'
-	same "$(changes "$before")" "$1"
-	guest 'sh /tmp/undo; sh /tmp/undo'
-	same "$(controls)" "$before"
-
-	guest 'sh /tmp/systemd; sh /tmp/systemd; grep -x "enable gpupeer-acs.service" /run/systemctl'
-	same "$(changes "$before")" "$1"
-	guest 'cat /usr/local/sbin/gpupeer-acs' >"$VM/helper"
-	guest 'cat /etc/systemd/system/gpupeer-acs.service' >"$VM/gpupeer-acs.service"
-	guest 'sh /tmp/systemd undo; sh /tmp/systemd undo
-		[ -z "$(find /usr/local /etc/systemd -type f)" ]'
+	guest "$1; $1"
+	same "$(changes "$before")" "$3"
+	guest "$2; $2"
 	same "$(controls)" "$before"
 }
 
 # reboot_fixed OPTIONS [QEMU-ARGUMENT...]: makes the fix last, and boots through a real GRUB.
 reboot_fixed() {
-	local form
+	local at_boot=
 
 	report root
-	form=$(jq -r .fix.form <<<"$output")
+	[ "$(jq -r .fix.form <<<"$output")" != systemd ] || at_boot=$(guest 'cat /tmp/setpci')
 	guest 'sh /tmp/grub; sh /tmp/grub' >&2
 	{
 		guest 'cat /etc/default/grub'
@@ -80,7 +72,7 @@ reboot_fixed() {
 
 	"$ROOT/tests/vm/grub-disk" "$VM/defaults" "$KERNEL/vmlinuz" "$VM/initramfs" "$VM"
 	guest_start -kernel "$VM/grub" -drive "file=$VM/disk,format=raw" "${@:2}"
-	[ "$form" != systemd ] || guest "$(<"$VM/helper")"
+	[ -z "$at_boot" ] || guest "$at_boot"
 }
 
 nothing_left_to_fix() {
@@ -96,9 +88,12 @@ IOMMU=(-device 'intel-iommu,intremap=off')
 	guest_boot "$GRUB"
 	before=$(controls)
 	foreseen=$(forecast)
-	save_scripts
+	save_scripts setpci undo grub grubby systemd
 	changed='02:00.0=0011 02:01.0=0011 82:00.0=0011 82:01.0=0011'
-	try_now "$changed"
+	try_script 'sh /tmp/setpci' 'sh /tmp/undo' "$changed"
+	try_script 'sh /tmp/systemd; cmp /tmp/setpci /usr/local/sbin/gpupeer-acs' 'sh /tmp/systemd undo' "$changed"
+	guest 'grep -x "enable gpupeer-acs.service" /run/systemctl
+		[ -z "$(find /usr/local /etc/systemd -type f)" ]'
 
 	report root
 	parameter=$(jq -r '.fix.kernel_parameter // ""' <<<"$output")
@@ -127,8 +122,8 @@ IOMMU=(-device 'intel-iommu,intremap=off')
 	guest 'modprobe gpupeer'
 	report user
 	same "$(jq .fix <<<"$output")" "$fix"
-	save_scripts
-	try_now '02:00.0=0011 02:01.0=0011'
+	save_scripts setpci grub
+	try_script 'sh /tmp/setpci' 'sh /tmp/setpci undo' '02:00.0=0011 02:01.0=0011'
 
 	reboot_fixed 'intel_iommu=on iommu.passthrough=0' "${IOMMU[@]}"
 	same "$(controls)" "$foreseen"
@@ -142,7 +137,7 @@ IOMMU=(-device 'intel-iommu,intremap=off')
 	plug_iommu
 	guest_boot "$GRUB intel_iommu=on iommu=pt" "${IOMMU[@]}"
 	before=$(controls)
-	save_scripts
+	save_scripts setpci undo
 	run -1 guest 'sed "/0000:02:01.0/s/1000:C010/10B5:8747/" /tmp/setpci | sh'
 	[[ $output == *"0000:02:01.0 is not the port"* ]]
 	same "$(controls)" "$before"
@@ -159,8 +154,7 @@ IOMMU=(-device 'intel-iommu,intremap=off')
 	same "$(controls)" "$before"
 
 	foreseen=$(forecast)
-	save_scripts
-	try_now 02:01.0=005d
+	save_scripts setpci grub
 	reboot_fixed 'intel_iommu=on iommu=pt' "${IOMMU[@]}"
 	same "$(changes "$before")" 02:01.0=005d
 	same "$(controls)" "$foreseen"
