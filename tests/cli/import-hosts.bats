@@ -153,7 +153,7 @@ reports_as() {
 
 # nccl HOST BUS: what a rank logs as it starts.
 nccl() {
-	echo "$1:7:7 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 nvmlDev 0 busId $2000 commId 0x1 - Init COMPLETE"
+	echo "$1:7:7 [0] NCCL INFO comm 0x1 rank 0 nranks 2 cudaDev 0 nvmlDev 0 busId ${2}000 commId 0x1 - Init COMPLETE"
 }
 
 # failed HOST
