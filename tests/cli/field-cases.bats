@@ -5,12 +5,10 @@
 load helpers
 load ../sim/simulate
 
-# Advice that is in circulation, and wrong. Turning NCCL's P2P off may be given only as a stopgap.
-WRONG='pci=noacs|pcie_acs_override|SrcValid|f2a\.w|every port|NCCL_P2P_DISABLE=1|\.w=0000($|[^:])'
 
 play() {
 	simulate "$@"
-	is "[del(.snapshot, .findings[].stopgap) | .. | strings | select(test(\"${WRONG//\\/\\\\}\"))]" '[]'
+	no_wrong_advice
 }
 
 first_suspect() {

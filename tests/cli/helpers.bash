@@ -62,6 +62,13 @@ causes() {
 	is '[.findings[] | select(.severity == "warning").code] | join(" ")' "${2-}"
 }
 
+# no_wrong_advice: the JSON in $output has none of the advice that is in circulation, and wrong.
+# Turning NCCL's P2P off may be given only as a stopgap.
+no_wrong_advice() {
+	is '[del(.snapshot, .findings[].stopgap) | .. | strings | select(test("pci=noacs|pcie_acs_override|" +
+		"SrcValid|f2a\\.w|every port|NCCL_P2P_DISABLE=1|\\.w=0000($|[^:])"))]' '[]'
+}
+
 # is FILTER VALUE: fails, showing both, unless the jq filter gives VALUE from the JSON in $output.
 # In a filter, finding("code") is each finding with that code.
 is() {

@@ -102,7 +102,7 @@ capture() {
 
 @test "x670e: an IOMMU group does not say whether it translates" {
 	capture x670e-2x3080/lspci-nnDvvvxxxx.txt
-	is '[.snapshot.functions[].iommu] | unique' '["active"]'
+	is '[.snapshot.functions[] | select(.class != "0x0600").iommu] | unique' '["active"]'
 	tally .verdict "2 unknown"
 }
 
@@ -174,7 +174,7 @@ write ce both-ways 26.055"
 	joined=$output
 	cat "$CAPTURES"/wrx90-2x6000ada/* >post
 	from post
-	[ "$output" = "$joined" ]
+	[ "$(jq 'del(.snapshot.system | .stray_acs, .stray_redirects)' <<<"$output")" = "$(jq . <<<"$joined")" ]
 }
 
 @test "wrx90: each file alone" {
@@ -187,7 +187,8 @@ write ce both-ways 26.055"
 
 @test "what cannot answer the question gets the command that can" {
 	capture wrx90-2x6000ada/lspci-grep-acsctl.txt
-	refused "lspci-grep-acsctl.txt, line 1" "no addresses" "sudo lspci -nnDvvvxxxx"
+	[ "$status" = 3 ]
+	is '[.findings[0].summary, .next.command]' '["ACS redirects nothing at the 26 functions listed.","gpupeer-diagnose"]'
 	capture 7048gr-2xk80/lspci-t.txt
 	refused lspci-t.txt "no names" "sudo lspci -nnDvvvxxxx"
 }

@@ -324,7 +324,7 @@ write ce both-ways 13.1"
 	echo '{"name": "something else"}' >other.json
 	iconv -t UTF-16 "$TEXT" >wide
 	mkdir folder
-	for file in missing empty prose other.json wide folder "$SAMPLES/system.txt"; do
+	for file in missing empty prose other.json wide folder; do
 		from "$file"
 		refused "$file: " "sudo lspci -nnDvvvxxxx"
 	done

@@ -41,10 +41,6 @@ interleave() {
 	paste -d '\n' <(sed "s|^|$1|" "$2") <(sed "s|^|$3|" "$4")
 }
 
-# reports_as FILE: the last run printed what that file gives alone.
-reports_as() {
-	[ "$output" = "$("$DIAGNOSE" --json --from "$1")" ]
-}
 
 @test "pdsh, clush and srun" {
 	behind 'node01: ' 'atlas: ' 'DGX-2: ' 'gpu7.example.org: ' '192.0.2.7: ' '\x1b[94mn1: \x1b[0m' \

@@ -28,6 +28,26 @@ refused() {
 	done
 }
 
+# reports_as FILE: the last run printed what that file gives alone.
+reports_as() {
+	[ "$output" = "$("$DIAGNOSE" --json --from "$1")" ]
+}
+
+# gives STATUS PROBLEMS [WARNINGS]: standard input gets that status and those findings, and replays.
+gives() {
+	cat >input
+	run --separate-stderr "$DIAGNOSE" --json --from input --save saved.json
+	is .status "$1"
+	causes "$2" "${3-}"
+	no_wrong_advice
+	[ "$status" = "$1" ] && reports_as saved.json
+}
+
+# suspects_first FINDING CODE
+suspects_first() {
+	is "finding(\"$1\").suspects[0].code" "$2"
+}
+
 # tally FILTER "COUNT VALUE, ...": of what the filter gives for each pair.
 tally() {
 	is '[[.pairs[] | '"$1"'] | group_by(.)[] | "\(length) \(.[0])"] | join(", ")' "$2"

@@ -168,7 +168,7 @@ static const char *answer_in_doubt(struct diagnosis *diag, enum doubt doubt)
 		[DOUBT_CUT] = "the capture is cut short",
 		[DOUBT_NO_GPU] = "every GPU is hidden from CUDA",
 		[DOUBT_GPU] = "CUDA cannot use a GPU, and nothing shows whether that is meant",
-		[DOUBT_FRAGMENT] = "the input shows none of the machine's PCIe paths",
+		[DOUBT_FRAGMENT] = "the input shows too little of the machine",
 		[DOUBT_CUDA] = "CUDA was not available",
 		[DOUBT_BUSY] = "other work kept tests from running",
 		[DOUBT_UNTESTED] = "tests that were due did not run",

@@ -43,10 +43,14 @@ static unsigned int clues_of_iommu(const struct system *system, enum iommu_mode 
 		       CLUE_IOMMU_OFF);
 }
 
-/* A list of ACSCtl lines in which none redirects is taken at its word. */
-static unsigned int clues_of_unseen_route(const struct system *system)
+/* A list of ACSCtl lines in which none redirects is taken at its word, unless it is of a few
+ * functions that were picked. */
+static unsigned int clues_of_unseen_route(const struct snapshot *snap)
 {
-	if (system->guest == TRI_YES || (system->stray_acs && !system->stray_redirects))
+	const struct system *system = &snap->system;
+
+	if (system->guest == TRI_YES ||
+	    (system->stray_acs && !system->stray_redirects && !snap->function_count))
 		return 0;
 	return CLUE_ACS_UNSEEN | clue_if(system->stray_redirects, CLUE_ACS_SOMEWHERE);
 }
@@ -81,7 +85,7 @@ unsigned int clues_of_pair(const struct diagnosis *diag, const struct pair *pair
 		clue_if(pair->path == PATH_PIX || pair->path == PATH_PXB, CLUE_ON_SWITCH) |
 		clue_if(pair_crosses_chipset(pair), CLUE_CHIPSET);
 	if (pair_has_route(pair, ROUTE_UNKNOWN))
-		clues |= clues_of_unseen_route(system);
+		clues |= clues_of_unseen_route(diag->snap);
 	if (pair->write.kind == ROUTE_ROOT)
 		clues |= CLUE_BY_ROOT |
 			 clue_if(acs_has(function_top(pair->from->fn), ACS_DETOURS), CLUE_ROOT_ACS);
@@ -111,6 +115,8 @@ static unsigned int clues_of_machine(const struct snapshot *snap)
 	for_each(fault, system->faults, FAULT_MAX)
 		if (fault->kind == FAULT_IOMMU && fault_target(snap, fault))
 			clues |= CLUE_PEER_FAULT;
+	for_each(gpu, snap->gpus, snap->gpu_count)
+		clues |= clue_if(product_is_geforce(*gpu), CLUE_HAS_GEFORCE);
 	return clues;
 }
 
@@ -123,8 +129,8 @@ unsigned int clues_find(const struct diagnosis *diag, struct pair_set set)
 	unsigned int clues = clues_of_machine(snap);
 
 	if (!set.count)
-		return clues | clues_of_iommu(system, mode) | clues_of_unseen_route(system) |
-		       CLUE_BAR1_UNSEEN |
+		return clues | clues_of_iommu(system, mode) | clues_of_unseen_route(snap) |
+		       CLUE_BAR1_UNSEEN | CLUE_NO_PAIR |
 		       clue_if(mode == IOMMU_TRANSLATING && system->guest != TRI_YES &&
 				       system->cpu != CPU_GRACE,
 			       CLUE_TRANSLATED);

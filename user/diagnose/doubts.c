@@ -40,20 +40,53 @@ static bool tests_are_missing(struct diagnosis *diag)
 	return !ran || snap->session.missed_step || pairs_where(diag, pair_lacks_its_test).count;
 }
 
+/* Whether anything but the GPUs' names speaks of the pairs. */
+static bool pairs_are_shown(const struct diagnosis *diag)
+{
+	for_each_pair(pair, diag, ENDPOINT_GPU) {
+		const struct peer *peer = gpu_peer(pair->from->gpu, pair->to->gpu);
+
+		if (!pair->nvlink || peer->access || peer->nvlink || peer->stated_path ||
+		    pair->from->gpu->nvlinks.known)
+			return true;
+	}
+	return diag->snap->gpu_count < 2 || diag->snap->measurement_count;
+}
+
+/* The log of a job that hangs is that of a healthy one, less its result. */
+static bool job_is_fragment(const struct diagnosis *diag)
+{
+	const struct snapshot *snap = diag->snap;
+	const struct job *job = &snap->system.job;
+
+	if (job->ranks > snap->gpu_count || job->multi_node == TRI_YES || snap->gpu_count < 2)
+		return true;
+	return (job->intact != TRI_YES || job->mixed_runs) && !diag->basis.tested &&
+	       !snap->measurement_count;
+}
+
 /* A log that names one GPU, or is about adapters or drives, clears nothing by what it leaves out.
  */
 static bool is_fragment(const struct diagnosis *diag)
 {
 	const struct snapshot *snap = diag->snap;
-	const struct job *job = &snap->system.job;
+	const struct system *system = &snap->system;
+	const struct job *job = &system->job;
 
-	if (snap->system.live || snap->function_count)
+	if (system->live)
 		return false;
-	return job->ranks > snap->gpu_count || job->multi_node == TRI_YES || job->rdma_gbps ||
-	       snap->system.gdscheck || snap->system.stray_redirects ||
-	       (job->ranks && snap->gpu_count < 2) ||
-	       (!snap->gpu_count &&
-		(snap->system.stray_acs || snap->system.faults->kind || job->incidents->tool));
+	if (!snap->gpu_count && system->stray_acs)
+		return true;
+	if (snap->function_count)
+		return false;
+	if (job->rdma_gbps || system->gdscheck || system->stray_redirects)
+		return true;
+	if (job->ranks)
+		return job_is_fragment(diag);
+	if (!snap->gpu_count)
+		return system->iommu || system->faults->kind || job->incidents->tool ||
+		       job->rdma_host_gbps;
+	return !pairs_are_shown(diag);
 }
 
 static struct basis basis_of(const struct diagnosis *diag)

@@ -21,6 +21,7 @@ diagnose_sources = files(
   'checks/driver/nvlink.c',
   'checks/driver/refusals.c',
   'checks/jobs/fragments.c',
+  'checks/jobs/incidents.c',
   'checks/jobs/nccl.c',
   'checks/jobs/rdma.c',
   'checks/pcie/log.c',

@@ -15,6 +15,10 @@ enum symptom {
 	SYMPTOM_RDMA_OFF = 1 << 7,
 	SYMPTOM_RDMA_SLOWNESS = 1 << 8,
 	SYMPTOM_STORAGE_OFF = 1 << 9,
+	SYMPTOM_RDMA_PINNING = 1 << 16,
+	SYMPTOM_REFUSAL = 1 << 17,     /* which may be the driver's own */
+	SYMPTOM_UNEXPLAINED = 1 << 18, /* nothing ties the failure to a path */
+	SYMPTOM_LATE = 1 << 19,	       /* the same paths had worked */
 };
 
 /*

@@ -5,6 +5,7 @@
 #include "import/join/functions.h"
 #include "import/join/platform.h"
 #include "import/join/roster.h"
+#include "import/join/stray_acs.h"
 #include "import/saved.h"
 
 #define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
@@ -22,8 +23,9 @@ static bool has_clues(const struct system *system)
 {
 	const struct job *job = &system->job;
 
-	return system->faults->kind || system->stray_acs || system->gdscheck ||
-	       job->incidents->tool || job->ranks || job->intact || job->bus_gbps || job->rdma_gbps;
+	return system->faults->kind || system->stray_acs || system->gdscheck || system->iommu ||
+	       job->incidents->tool || job->ranks || job->intact || job->bus_gbps ||
+	       job->rdma_gbps || job->rdma_host_gbps;
 }
 
 /* An input with PCI functions and no GPU among them is an answer; these are not. */
@@ -77,6 +79,7 @@ int import_finish(struct import *import, const char *names)
 		rosters_apply,
 		link_snapshot,
 		cuts_find,
+		stray_acs_sum,
 	};
 
 	import->names = names;

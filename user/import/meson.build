@@ -62,6 +62,7 @@ import_sources = files(readers) + files(
   'join/reports.c',
   'join/roster.c',
   'join/runs.c',
+  'join/stray_acs.c',
 )
 
 rows = []

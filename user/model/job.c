@@ -3,11 +3,13 @@
 #include "base/text.h"
 
 WORDS(incident_words, [INCIDENT_TEST] = "test", [INCIDENT_UNEXPLAINED] = "unexplained",
-      [INCIDENT_STOPPED] = "stopped", [INCIDENT_NO_CONNECTION] = "no-connection",
-      [INCIDENT_P2P_CHECK] = "p2p-check", [INCIDENT_GDR_OFF] = "gdr-off",
-      [INCIDENT_GDS_OFF] = "gds-off", [INCIDENT_FABRIC] = "fabric",
+      [INCIDENT_STOPPED] = "stopped", [INCIDENT_ELSEWHERE] = "elsewhere",
+      [INCIDENT_LATE_HANG] = "late-hang", [INCIDENT_PEER_REFUSED] = "peer-refused",
+      [INCIDENT_NO_CONNECTION] = "no-connection", [INCIDENT_P2P_CHECK] = "p2p-check",
+      [INCIDENT_GDR_OFF] = "gdr-off", [INCIDENT_GDS_OFF] = "gds-off", [INCIDENT_FABRIC] = "fabric",
       [INCIDENT_RDMA_FLUSHED] = "rdma-flushed", [INCIDENT_RDMA_RETRIES] = "rdma-retries",
-      [INCIDENT_RDMA_REGISTER] = "rdma-register", [INCIDENT_RDMA_PROTECTION] = "rdma-protection");
+      [INCIDENT_RDMA_PINNING] = "rdma-pinning", [INCIDENT_RDMA_REGISTER] = "rdma-register",
+      [INCIDENT_RDMA_PROTECTION] = "rdma-protection");
 
 #define RECORD struct incident
 const struct field incident_fields[] = {
@@ -54,4 +56,14 @@ bool job_went_well(const struct job *job)
 		if (incident->tool && incident->kind != INCIDENT_GDR_OFF)
 			return false;
 	return true;
+}
+
+bool job_has_cause(const struct job *job)
+{
+	for_each(incident, job->incidents, INCIDENT_MAX)
+		if (incident->kind == INCIDENT_ELSEWHERE ||
+		    (outcome_is_failure(incident->outcome) &&
+		     incident->kind != INCIDENT_UNEXPLAINED && incident->kind != INCIDENT_GDS_OFF))
+			return true;
+	return false;
 }

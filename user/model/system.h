@@ -97,6 +97,7 @@ struct system {
 	struct job job;
 	/* ACSCtl lines that name no function, and those of them that have ReqRedir+. */
 	uint32_t stray_acs, stray_redirects;
+	const char *stray_ports; /* the first few of those that redirect and have an address */
 	enum cut cut;
 	const char *cut_at; /* the address of the function where it shows; may be NULL */
 };

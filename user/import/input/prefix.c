@@ -197,6 +197,18 @@ static const char *scan_bracketed(const char *text, struct line *line, struct pr
 	return end;
 }
 
+/* After the parenthesis: Ray and vLLM put "(Worker pid=12)" before each line of a worker's. */
+static const char *scan_worker(const char *text)
+{
+	const char *end = scan_until(text, "pid=");
+	uint32_t pid;
+
+	if (!end || memchr(text, ')', end - text))
+		return NULL;
+	end = scan_until(scan_uint(end, &pid), ")");
+	return at_word_end(end) ? end : NULL;
+}
+
 void prefix_strip(struct line *line, struct prefix *prefix)
 {
 	for (int layer = 0; layer < LAYER_MAX; layer++) {
@@ -204,6 +216,8 @@ void prefix_strip(struct line *line, struct prefix *prefix)
 
 		if (!end && *start == '[')
 			end = scan_bracketed(start + 1, line, prefix);
+		if (!end && *start == '(')
+			end = scan_worker(start + 1);
 		if (!end)
 			return;
 		line_skip_to(line, end + (*end == ' '));

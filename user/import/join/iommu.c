@@ -206,5 +206,7 @@ int iommu_infer(struct import *import)
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (!(*gpu)->has_address || !snapshot_find_function(snap, (*gpu)->address))
 			snap->system.iommu = mode_of(import, &evidence, NULL, snap->system.iommu);
+	if (!snap->gpu_count && !snap->function_count)
+		snap->system.iommu = mode_of(import, &evidence, NULL, snap->system.iommu);
 	return status;
 }

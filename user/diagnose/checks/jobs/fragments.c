@@ -4,22 +4,6 @@
 #include "diagnose/checks.h"
 #include "diagnose/suspects.h"
 
-void check_no_result(struct diagnosis *diag)
-{
-	const struct incident *incident = job_incident(&diag->snap->system.job, INCIDENT_STOPPED);
-	struct finding *finding;
-
-	if (!incident)
-		return;
-	finding = finding_add(
-		diag, FINDING_NO_RESULT,
-		"the output of %s stops where it copies between peers, which suggests a hang.",
-		incident->tool);
-	finding->certainty = CERTAINTY_POSSIBLE;
-	finding->meaning = "A paste that was cut there looks the same.";
-	suspects_rank(diag, finding, pairs_where(diag, pair_may_have_been_tried), SYMPTOM_FAILURE);
-}
-
 static bool lacks_registers(const struct diagnosis *diag, const struct pair *pair)
 {
 	return pair_is_undecided(diag, pair) && pair_uses_pcie(pair) &&
@@ -28,28 +12,48 @@ static bool lacks_registers(const struct diagnosis *diag, const struct pair *pai
 
 void check_stray_acs(struct diagnosis *diag)
 {
-	const struct system *system = &diag->snap->system;
-	struct pair_set set = pairs_where(diag, lacks_registers);
+	const struct snapshot *snap = diag->snap;
+	const struct system *system = &snap->system;
 	struct finding *finding;
 
-	if (!system->stray_acs || (diag->snap->function_count &&
-				   diag->acs_obstructs != TRI_UNKNOWN && diag->snap->gpu_count > 1))
+	if (!system->stray_acs ||
+	    (snap->function_count && diag->acs_obstructs != TRI_UNKNOWN && snap->gpu_count > 1))
 		return;
 	if (!system->stray_redirects) {
-		finding_add(
-			diag, FINDING_ACS_UNPLACED,
-			"none of the %u function%s whose ACS is listed redirects peer requests.",
-			system->stray_acs, plural(system->stray_acs))
+		finding_add(diag, FINDING_ACS_UNPLACED,
+			    "ACS redirects nothing at the %u function%s listed.", system->stray_acs,
+			    plural(system->stray_acs))
 			->severity = SEVERITY_NOTE;
 		return;
 	}
 	finding = finding_add(
 		diag, FINDING_ACS_UNPLACED,
-		"%u of the %u function%s whose ACS is listed redirect%s peer requests, and nothing shows whether any is on a GPU's path.",
-		system->stray_redirects, system->stray_acs, plural(system->stray_acs),
-		system->stray_redirects == 1 ? "s" : "");
+		"ACS redirects at %u of %u listed function%s, and nothing shows whether that is on a GPU's path.",
+		system->stray_redirects, system->stray_acs, plural(system->stray_acs));
+	if (system->stray_ports)
+		finding_evidence(diag, finding, "among them: %s", system->stray_ports);
 	if (!finding_with_suspects(diag))
-		suspects_rank(diag, finding, set, SYMPTOM_NONE);
+		suspects_rank(diag, finding, pairs_where(diag, lacks_registers), SYMPTOM_NONE);
+}
+
+/* `dmesg | grep -i iommu` names no GPU. */
+static void check_iommu_alone(struct diagnosis *diag)
+{
+	static const char *const states[] = {
+		[IOMMU_OFF] = "is off",
+		[IOMMU_ACTIVE] = "is on, in a mode that is not shown",
+		[IOMMU_IDENTITY] = "passes DMA through",
+		[IOMMU_TRANSLATING] = "translates by default",
+	};
+	const struct snapshot *snap = diag->snap;
+
+	if (snap->gpu_count || snap->function_count || snap->system.live || !snap->system.iommu ||
+	    finding_with_suspects(diag))
+		return;
+	suspects_rank(
+		diag,
+		finding_add(diag, FINDING_UNSETTLED, "the IOMMU %s.", states[snap->system.iommu]),
+		(struct pair_set){}, SYMPTOM_NONE);
 }
 
 /* Where some finding has ranked the suspects already, this would only repeat them. */
@@ -60,7 +64,7 @@ static void check_open_question(struct diagnosis *diag)
 	struct finding *finding;
 
 	if (!set.count || system->live || system->guest == TRI_YES || finding_with_suspects(diag) ||
-	    finding_with(diag, FINDING_ACS_UNREADABLE))
+	    finding_with(diag, FINDING_ACS_UNREADABLE) || job_has_cause(&system->job))
 		return;
 	finding = finding_add(diag, FINDING_UNSETTLED,
 			      "if P2P fails or is slow on %s, these are the suspects.",
@@ -109,4 +113,5 @@ void check_fragments(struct diagnosis *diag)
 {
 	check_stated_adapters(diag);
 	check_open_question(diag);
+	check_iommu_alone(diag);
 }

@@ -21,6 +21,7 @@ static bool goes_through_host(const struct diagnosis *diag, const struct pair *p
 void check_nccl_transport(struct diagnosis *diag)
 {
 	struct pair_set set = pairs_where(diag, goes_through_host);
+	const struct system *system = &diag->snap->system;
 	struct finding *finding;
 
 	if (!set.count)
@@ -28,6 +29,42 @@ void check_nccl_transport(struct diagnosis *diag)
 	finding = finding_add(diag, FINDING_NCCL_SHM,
 			      "NCCL connected %s through the host's memory, without P2P.",
 			      pairs_phrase(diag, set));
+	finding_touch(diag, finding, set);
+	for_each(pair, set.item, set.count) {
+		if (!(*pair)->nvlink || (*pair)->refusal || system->nccl_p2p_disable ||
+		    system->nccl_p2p_level)
+			continue;
+		finding->severity = SEVERITY_PROBLEM;
+		finding->meaning = "These GPUs have NVLink, which the job leaves unused.";
+		finding->action =
+			"Ask the driver whether it allows P2P, and see that each rank can see its peers' GPUs.";
+		finding->command = "nvidia-smi topo -p2p r";
+	}
+}
+
+static bool goes_by_p2p(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) &&
+	       gpu_peer(pair->from->gpu, pair->to->gpu)->transport == TRANSPORT_P2P;
+}
+
+void check_nccl_log(struct diagnosis *diag)
+{
+	const struct job *job = &diag->snap->system.job;
+	struct pair_set set = pairs_where(diag, goes_by_p2p);
+	const char *chose = "";
+	struct finding *finding;
+
+	if (!job->ranks || !job_went_well(job) || job->bus_gbps || job->intact ||
+	    finding_with(diag, FINDING_NCCL_SHM))
+		return;
+	if (set.count)
+		chose = pool_printf(&diag->pool, " chose P2P for %s, and", pairs_phrase(diag, set));
+	finding = finding_add(diag, FINDING_NCCL_LOG,
+			      "NCCL%s shows neither a failure nor checked data.", chose);
+	if (job->multi_node == TRI_YES)
+		finding_evidence(diag, finding, "the job spans hosts%s",
+				 job->gdrdma == TRI_YES ? ", with GPUDirect RDMA" : "");
 	finding_touch(diag, finding, set);
 }
 
@@ -101,6 +138,11 @@ void check_collectives(struct diagnosis *diag)
 		finding_blame(diag, finding, set, VERDICT_DEGRADED);
 }
 
+static bool models_are_named(const struct snapshot *snap)
+{
+	return snap->gpu_count && gpu_name(snap->gpus[0]);
+}
+
 static bool could_pass_check(const struct diagnosis *diag, const struct pair *pair)
 {
 	return pair_is_of_gpus(pair) && pair->refusal == REFUSAL_NONE;
@@ -121,5 +163,10 @@ void check_framework(struct diagnosis *diag)
 		finding->action = "The finding on the driver's refusal says why.";
 		return;
 	}
-	suspects_rank(diag, finding, set, SYMPTOM_FAILURE);
+	/* vLLM says the same where the driver refuses, which is usual on a model that is not named.
+	 */
+	suspects_rank(diag, finding, set,
+		      models_are_named(diag->snap) && diag->snap->system.guest != TRI_YES ?
+			      SYMPTOM_FAILURE :
+			      SYMPTOM_FAILURE | SYMPTOM_REFUSAL);
 }

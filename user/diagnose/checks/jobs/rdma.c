@@ -26,6 +26,8 @@ void check_rdma_incidents(struct diagnosis *diag)
 		  "RDMA transfers failed with a protection or access error" },
 		{ INCIDENT_RDMA_REGISTER, SYMPTOM_RDMA_REGISTER,
 		  "memory could not be registered for RDMA" },
+		{ INCIDENT_RDMA_PINNING, SYMPTOM_RDMA_PINNING,
+		  "memory could not be registered for RDMA" },
 		{ INCIDENT_RDMA_RETRIES, SYMPTOM_RDMA_RETRIES,
 		  "RDMA transfers got no good answer from the other side" },
 		{ INCIDENT_RDMA_FLUSHED, SYMPTOM_RDMA_PROTECTION, "RDMA transfers failed" },
@@ -84,10 +86,14 @@ void check_gdr(struct diagnosis *diag)
 
 void check_gds(struct diagnosis *diag)
 {
-	if (diag->snap->system.job.gds_supported)
+	const struct job *job = &diag->snap->system.job;
+	bool lacks_nvme = job_incident(job, INCIDENT_GDS_OFF);
+
+	if (job->gds_supported)
 		finding_add(diag, FINDING_GDS_SUPPORTED,
-			    "gdscheck shows a storage driver that supports GPUDirect Storage.");
-	if (job_incident(&diag->snap->system.job, INCIDENT_GDS_OFF))
+			    "gdscheck shows a storage driver that supports GPUDirect Storage%s.",
+			    lacks_nvme ? ", though NVMe does not" : "");
+	else if (lacks_nvme)
 		suspects_rank(
 			diag,
 			finding_add(
@@ -107,6 +113,12 @@ void check_rdma_rate(struct diagnosis *diag)
 			"perftest could not connect to the other side, so no GPU memory was used and P2P is not at fault.")
 			->action =
 			"Start the server first, and check the address, the port and the GID index.";
+	if (job->rdma_host_gbps && !job->rdma_gbps && job_went_well(job))
+		finding_add(
+			diag, FINDING_NO_RESULT,
+			"perftest reached %.1f Gb/s, and nothing shows that it used GPU memory.",
+			8 * job->rdma_host_gbps)
+			->action = "Run it again with --use_cuda=0 on both sides.";
 	if (!job->rdma_gbps)
 		return;
 	finding = finding_add(
@@ -114,5 +126,13 @@ void check_rdma_rate(struct diagnosis *diag)
 		"GPUDirect RDMA from CUDA's GPU %u through %s ran at %.1f GB/s, which is %.0f Gb/s.",
 		job->rdma_gpu.value, job->rdma_adapter ? job->rdma_adapter : "an adapter",
 		job->rdma_gbps, 8 * job->rdma_gbps);
+	if (job->rdma_host_gbps)
+		finding_evidence(diag, finding, "on host memory it reached %.0f Gb/s",
+				 8 * job->rdma_host_gbps);
+	if (job->rdma_gbps < job->rdma_host_gbps / 2)
+		finding->severity = SEVERITY_WARNING;
+	/* The network is then the limit, and there is nothing to explain. */
+	if (job->rdma_host_gbps && job->rdma_gbps > 0.9 * job->rdma_host_gbps)
+		return;
 	suspects_rank(diag, finding, pairs_where(diag, adapter_acts), SYMPTOM_RDMA_SLOWNESS);
 }

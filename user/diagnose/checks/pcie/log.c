@@ -15,21 +15,46 @@ static bool failed_a_test(const struct diagnosis *diag, const struct gpu *gpu)
 	return false;
 }
 
-/* The Xids that a program's own bad access raises, and not a fault of the GPU. */
-static bool is_programs_xid(const struct fault *fault)
+static const struct xid {
+	uint32_t number;
+	enum {
+		XID_OTHER,
+		XID_OF_PROGRAM, /* its own bad access raises it, and no fault of the GPU */
+		XID_NEEDS_RESET,
+	} kind;
+	const char *meaning;
+} xids[] = {
+	{ 13, XID_OF_PROGRAM, "an exception in a kernel" },
+	{ 31, XID_OF_PROGRAM, "a page fault in the GPU, from a bad pointer or a bad peer mapping" },
+	{ 43, XID_OF_PROGRAM, "the end of a program that faulted" },
+	{ 45, XID_OF_PROGRAM, "the cleanup after an earlier error" },
+	{ 48, XID_NEEDS_RESET, "an uncorrectable error in the GPU's memory" },
+	{ 62, XID_NEEDS_RESET, "a halt of the GPU's microcontroller" },
+	{ 64, XID_NEEDS_RESET, "a failure to retire bad memory" },
+	{ 74, XID_NEEDS_RESET, "an NVLink error" },
+	{ 95, XID_NEEDS_RESET, "a memory error that was not contained" },
+	{ 119, XID_NEEDS_RESET, "a timeout of the GPU's firmware" },
+	{ 120, XID_NEEDS_RESET, "an error in the GPU's firmware" },
+	{ 140, XID_NEEDS_RESET, "a memory error that was not recovered" },
+	{ 149, XID_NEEDS_RESET, "an NVLink error" },
+};
+
+static struct xid xid_of(const struct fault *fault)
 {
-	return fault->xid == 13 || fault->xid == 31 || fault->xid == 43 || fault->xid == 45;
+	for_each(xid, xids, ARRAY_SIZE(xids))
+		if (fault->xid == xid->number)
+			return *xid;
+	return (struct xid){};
 }
 
-/* Those after which a GPU needs a reset: of its memory, its firmware and its NVLinks. */
+static bool is_programs_xid(const struct fault *fault)
+{
+	return xid_of(fault).kind == XID_OF_PROGRAM;
+}
+
 static bool is_hardware_xid(const struct fault *fault)
 {
-	static const uint32_t xids[] = { 48, 62, 64, 74, 95, 119, 120, 140, 149 };
-
-	for_each(xid, xids, ARRAY_SIZE(xids))
-		if (fault->xid == *xid)
-			return true;
-	return false;
+	return xid_of(fault).kind == XID_NEEDS_RESET;
 }
 
 static bool is_on_a_path(const struct snapshot *snap, const char *device)
@@ -58,8 +83,11 @@ static bool is_relevant(const struct snapshot *snap, const struct fault *fault)
 		return true;
 	if (snap->system.live || snap->function_count || fault->foreign)
 		return false;
-	return fault->kind != FAULT_IOMMU || (!text_after(fault->device, "0000:00:") &&
-					      !(snap->gpu_count && snap->gpus[0]->has_address));
+	if (fault->kind != FAULT_IOMMU)
+		return true;
+	/* A job's log names only its own GPUs, and none of its adapters. */
+	return !text_after(fault->device, "0000:00:") &&
+	       (snap->system.job.ranks || !snap->gpu_count || !snap->gpus[0]->has_address);
 }
 
 /* A kernel of gpupeer's own that faulted is told by its test, and is no second problem. */
@@ -123,6 +151,9 @@ static struct finding *report_faults(struct diagnosis *diag, enum fault_kind fir
 		finding_evidence(diag, finding, "%s: %s, %u time%s",
 				 gpu ? name_of_gpu(gpu) : fault->device, describe(diag, fault),
 				 fault->count, plural(fault->count));
+		if (xid_of(fault).meaning)
+			finding_evidence(diag, finding, "Xid %u is %s", fault->xid,
+					 xid_of(fault).meaning);
 	}
 	return finding;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Transfers that went wrong. */
 #include "diagnose/checks.h"
+#include "diagnose/checks/jobs/incidents.h"
 #include "diagnose/suspects.h"
 
 #define DETAIL_MAX 3
@@ -19,52 +20,6 @@ static struct pair_set tests_that_ended(struct diagnosis *diag, enum outcome out
 	return set;
 }
 
-static enum symptom symptom_of(enum outcome outcome)
-{
-	return outcome == OUTCOME_MAP_FAILED ? SYMPTOM_MAPPING : SYMPTOM_FAILURE;
-}
-
-/* A failure that gives no cause is told only where no other does. */
-static bool is_told(const struct job *job, const struct incident *incident)
-{
-	if (incident->kind != INCIDENT_UNEXPLAINED)
-		return incident->tool && incident->kind == INCIDENT_TEST;
-	for_each(other, job->incidents, INCIDENT_MAX)
-		if (other->tool && other->kind != INCIDENT_UNEXPLAINED &&
-		    other->kind != INCIDENT_GDR_OFF)
-			return false;
-	return true;
-}
-
-/* Another program's failure names no pair, which matters only where there is more than one. */
-static void report_incidents(struct diagnosis *diag, enum finding_id id, enum outcome outcome,
-			     const char *what)
-{
-	struct pair_set set = pairs_where(diag, pair_may_have_been_tried);
-	const struct job *job = &diag->snap->system.job;
-	bool one_pair = diag->snap->gpu_count == 2 && set.count && job->multi_node != TRI_YES;
-	struct finding *finding = NULL;
-
-	for_each(incident, job->incidents, INCIDENT_MAX) {
-		if (!is_told(job, incident) || incident->outcome != outcome)
-			continue;
-		if (!finding)
-			finding = finding_add(diag, id, "%s in %s%s.", what, incident->tool,
-					      one_pair ? "" : ", which does not say on which pair");
-		finding_evidence(diag, finding, "%s: %s", incident->tool,
-				 incident->detail ? incident->detail : "it failed");
-		/* NCCL may have been using the network, or no path at all. */
-		one_pair &= incident->kind == INCIDENT_TEST;
-	}
-	if (!finding)
-		return;
-	if (outcome == OUTCOME_MAP_FAILED)
-		finding_bar1_sizes(diag, finding, set);
-	suspects_rank(diag, finding, set, symptom_of(outcome));
-	if (one_pair)
-		finding_blame(diag, finding, set, VERDICT_BROKEN);
-}
-
 /* @what begins the summary; where it happened follows. */
 static void report(struct diagnosis *diag, enum finding_id id, enum outcome outcome,
 		   const char *what)
@@ -72,7 +27,7 @@ static void report(struct diagnosis *diag, enum finding_id id, enum outcome outc
 	struct pair_set hit = tests_that_ended(diag, outcome);
 	struct finding *finding;
 
-	report_incidents(diag, id, outcome, what);
+	incidents_report(diag, id, outcome, what);
 	if (!hit.count)
 		return;
 	finding = finding_add(diag, id, "%s %s.", what, paths_phrase(diag, hit));

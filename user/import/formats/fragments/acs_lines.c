@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* `lspci -vvv | grep ACSCtl`: the lines that no function has claimed are counted. */
+/* `lspci -vvv | grep ACSCtl`: its lines are counted, since nothing may show where they belong. */
 #include "import/reader.h"
 
 static int acs_line(struct import *import, void *state, const struct line *line)
@@ -10,7 +10,7 @@ static int acs_line(struct import *import, void *state, const struct line *line)
 	if (!scan_until(flags, "ReqRedir") || !*scan_until(flags, "ReqRedir"))
 		return 0;
 	system->stray_acs++;
-	system->stray_redirects += scan_until(flags, "ReqRedir+") != NULL;
+	system->stray_redirects += strstr(flags, "ReqRedir+") || strstr(flags, "CmpltRedir+");
 	return taken(import_claim(import, line->place));
 }
 

@@ -7,6 +7,9 @@
 #include "import/formats/jobs/failure.h"
 #include "import/join/roster.h"
 
+/* A job makes about as many collectives while it starts, before any has much data. */
+#define FIRST_COLLECTIVES 100
+
 struct environment {
 	struct roster *roster;
 	bool is_open;	  /* its first line has come */
@@ -76,6 +79,31 @@ static bool read_fact(struct import *import, const char *text)
 	return true;
 }
 
+/* "Watchdog caught collective operation timeout: WorkNCCL(SeqNum=1, OpType=ALLREDUCE, …" */
+static int read_timeout(struct import *import, const char *text, struct place place)
+{
+	struct incident incident = {
+		"PyTorch", OUTCOME_HUNG,
+		"its watchdog timed a collective out; a rank that never joined it looks the same"
+	};
+	uint32_t number = 0;
+
+	if (scan_uint(scan_until(text, "SeqNum="), &number) && number > FIRST_COLLECTIVES) {
+		incident.kind = INCIDENT_LATE_HANG;
+		incident.detail =
+			"its watchdog timed a collective out, after earlier ones had passed";
+	}
+	return taken(import_incident(import, incident, place));
+}
+
+/* Most CUDA errors in a framework are of the model's own kernels. These are of peers. */
+static bool concerns_peers(const char *text)
+{
+	return text && (strstr(text, "peer ") || strstr(text, "uncorrectable NVLink") ||
+			strstr(text, "mapping of buffer object failed") ||
+			strstr(text, "system not yet initialized"));
+}
+
 static int read_error(struct import *import, const struct line *line)
 {
 	static const struct {
@@ -83,24 +111,28 @@ static int read_error(struct import *import, const struct line *line)
 		struct incident incident;
 	} known[] = {
 		/* clang-format off */
-		{ "Watchdog caught collective operation timeout",
-		  { "PyTorch", OUTCOME_HUNG, "its watchdog timed a collective out; a rank that never joined it looks the same" } },
-		{ "NCCL error", { "PyTorch or vLLM", OUTCOME_FAILED, "a call of NCCL failed", INCIDENT_UNEXPLAINED } },
-		{ "lacks GPU P2P capability or P2P test failed",
+		{ "Error: NCCL error", { "PyTorch or vLLM", OUTCOME_FAILED, "a call of NCCL failed", INCIDENT_UNEXPLAINED } },
+		{ "Error: NCCL Error ", { "PyTorch", OUTCOME_FAILED, "a call of NCCL failed", INCIDENT_UNEXPLAINED } },
+		{ "GPU P2P capability or P2P test failed",
 		  { "vLLM", OUTCOME_FAILED, "it turned its own all-reduce off", INCIDENT_P2P_CHECK } },
 		{ "Error happened when batch testing peer-to-peer access",
 		  { "vLLM", OUTCOME_FAILED, "its P2P test crashed" } },
 		/* clang-format on */
 	};
+	const char *text = line->text, *rest;
 
+	if ((rest = scan_until(text, "Watchdog caught collective operation timeout")))
+		return read_timeout(import, rest, line->place);
 	for_each(each, known, ARRAY_SIZE(known))
-		if (scan_until(line->text, each->words) &&
-		    (each->incident.kind != INCIDENT_UNEXPLAINED ||
-		     scan_until(line->text, "Error: NCCL error")))
+		if (scan_until(text, each->words))
 			return taken(import_incident(import, each->incident, line->place));
-	if (scan_until(line->text, "CUDA error: peer ") ||
-	    scan_until(line->text, "CUDA error: uncorrectable NVLink"))
-		return failure_of_cuda(import, "PyTorch", line->text, line->place);
+	if (concerns_peers(scan_until(text, "Failed: Cuda error ")))
+		return failure_of_cuda(import, "vLLM or SGLang", text, line->place);
+	/* A CUDA sample's own error begins its line. */
+	if ((concerns_peers(scan_until(text, "CUDA error: ")) &&
+	     !(import->cuda && scan_text(text, "CUDA error"))) ||
+	    concerns_peers(scan_until(text, "Error 802: ")))
+		return failure_of_cuda(import, "PyTorch", text, line->place);
 	return 0;
 }
 
@@ -112,6 +144,9 @@ static int frameworks_line(struct import *import, void *state, const struct line
 	int status = 0;
 
 	env->quotes_nccl = line->length < 64 && scan_until(line->text, "Last error:");
+	/* What follows may be prose on a variable that was only tried. */
+	if (scan_text(line->text, "```") || scan_text(line->text, "</details>"))
+		env->is_open = false;
 	env->is_open |= gpus || value_of(line->text, "PyTorch version") ||
 			scan_text(line->text, "Collecting environment information");
 	if (gpus && *gpus && !scan_text(gpus, "GPU ") && !scan_text(gpus, "Could not"))

@@ -8,7 +8,7 @@
 struct gdscheck {
 	struct roster *roster;
 	struct place start; /* line 0 until its first line has come */
-	bool lacks_nvme, has_storage;
+	bool has_nvme, lacks_nvme, has_storage;
 };
 
 /* "GPU index 0 NVIDIA RTX A6000 bar:1 bar size (MiB):256 supports GDS" */
@@ -35,13 +35,18 @@ static int read_gpu(struct import *import, struct gdscheck *gds, const struct li
 /* "NVMe : Supported". From 1.14 on it names the modes, of which compat goes through the host. */
 static void read_driver(struct gdscheck *gds, const char *text, const char *value)
 {
-	bool supported =
-		scan_text(value, "Supported") || strstr(value, "nvfs") || strstr(value, "p2pdma");
+	bool supported = scan_text(value, "Supported") || strstr(value, "nvfs") ||
+			 strstr(value, "p2pdma") || strstr(value, "dmabuf") || strstr(value, "c2c");
 
-	if (scan_text(text, "Nvidia Driver") || scan_text(text, "properties.") || *text == '-')
+	/* Userspace RDMA is what some file systems need, and is none itself. */
+	if (scan_text(text, "Nvidia Driver") || scan_text(text, "Userspace RDMA") || *text == '-' ||
+	    memchr(text, '.', value - text))
 		return;
 	gds->has_storage |= supported;
-	gds->lacks_nvme |= scan_text(text, "NVMe : ") && !supported;
+	if (scan_text(text, "NVMe ")) {
+		gds->has_nvme |= supported;
+		gds->lacks_nvme |= scan_text(text, "NVMe : ") && !supported;
+	}
 }
 
 static void read_iommu(struct import *import, const char *value)
@@ -64,6 +69,13 @@ static int gdscheck_line(struct import *import, void *state, const struct line *
 		gds->start = line->place;
 		system->gdscheck = true;
 		return taken(import_claim(import, line->place));
+	}
+	/* Many post only the lines that trouble them. */
+	if (!gds->start.line &&
+	    (streq(text, "NVMe : Unsupported") || streq(text, "NVMe : Supported") ||
+	     scan_text(text, "GPU index 0 "))) {
+		gds->start = line->place;
+		system->gdscheck = import->understood = import->has_captures = true;
 	}
 	if (!gds->start.line)
 		return 0;
@@ -88,15 +100,12 @@ static int gdscheck_end(struct import *import, void *state)
 	const struct gdscheck *gds = state;
 
 	import->snap->system.job.gds_supported |= gds->has_storage;
-	if (!gds->lacks_nvme || gds->has_storage)
+	if (!gds->lacks_nvme || gds->has_nvme)
 		return 0;
-	return import_incident(
-		import,
-		(struct incident){
-			"gdscheck", OUTCOME_FAILED,
-			"NVMe is unsupported, and so is every other storage driver that it lists",
-			INCIDENT_GDS_OFF },
-		gds->start);
+	return import_incident(import,
+			       (struct incident){ "gdscheck", OUTCOME_FAILED, "NVMe is unsupported",
+						  INCIDENT_GDS_OFF },
+			       gds->start);
 }
 
 const struct reader gdscheck_reader = { sizeof(struct gdscheck), gdscheck_line, gdscheck_end };

@@ -47,7 +47,7 @@ static struct roster *numbered(struct import *import, struct place place)
 	return roster;
 }
 
-/* Each channel and each rank repeats what the first has said. */
+/* Each channel and each rank repeats what the first has said. Of two runs, that with P2P counts. */
 static int answer_once(struct import *import, struct roster *roster, int from, int to,
 		       struct peer peer, struct place place)
 {
@@ -55,9 +55,11 @@ static int answer_once(struct import *import, struct roster *roster, int from, i
 		return -E2BIG;
 	for_each(known, roster->answers, roster->answer_count) {
 		if (known->from != from || known->to != to ||
-		    !known->peer.transport != !peer.transport)
+		    !known->peer.transport != !peer.transport || known->peer.nvlink != peer.nvlink)
 			continue;
 		import->snap->system.job.mixed_runs |= known->peer.transport != peer.transport;
+		if (peer.transport == TRANSPORT_P2P)
+			known->peer = peer;
 		return TAKEN;
 	}
 	return taken(roster_answer(import, roster, from, to, peer, place));
@@ -73,7 +75,8 @@ static int read_communicator(struct import *import, const char *text, struct pla
 
 	if (scan_uint(scan_until(text, " nNodes "), &count) && job->multi_node != TRI_YES)
 		job->multi_node = tri_of(count > 1);
-	if (scan_uint(scan_until(text, " nranks "), &count))
+	if (scan_uint(scan_until(text, " nranks "), &count) ||
+	    scan_uint(scan_until(text, " nRanks "), &count))
 		job->ranks = MAX(job->ranks, count);
 	if (!at_word_end(scan_bus_id(scan_until(text, " busId "), &address)) ||
 	    !strstr(text, " - "))
@@ -101,7 +104,7 @@ static const char *scan_rank(const char *text, struct rank *rank)
 	const char *inside = scan_text(scan_uint(text, &rank->number), "[");
 	const char *rest = scan_text(scan_uint(inside, &rank->number), "]");
 
-	rank->by_address = !rest || rank->number >= 32;
+	rank->by_address = !rest || rank->number >= 20;
 	return rank->by_address ? scan_text(scan_bus_id(inside, &rank->address), "]") : rest;
 }
 
@@ -195,6 +198,18 @@ static int read_refusal(struct import *import, const char *text, struct place pl
 			   (struct peer){ TRI_NO }, place);
 }
 
+/* "P2P is disabled between connected GPUs 2 and 1.", which is what NVML told it. */
+static int read_disabled(struct import *import, const char *text, struct place place)
+{
+	uint32_t from = 0, to = 0;
+
+	if (!scan_text(scan_uint(scan_text(scan_uint(text, &from), " and "), &to), ".") ||
+	    MAX(from, to) >= GPU_MAX)
+		return TAKEN;
+	return answer_once(import, numbered(import, place), (int)from, (int)to,
+			   (struct peer){ TRI_NO }, place);
+}
+
 static int read_variable(struct import *import, const char *text, struct place place)
 {
 	const char *value = scan_until(text, " set by environment to ");
@@ -215,7 +230,7 @@ static int read_variable(struct import *import, const char *text, struct place p
 static int read_gdr(struct import *import, const char *text, struct place place)
 {
 	_cleanup_(pool_release) struct pool pool = {};
-	const char *name = scan_until(scan_until(text, "Disabled for HCA "), "'");
+	const char *name = scan_until(scan_until(text, "RDMA Disabled for HCA "), "'");
 	size_t length = name ? strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789_") : 0;
 	struct incident incident = { "NCCL", .kind = INCIDENT_GDR_OFF };
 
@@ -238,7 +253,8 @@ static const struct {
 	{ "GPU/", read_paths },
 	{ "Could not enable P2P ", read_refusal },
 	{ "NCCL_", read_variable },
-	{ "NET/IB : GPU Direct", read_gdr },
+	{ "NET/IB", read_gdr },
+	{ "P2P is disabled between connected GPUs ", read_disabled },
 };
 
 /* What follows "host:pid:tid [device] ", with the host in @sender if that is given. */
@@ -291,4 +307,30 @@ static int nccl_line(struct import *import, void *state, const struct line *line
 	return TAKEN;
 }
 
-const struct reader nccl_log_reader = { .line = nccl_line, .sender = nccl_sender };
+static bool chose_p2p(const struct roster *roster)
+{
+	for_each(answer, roster ? roster->answers : NULL, roster ? roster->answer_count : 0)
+		if (answer->peer.transport == TRANSPORT_P2P)
+			return true;
+	return false;
+}
+
+/* People post a run with P2P turned off beside one with it on. That is a trial, and no setting. */
+static int nccl_end(struct import *import, void *state)
+{
+	struct system *system = &import->snap->system;
+
+	if (!chose_p2p(import->nccl_numbered) && !chose_p2p(import->nccl_addressed))
+		return 0;
+	if (streq(system->nccl_p2p_disable, "1")) {
+		system->nccl_p2p_disable = NULL;
+		system->job.mixed_runs = true;
+	}
+	if (streq(system->nccl_p2p_level, "LOC") || streq(system->nccl_p2p_level, "0")) {
+		system->nccl_p2p_level = NULL;
+		system->job.mixed_runs = true;
+	}
+	return 0;
+}
+
+const struct reader nccl_log_reader = { .line = nccl_line, .end = nccl_end, .sender = nccl_sender };

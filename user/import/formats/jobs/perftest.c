@@ -10,7 +10,9 @@
 
 struct perftest {
 	struct roster *roster;
-	struct opt gpu; /* whose memory this run uses */
+	struct opt gpu;	    /* whose memory this run uses */
+	struct place start; /* of the choice of that GPU; line 0 once the run has a result */
+	bool both_ways;	    /* its figures are sums */
 	char adapter[32];
 	double unit; /* of its table, in GB/s; 0 outside one */
 };
@@ -39,7 +41,7 @@ static double unit_of(const char *heading)
 	return strstr(heading, "average[M") ? (1 << 20) / 1e9 : 0;
 }
 
-static int read_row(struct import *import, const struct perftest *run, const struct line *line)
+static int read_row(struct import *import, struct perftest *run, const struct line *line)
 {
 	const char *average = scan_word(scan_word(scan_word(line->text)));
 	struct job *job = &import->snap->system.job;
@@ -47,6 +49,11 @@ static int read_row(struct import *import, const struct perftest *run, const str
 
 	if (!(gbps > 0 && gbps < 1e4))
 		return 0;
+	run->start.line = 0;
+	if (run->both_ways)
+		gbps /= 2;
+	if (!run->gpu.known)
+		job->rdma_host_gbps = MAX(job->rdma_host_gbps, gbps);
 	if (run->gpu.known && gbps > job->rdma_gbps) {
 		job->rdma_gbps = gbps;
 		job->rdma_gpu = run->gpu;
@@ -57,24 +64,72 @@ static int read_row(struct import *import, const struct perftest *run, const str
 	return taken(import_claim(import, line->place));
 }
 
-static int read_failure(struct import *import, const struct perftest *run, const struct line *line)
+/* "Failed status 4: wr_id …", and later "Failed status-local protection error (4): wr_id …" */
+static const char *scan_completion(const char *text, uint32_t *status)
 {
-	struct incident incident = { TOOL, OUTCOME_FAILED, "memory could not be registered",
+	const char *rest = scan_uint(scan_text(text, "Failed status "), status);
+
+	if (!rest)
+		rest = scan_text(
+			scan_uint(scan_until(scan_text(text, "Failed status-"), "("), status), ")");
+	return scan_text(rest, ": wr_id");
+}
+
+static int read_failure(struct import *import, struct perftest *run, const struct line *line)
+{
+	struct incident incident = { TOOL, OUTCOME_FAILED, "its buffer could not be registered",
 				     INCIDENT_RDMA_REGISTER };
 	const char *text = line->text;
 	uint32_t status = 0;
 
-	if (scan_text(scan_uint(scan_text(text, "Failed status "), &status), ": wr_id"))
-		return failure_of_rdma(import, TOOL, status, line->place);
 	if (scan_text(text, "Unable to init the socket connection") ||
 	    scan_text(text, "Unable to perform rdma_"))
 		incident = (struct incident){ TOOL, OUTCOME_UNTESTED,
 					      "it could not connect to the other side",
 					      INCIDENT_NO_CONNECTION };
-	else if (!scan_text(text, "Couldn't allocate MR") &&
-		 !scan_text(text, "failed to create mr"))
+	else if (streq(text, "Couldn't allocate MR with error=12"))
+		incident = (struct incident){ TOOL, OUTCOME_FAILED,
+					      "registering its buffer failed with ENOMEM",
+					      INCIDENT_RDMA_PINNING };
+	else if (streq(text, "DMA-BUF is not supported on this GPU") ||
+		 streq(text, "OFED stack does not support DMA-BUF"))
+		incident.detail = "dma-buf is not available";
+	else if (!scan_text(text, "Couldn't allocate MR") && !scan_completion(text, &status))
 		return 0;
+	run->start.line = 0;
+	if (status)
+		return failure_of_rdma(import, TOOL, status, line->place);
 	return taken(import_incident(import, incident, line->place));
+}
+
+static int perftest_end(struct import *import, void *state)
+{
+	const struct perftest *run = state;
+
+	if (!run->start.line)
+		return 0;
+	return import_incident(
+		import,
+		(struct incident){ TOOL, OUTCOME_UNTESTED, "its output stops before a bandwidth" },
+		run->start);
+}
+
+/* "[pid = 4869, dev = 0] device name = [Tesla K80]". Old versions list no other GPU. */
+static int read_choice(struct import *import, struct perftest *run, const struct line *line,
+		       const char *text)
+{
+	uint32_t number = 0;
+	const char *name =
+		scan_text(scan_uint(scan_until(text, ", dev = "), &number), "] device name = [");
+
+	if (!name || !strchr(name, ']'))
+		return 0;
+	run->gpu = opt_of(number);
+	run->start = line->place;
+	if (!run->roster || number >= run->roster->count || run->roster->members[number].name)
+		return taken(import_claim(import, line->place));
+	return taken(roster_identify(import, run->roster, number, name, strcspn(name, "]"), NULL,
+				     line->place));
 }
 
 static int perftest_line(struct import *import, void *state, const struct line *line)
@@ -88,12 +143,15 @@ static int perftest_line(struct import *import, void *state, const struct line *
 		return read_device(import, run, line, number, rest);
 	if (scan_uint(scan_text(text, "Picking device No. "), &number)) {
 		run->gpu = opt_of(number);
+		run->start = line->place;
 		return TAKEN;
 	}
-	if ((rest = scan_until(scan_text(text, "[pid = "), "device name = [")) && run->roster &&
-	    run->gpu.known && strchr(rest, ']'))
-		return taken(roster_identify(import, run->roster, run->gpu.value, rest,
-					     strcspn(rest, "]"), NULL, line->place));
+	if ((rest = scan_text(text, "[pid = ")))
+		return read_choice(import, run, line, rest);
+	if (line->length < 64 && scan_until(text, "BW Test")) {
+		run->both_ways = strstr(text, "Bidirectional");
+		return 0;
+	}
 	if ((rest = scan_until(scan_text(text, "Dual-port : "), "Device : "))) {
 		memccpy(run->adapter, rest, '\0', sizeof(run->adapter) - 1);
 		return TAKEN;
@@ -110,4 +168,4 @@ static int perftest_line(struct import *import, void *state, const struct line *
 	return read_failure(import, run, line);
 }
 
-const struct reader perftest_reader = { sizeof(struct perftest), perftest_line };
+const struct reader perftest_reader = { sizeof(struct perftest), perftest_line, perftest_end };

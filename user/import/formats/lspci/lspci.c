@@ -193,7 +193,9 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 		state->foreign_run = 0;
 		state->indented |= line->indent > state->indent;
 		list_own_line(&state->list, &state->listing, line);
-		return TAKEN;
+		/* After a grep it may be a stranger's, or on no known path, so it is counted too.
+		 */
+		return !state->listing.unfiltered && scan_text(line->text, "ACSCtl:") ? 0 : TAKEN;
 	case LISTED_HEADLESS:
 		return refuse_headless(import, line);
 	case LISTED_FOREIGN:
