@@ -74,6 +74,23 @@ beside_gpu() {
 	is 'finding("rdma-adapters").command' "NCCL_IB_HCA='=mlx5_0'"
 }
 
+@test "a card that is down is not hidden by one beside it, and a spare port is no warning" {
+	down='(.rdma_state = "down" | del(.rdma_gigabits))'
+	amend adapters-up "at(\"05:00.0\") |= $down"
+	is 'finding("adapter-down").devices' '["0000:05:00.0"]'
+	amend adapters-up "at(\"05:00.0\") |= $down | at(\"06:00.0\").best_generation = 4"
+	is 'finding("rdma-adapters").command' "NCCL_IB_HCA='=mlx5_1'"
+	amend adapters-up ".functions += [at(\"05:00.0\") | .address = \"0000:05:00.1\" | $down]"
+	causes ""
+}
+
+@test "a port that has slowed is a regression" {
+	run -0 "$DIAGNOSE" --from "$(machine adapters-up)" --save "$BATS_TEST_TMPDIR/good.json"
+	amend adapters-up 'at("85:00.0").rdma_gigabits = 200'
+	run -1 "$DIAGNOSE" --from "$BATS_TEST_TMPDIR/amended.json" --expect "$BATS_TEST_TMPDIR/good.json"
+	[[ $output == *'200 instead of 400'* ]]
+}
+
 @test "a PCIe link that is too narrow for the port's rate" {
 	amend adapters-up '(at("85:00.0"), at("82:02.0")) += {best_generation: 4, link_generation: 4}'
 	causes "" adapter-link

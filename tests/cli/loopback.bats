@@ -122,3 +122,9 @@ moves() {
 	simulate gpu-and-far-adapter
 	is .adapter_pairs '[]'
 }
+
+@test "one in another NUMA node is not, and the report says so" {
+	MACHINE=adapter-across-sockets full
+	is '[.status, (.not_checked[-1].text | test("RDMA with GPU0.*NUMA node"))]' '[0,true]'
+	[ -z "$(moves)" ]
+}

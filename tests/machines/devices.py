@@ -115,3 +115,11 @@ def gpu_and_far_adapter():
     m.root_port().gpu(H100).facts |= {"gpudirect_rdma": True}
     m.root_port().adapter(**port(0))
     return m
+
+
+@machine
+def adapter_across_sockets():
+    m = Machine(generation=5, peermem=True)
+    m.root_port().gpu(H100).facts |= {"gpudirect_rdma": True}
+    m.root_port(socket=1).adapter(**port(0))
+    return m

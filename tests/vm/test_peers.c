@@ -7,9 +7,14 @@
  */
 #include <linux/module.h>
 #include <linux/pci.h>
-#include <linux/pci-p2pdma.h>
 #include <linux/proc_fs.h>
 #include <linux/seq_file.h>
+
+#ifdef CONFIG_PCI_P2PDMA
+#include <linux/pci-p2pdma.h>
+#else
+#define pci_p2pdma_distance(provider, client, verbose) (-1)
+#endif
 
 static char *adapter;
 module_param(adapter, charp, 0444);

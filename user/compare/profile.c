@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "compare/profile.h"
+#include "route/devices.h"
 #include "route/pairs.h"
 #include "base/text.h"
 
@@ -101,6 +102,8 @@ static void note_function(struct draft *draft, const struct function *fn, enum t
 	note_known(draft, about, TRAIT_MODEL, fn->device);
 	if (kind == TRAIT_NVSWITCH)
 		return;
+	if (fn->rdma.state)
+		note(draft, about, TRAIT_PORT_RATE, fn->rdma.gigabits);
 	note_known(draft, about, TRAIT_IOMMU, fn->iommu);
 	if (fn->iommu == IOMMU_UNKNOWN || fn->iommu == IOMMU_ACTIVE)
 		draft->profile.evidence &= ~SHOWS_IOMMU;

@@ -124,6 +124,8 @@ const struct trait_rule trait_rules[TRAIT_KINDS] = {
 		.trend = more_is_better, .unit = "Gen" },
 	[TRAIT_NVLINKS] = { "nvlinks", "active NVLinks", "GPU", "GPUs",
 		.trend = more_is_better, .unit = "" },
+	[TRAIT_PORT_RATE] = { "port-rate", "port's Gb/s", "adapter", "adapters",
+		.trend = more_is_better, .unit = "" },
 	[TRAIT_ACCESS] = { "access", "peer access", "pair", "pairs",
 		.trend = more_is_better, SAID(access) },
 	[TRAIT_TRANSPORT] = { "transport", "transport", "pair", "pairs", .derived = true,

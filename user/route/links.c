@@ -93,6 +93,35 @@ bool pair_has_degraded_link(const struct pair *pair)
 	return degraded_up_to(pair->from->fn, turn) || degraded_up_to(pair->to->fn, turn);
 }
 
+/* False if a link is not known. */
+static bool narrow_up_to(struct pair *pair, const struct function *fn, const struct function *turn)
+{
+	for (; fn != turn; fn = fn->parent) {
+		struct link link;
+
+		if (!link_ends_at(fn))
+			continue;
+		link = link_working(fn);
+		if (!link_rate(link))
+			return false;
+		if (!pair->narrowest || link_rate(link) < link_rate(pair->narrowest_link)) {
+			pair->narrowest = fn;
+			pair->narrowest_link = link;
+		}
+	}
+	return true;
+}
+
+void pair_find_narrowest_link(struct pair *pair)
+{
+	const struct function *turn = pair->read.turn;
+
+	if (pair->nvlink || pair_has_route(pair, ROUTE_UNKNOWN))
+		return;
+	if (!narrow_up_to(pair, pair->from->fn, turn) || !narrow_up_to(pair, pair->to->fn, turn))
+		pair->narrowest = NULL;
+}
+
 static bool has_c2c(const struct endpoint *end)
 {
 	return end->gpu && end->gpu->c2c == TRI_YES;

@@ -39,6 +39,9 @@ bool link_is_degraded(const struct function *lower);
 /* Whether the pair's traffic must cross a link that trained below both its ends. */
 bool pair_has_degraded_link(const struct pair *pair);
 
+/* Sets the narrowest link of a pair that has its routes, unless a link on them is not known. */
+void pair_find_narrowest_link(struct pair *pair);
+
 /* The links that a flow's data crosses, in order. False where they are unknown, or not PCIe. */
 bool flow_links(const struct diagnosis *diag, const struct flow *flow, struct crossings *crossings);
 

@@ -2,6 +2,7 @@
 route_sources = files(
   'cmdline.c',
   'guests.c',
+  'devices.c',
   'hardware.c',
   'kernel.c',
   'link_model.c',

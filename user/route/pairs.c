@@ -2,6 +2,7 @@
 #include <sys/param.h>
 
 #include "route/guests.h"
+#include "route/devices.h"
 #include "route/links.h"
 #include "route/names.h"
 #include "route/nvlink.h"
@@ -9,7 +10,6 @@
 #include "route/route.h"
 #include "route/standing.h"
 #include "decode/product.h"
-#include "decode/registry.h"
 
 /* CUDA has the last word. NVML's statuses stand in for it where they agree with each other. */
 static enum tri access_of(const struct peer *peer)
@@ -64,48 +64,6 @@ static enum verdict first_verdict(const struct diagnosis *diag, const struct pai
 	return lacks_a_fact(diag, pair) ? VERDICT_UNKNOWN : VERDICT_CLEAR;
 }
 
-/* Nearly every server has drives on its GPUs' switches, and few read from them into a GPU. */
-bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind)
-{
-	const struct system *system = &snap->system;
-
-	return kind != ENDPOINT_DRIVE || snap->session.required.storage || system->gdscheck ||
-	       system->nvidia_fs == TRI_YES || registry_enables_p2pdma(system);
-}
-
-enum tri gpu_can_register(const struct snapshot *snap, const struct gpu *gpu)
-{
-	enum tri peermem = gpu->gpudirect_rdma == TRI_NO ? TRI_NO : snap->system.peermem;
-
-	if (gpu->dma_buf == TRI_YES || peermem == TRI_YES)
-		return TRI_YES;
-	return gpu->dma_buf == TRI_NO && peermem == TRI_NO ? TRI_NO : TRI_UNKNOWN;
-}
-
-static void find_narrowest(struct pair *pair)
-{
-	const struct function *ends[] = { pair->from->fn, pair->to->fn };
-
-	if (pair->nvlink || pair_has_route(pair, ROUTE_UNKNOWN))
-		return;
-	for_each(end, ends, ARRAY_SIZE(ends)) {
-		for (const struct function *hop = *end; hop && hop != pair->read.turn;
-		     hop = hop->parent) {
-			if (!link_ends_at(hop))
-				continue;
-			if (!link_rate(link_working(hop))) {
-				pair->narrowest = NULL;
-				return;
-			}
-			if (!pair->narrowest ||
-			    link_rate(link_working(hop)) < link_rate(pair->narrowest_link)) {
-				pair->narrowest = hop;
-				pair->narrowest_link = link_working(hop);
-			}
-		}
-	}
-}
-
 static void finish_pair(const struct diagnosis *diag, struct pair *pair)
 {
 	const struct loopback *loopback = loopback_of(pair->from, pair->to);
@@ -114,7 +72,7 @@ static void finish_pair(const struct diagnosis *diag, struct pair *pair)
 	if (loopback && loopback->stage > LOOPBACK_CONTROL)
 		pair->test = loopback->test;
 	route_pair(diag->snap, pair);
-	find_narrowest(pair);
+	pair_find_narrowest_link(pair);
 	pair->dormant = !kind_is_in_use(diag->snap, pair->kind);
 	pair->hidden = pair_has_standing(diag, pair, STANDING_HIDDEN);
 	pair->in_scope = state_is_in_scope(state_of(diag, pair->from)) &&
@@ -172,44 +130,6 @@ static void pair_with_gpus(struct diagnosis *diag, const struct gpu_state *from)
 	}
 }
 
-/* Of two adapters equally near, the faster is the one meant for the GPU. A job reads all drives. */
-static int nearness_order(const struct pair *a, const struct pair *b)
-{
-	const struct function *left = a->to->fn, *right = b->to->fn;
-
-	if (a->path != b->path || a->kind == ENDPOINT_DRIVE)
-		return ORDER(a->path, b->path);
-	if (left->rdma.gigabits != right->rdma.gigabits)
-		return ORDER(right->rdma.gigabits, left->rdma.gigabits);
-	return ORDER(link_rate(right->best_link), link_rate(left->best_link));
-}
-
-/* The GPU's nearest so far are the pairs of @list from @first on. */
-static void keep_if_nearest(struct pool *pool, struct pair_list *list, size_t first,
-			    const struct pair *pair)
-{
-	int order = list->count > first ? nearness_order(pair, &list->item[first]) : 0;
-
-	if (pair->path == PATH_UNKNOWN || order > 0)
-		return;
-	if (order < 0)
-		list->count = first;
-	*pool_push(pool, list->item, list->count) = *pair;
-}
-
-/* Across sockets nobody uses GPUDirect RDMA, and it is known to hang some machines. */
-static bool loopback_is_due(const struct snapshot *snap, const struct pair *nearest)
-{
-	const struct loopback *loopback = loopback_of(nearest->to, nearest->from);
-
-	if (loopback &&
-	    (loopback->test.unasked || (loopback->waived && !snap->session.required.adapters)))
-		return false;
-	return snap->session.depth == DEPTH_FULL && nearest->path != PATH_SYS &&
-	       adapter_serves_verbs(nearest->to->fn) &&
-	       gpu_can_register(snap, nearest->from->gpu) == TRI_YES;
-}
-
 /* An adapter that is to be tested has a pair with its GPU even if they share no switch. */
 static void add_loopbacks(struct diagnosis *diag, size_t first_nearest, size_t first_pair)
 {
@@ -219,7 +139,7 @@ static void add_loopbacks(struct diagnosis *diag, size_t first_nearest, size_t f
 		const struct pair *nearest = &list->item[i];
 		struct pair *pair = NULL;
 
-		if (!loopback_is_due(diag->snap, nearest))
+		if (!loopback_is_due(diag->snap, nearest, list->count - first_nearest))
 			continue;
 		for (size_t place = first_pair; place < diag->all_pairs.count; place++)
 			if (diag->all_pairs.item[place].from == nearest->to)
@@ -245,7 +165,7 @@ static void pair_with_devices(struct diagnosis *diag, const struct endpoint *gpu
 			add_pair(diag, pair.from, pair.to);
 			add_pair(diag, pair.to, pair.from);
 		}
-		keep_if_nearest(&diag->pool, &diag->nearest[kind], first, &pair);
+		nearest_offer(&diag->pool, &diag->nearest[kind], first, &pair);
 	}
 	if (kind == ENDPOINT_ADAPTER)
 		add_loopbacks(diag, first, first_pair);

@@ -18,18 +18,6 @@ void pairs_make(struct diagnosis *diag);
 /* The pairs of two devices that pass @test, but for the dormant. */
 struct pair_set pairs_where(struct diagnosis *diag, pair_test *test);
 
-/* Whether anything shows that data moves between GPUs and devices of that kind. */
-bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind);
-
-/* Whether its port is up, and of a kind that takes plain verbs. */
-static inline bool adapter_serves_verbs(const struct function *fn)
-{
-	return fn->kernel_name && fn->rdma.state == RDMA_ACTIVE && fn->rdma.layer != LAYER_OTHER;
-}
-
-/* Whether an adapter can be given the GPU's memory, by dma-buf or by nvidia-peermem. */
-enum tri gpu_can_register(const struct snapshot *snap, const struct gpu *gpu);
-
 /* Adds @pair, unless it is there already. */
 void pair_set_add(struct diagnosis *diag, struct pair_set *set, struct pair *pair);
 

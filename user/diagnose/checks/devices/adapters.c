@@ -5,6 +5,8 @@
 #include "route/links.h"
 #include "route/ports.h"
 
+#define FUNCTIONS_PER_DEVICE 8
+
 static bool cannot_register(const struct diagnosis *diag, const struct gpu *gpu)
 {
 	return gpu_can_register(diag->snap, gpu) == TRI_NO;
@@ -93,15 +95,47 @@ static bool is_down(const struct function *fn)
 	return fn->rdma.present == TRI_NO || (fn->rdma.state && fn->rdma.state != RDMA_ACTIVE);
 }
 
+/* A card often has a second port, with no cable in it. */
+static bool card_is_down(const struct snapshot *snap, const struct function *fn)
+{
+	if (!is_down(fn))
+		return false;
+	for (struct address other = { fn->address.domain, fn->address.bus, fn->address.device };
+	     other.function < FUNCTIONS_PER_DEVICE; other.function++) {
+		const struct function *sibling = snapshot_find_function(snap, other);
+
+		if (sibling && sibling->rdma.state == RDMA_ACTIVE)
+			return false;
+	}
+	return true;
+}
+
+/* An adapter that is up comes nearer than one that is down, so this looks beside the nearest too.
+ */
+static struct ports adapters_down(struct diagnosis *diag)
+{
+	const struct pair_list *list = &diag->nearest[ENDPOINT_ADAPTER];
+	struct ports down = nearest_where(diag, is_down);
+	const struct pair *nearest[GPU_MAX] = {};
+
+	for_each(pair, list->item, list->count)
+		nearest[pair->from->index] = pair;
+	for_each_pair(pair, diag, ENDPOINT_ADAPTER)
+		if (pair->from->gpu && !placement_order(pair, nearest[pair->from->index]) &&
+		    card_is_down(diag->snap, pair->to->fn))
+			ports_add(&diag->pool, &down, pair->to->fn);
+	return down;
+}
+
 void check_adapter_ports(struct diagnosis *diag)
 {
-	struct ports down = nearest_where(diag, is_down);
+	struct ports down = adapters_down(diag);
 	struct finding *finding;
 
 	if (!down.count)
 		return;
 	finding = finding_add(diag, FINDING_ADAPTER_DOWN,
-			      "a GPU's nearest adapter has no active RDMA port: %s.",
+			      "an adapter that is meant for a GPU has no active RDMA port: %s.",
 			      say_adapters(&diag->pool, &down));
 	finding->devices = ports_ids(&diag->pool, &down);
 	for_each(fn, down.item, down.count) {

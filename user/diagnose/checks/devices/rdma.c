@@ -4,6 +4,7 @@
 
 #include "diagnose/checks.h"
 #include "diagnose/suspects.h"
+#include "route/devices.h"
 
 #define DETAIL_MAX 4
 
@@ -106,6 +107,20 @@ void check_rdma(struct diagnosis *diag)
 	check_rdma_incidents(diag);
 }
 
+static void gap_for_far_adapters(struct diagnosis *diag)
+{
+	const struct pair_list *list = &diag->nearest[ENDPOINT_ADAPTER];
+	struct strings names = {};
+
+	for_each(pair, list->item, list->count)
+		if (!pair->from->gpu->loopbacks->adapter && loopback_is_possible(diag->snap, pair))
+			strings_add(&diag->pool, &names, pair->from->name);
+	if (names.count)
+		gap_add(diag, NULL,
+			"RDMA with %s: not tested, because its adapters are in another NUMA node, or a hypervisor hides which is near.",
+			name_list(&diag->pool, &names));
+}
+
 /* One line for each reason. */
 void gaps_in_loopbacks(struct diagnosis *diag)
 {
@@ -117,6 +132,7 @@ void gaps_in_loopbacks(struct diagnosis *diag)
 			if (!loopback->test.outcome && loopback->test.detail &&
 			    !loopback->test.unasked)
 				strings_add(&diag->pool, &reasons, loopback->test.detail);
+	gap_for_far_adapters(diag);
 	for_each(reason, reasons.item, reasons.count) {
 		struct strings names = {};
 

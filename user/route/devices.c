@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+#include "decode/registry.h"
+#include "route/devices.h"
+
+/* Nearly every server has drives on its GPUs' switches, and few read from them into a GPU. */
+bool kind_is_in_use(const struct snapshot *snap, enum endpoint_kind kind)
+{
+	const struct system *system = &snap->system;
+
+	return kind != ENDPOINT_DRIVE || snap->session.required.storage || system->gdscheck ||
+	       system->nvidia_fs == TRI_YES || registry_enables_p2pdma(system);
+}
+
+enum tri gpu_can_register(const struct snapshot *snap, const struct gpu *gpu)
+{
+	enum tri peermem = gpu->gpudirect_rdma == TRI_NO ? TRI_NO : snap->system.peermem;
+
+	if (gpu->dma_buf == TRI_YES || peermem == TRI_YES)
+		return TRI_YES;
+	return gpu->dma_buf == TRI_NO && peermem == TRI_NO ? TRI_NO : TRI_UNKNOWN;
+}
+
+/* Of two adapters equally near, the faster is the one meant for the GPU. A job reads all drives. */
+int placement_order(const struct pair *a, const struct pair *b)
+{
+	if (a->path != b->path || a->kind == ENDPOINT_DRIVE)
+		return ORDER(a->path, b->path);
+	return ORDER(link_rate(b->to->fn->best_link), link_rate(a->to->fn->best_link));
+}
+
+static int nearness_order(const struct pair *a, const struct pair *b)
+{
+	int order = placement_order(a, b);
+
+	return order ? order : ORDER(b->to->fn->rdma.gigabits, a->to->fn->rdma.gigabits);
+}
+
+void nearest_offer(struct pool *pool, struct pair_list *list, size_t first, const struct pair *pair)
+{
+	int order = list->count > first ? nearness_order(pair, &list->item[first]) : 0;
+
+	if (pair->path == PATH_UNKNOWN || order > 0)
+		return;
+	if (order < 0)
+		list->count = first;
+	*pool_push(pool, list->item, list->count) = *pair;
+}
+
+bool loopback_is_possible(const struct snapshot *snap, const struct pair *nearest)
+{
+	const struct gpu *gpu = nearest->from->gpu;
+
+	return snap->session.depth == DEPTH_FULL && gpu->visible == TRI_YES &&
+	       adapter_serves_verbs(nearest->to->fn) && gpu_can_register(snap, gpu) == TRI_YES;
+}
+
+/*
+ * No job is meant to use GPUDirect RDMA across sockets, so a failure there would be a false alarm.
+ * Where a guest has several adapters side by side, any of them may be across sockets.
+ */
+bool loopback_is_due(const struct snapshot *snap, const struct pair *nearest, size_t ties)
+{
+	const struct loopback *loopback = loopback_of(nearest->to, nearest->from);
+
+	if (loopback &&
+	    (loopback->test.unasked || (loopback->waived && !snap->session.required.adapters)))
+		return false;
+	if (nearest->path == PATH_SYS ||
+	    (nearest->path > PATH_PXB && snap->system.guest == TRI_YES && ties > 1))
+		return false;
+	return loopback_is_possible(snap, nearest);
+}
