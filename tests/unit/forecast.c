@@ -98,6 +98,10 @@ static void the_fix_frees_every_pair_and_harms_none(void **state)
 			if (harm(is) < harm(was))
 				fail_msg("seed %u: %s to %s is worse off", seed, is->from->id,
 					 is->to->id);
+			/* Even where the driver refuses, a redirect that was forwarded must still
+			 * be. */
+			if (was->read.kind == ROUTE_REDIRECTED && !was->read.unforwarded)
+				assert_null(is->read.unforwarded);
 			freed += pair_is_obstructed(&trial.before, was);
 		}
 		assert_null(trial.after.fix);

@@ -290,7 +290,7 @@ void answer_make(struct diagnosis *diag)
 	if (problems) {
 		diag->status = STATUS_PROBLEM;
 		diag->next = advice_of(diag->findings[0]);
-		if (diag->fix && finding_is_about_acs(diag->findings[0]))
+		if (fix_changes_routing(diag->fix) && finding_is_about_acs(diag->findings[0]))
 			diag->next =
 				(struct advice){ "Make the change that is under \"The fix\"." };
 		sentence = answer_with_problems(diag, problems);

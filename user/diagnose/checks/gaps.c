@@ -175,6 +175,9 @@ void check_gaps(struct diagnosis *diag)
 	else if (session->cuda != CUDA_READY && !all_mig_or_lost(diag))
 		gap_add(diag, NULL, "%sall transfers: CUDA is not available.",
 			pairs_where(diag, lacks_answer).count ? "the driver's answers and " : "");
+	else if (is_forecast(&session->assumed))
+		gap_add(diag, "gpupeer-diagnose",
+			"whether data will arrive. Make the change, and then run this:");
 	else if (session->depth == DEPTH_PASSIVE)
 		gap_add(diag, "gpupeer-diagnose", "whether data arrives: --passive moves none.");
 	else

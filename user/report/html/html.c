@@ -21,7 +21,7 @@ static void put_links(struct sheet *sheet, const struct pair *pair)
 		if (pair ? pair_has_finding(pair, diag->findings[i]) :
 			   diag->findings[i]->severity != SEVERITY_NOTE)
 			markup_element(sheet, "span", label_finding(sheet, i + 1));
-	if (diag->fix && (!pair || symbol_shows_acs(pair)))
+	if (fix_changes_routing(diag->fix) && (!pair || symbol_shows_acs(pair)))
 		markup_element(sheet, "span", (struct cell){ "The fix", TONE_STRONG, "the-fix" });
 	if (diag->gap_count && !pair)
 		markup_element(sheet, "span",
