@@ -11,6 +11,15 @@ int word_find(const struct words *words, const char *word)
 	return -1;
 }
 
+bool field_is_known(const struct field *field, const void *record)
+{
+	const void *member = (const char *)record + field->offset;
+
+	if (field->type == FIELD_OPT)
+		return ((const struct opt *)member)->known;
+	return !is_zero(member, field->size);
+}
+
 uint64_t field_load(const struct field *field, const void *record)
 {
 	const void *member = (const char *)record + field->offset;

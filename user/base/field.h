@@ -57,6 +57,8 @@ static inline const char *word_of(const struct words *words, unsigned int value)
 /* The value that @word names, or -1. */
 int word_find(const struct words *words, const char *word);
 
+bool field_is_known(const struct field *field, const void *record);
+
 /* For FIELD_UINT, FIELD_HEX and FIELD_ENUM. field_store() is false if the value does not fit. */
 uint64_t field_load(const struct field *field, const void *record);
 bool field_store(const struct field *field, void *record, uint64_t value);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <err.h>
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -69,4 +70,10 @@ void pool_release(struct pool *pool)
 		free(block);
 	}
 	pool->size = 0;
+}
+
+void search_tree_add(const void *item, void **root, int (*compare)(const void *, const void *))
+{
+	if (!tsearch(item, root, compare))
+		errx(2, "out of memory");
 }

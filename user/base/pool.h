@@ -21,6 +21,9 @@ char *pool_printf(struct pool *pool, const char *format, ...) _printf_(2, 3);
 char *pool_vprintf(struct pool *pool, const char *format, va_list args) _printf_(2, 0);
 void pool_release(struct pool *pool);
 
+/* tsearch(), which like the pool ends the program when no memory is left. */
+void search_tree_add(const void *item, void **root, int (*compare)(const void *, const void *));
+
 /* For tdestroy(), where a tree's items are a pool's to free. */
 static inline void owned_by_pool(void *item)
 {

@@ -26,6 +26,14 @@ static inline const char *text_after(const char *text, const char *prefix)
 	return text;
 }
 
+/* The same, but @text itself if it does not begin so. */
+static inline const char *text_without(const char *text, const char *prefix)
+{
+	const char *rest = text_after(text, prefix);
+
+	return rest ? rest : text;
+}
+
 /* Unlike streq(), true if neither is known. */
 static inline bool text_same(const char *a, const char *b)
 {

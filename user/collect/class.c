@@ -116,7 +116,7 @@ static void read_hop(struct function *fn, const char *hop)
 	struct contents contents;
 	int type;
 
-	type = word_find(&port_type_words, file_read(&contents, "%s/port_type", hop) ?: "");
+	type = word_find(&port_type_words, file_read(&contents, "%s/port_type", hop));
 	if (type >= 0)
 		seen.type = type;
 	seen.clique = file_number("%s/clique", hop);

@@ -5,8 +5,12 @@
 int collect_machine(struct snapshot *snap, struct error *error)
 {
 	struct system *system = &snap->system;
-	int status = devices_collect(snap, error) ?: snapshot_link(snap, error);
+	int status;
 
+	status = devices_collect(snap, error);
+	if (status < 0)
+		return status;
+	status = snapshot_link(snap, error);
 	if (status < 0)
 		return status;
 

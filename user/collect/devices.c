@@ -38,7 +38,7 @@ static bool on_root_bus(const char *syspath)
 	const char *name = strrchr(syspath, '/');
 	const char *parent = memrchr(syspath, '/', name - syspath);
 
-	return parent && strncmp(parent, "/pci", strlen("/pci")) == 0;
+	return parent && text_after(parent, "/pci");
 }
 
 /*

@@ -54,7 +54,7 @@ static bool is_elsewhere(void)
 	return any;
 }
 
-static enum module_state state_of(const struct lookup *lookup)
+static enum module_state installation_of(const struct lookup *lookup)
 {
 	const char *path;
 
@@ -76,7 +76,7 @@ enum module_state module_state(void)
 {
 	_cleanup_(lookup_end) struct lookup lookup = lookup_begin();
 
-	return state_of(&lookup);
+	return installation_of(&lookup);
 }
 
 static bool may_load_modules(void)
@@ -154,7 +154,7 @@ int collect_load_module(struct error *error)
 	int status;
 
 	uname(&names);
-	switch (state_of(&lookup)) {
+	switch (installation_of(&lookup)) {
 	case MODULE_LOADED:
 		return 0;
 	case MODULE_INSTALLED:

@@ -74,9 +74,11 @@ static const char *nccl_value(struct pool *pool, const char *name)
 
 		own = user ? pool_printf(pool, "%s/.nccl.conf", user->pw_dir) : "";
 	}
-	return value					?:
-		       nccl_file_value(pool, own, name) ?:
-		       nccl_file_value(pool, "/etc/nccl.conf", name);
+	if (!value)
+		value = nccl_file_value(pool, own, name);
+	if (!value)
+		value = nccl_file_value(pool, "/etc/nccl.conf", name);
+	return value;
 }
 
 void nvidia_collect(struct system *system, struct pool *pool)

@@ -34,8 +34,9 @@ void kernel_names_read(struct function *fn, struct pool *pool)
 	}
 	if (fn->class >> 8 != BASE_CLASS_NETWORK && fn->class != CLASS_SERIAL_INFINIBAND)
 		return;
-	/* Slingshot has a class of its own. */
-	fn->kernel_name = child_name(pool, fn, "infiniband") ?: child_name(pool, fn, "cxi");
+	fn->kernel_name = child_name(pool, fn, "infiniband");
+	if (!fn->kernel_name) /* Slingshot has a class of its own */
+		fn->kernel_name = child_name(pool, fn, "cxi");
 	/* Only under the card's own driver does the lack of one tell anything. */
 	if (fn->kernel_name || (*fn->driver && !function_is_on_vfio(fn)))
 		fn->rdma.present = tri_of(fn->kernel_name);

@@ -19,10 +19,10 @@ struct config {
 };
 
 /* How much of a capability the decoder looks at. */
-static const struct extent {
+static const struct {
 	bool extended;
 	uint16_t id, length;
-} extents[] = {
+} capabilities[] = {
 	{ false, PCI_CAP_ID_EXP, PCI_EXP_DEVCTL2 + 2 },
 	{ false, PCI_CAP_ID_SSVID, 8 },
 	{ false, PCI_CAP_ID_VNDR, 8 },
@@ -64,9 +64,9 @@ static void fetch_list(struct config *config, size_t offset, bool extended)
 
 		if (header[0] == 0xff)
 			return;
-		for_each(extent, extents, ARRAY_SIZE(extents))
-			if (extent->extended == extended && extent->id == id)
-				fetch(config, offset, extent->length);
+		for_each(capability, capabilities, ARRAY_SIZE(capabilities))
+			if (capability->extended == extended && capability->id == id)
+				fetch(config, offset, capability->length);
 		if (!extended && id == PCI_CAP_ID_EXP)
 			fetch_list(config, PCI_CFG_SPACE_SIZE, true);
 		offset = (extended ? header[3] << 4 | header[2] >> 4 : header[1]) & ~3;
@@ -135,7 +135,8 @@ enum register_source registers_collect(struct snapshot *snap)
 		allowed = read_config(fn);
 		if (allowed == TRI_NO)
 			links_read(fn, pool_printf(&snap->pool, PCI_DEVICE, fn->id));
-		privileged = allowed ?: privileged;
+		if (allowed != TRI_UNKNOWN)
+			privileged = allowed;
 	}
 
 	if (file_exists(GPUPEER_CLASS)) {

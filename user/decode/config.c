@@ -205,7 +205,9 @@ static void decode_acs(struct function *fn, struct view cap)
 	    !fetch(cap, wide ? 8 : PCI_ACS_CTRL, 2, &control))
 		return;
 	fn->acs = (struct acs){ PRESENT, capability, control };
-	ports = capability >> 8 ?: 256;
+	ports = capability >> 8;
+	if (!ports) /* the field has eight bits */
+		ports = 256;
 	if (wide || !(capability & ACS_EC) || !reaches(cap, PCI_ACS_EGRESS_CTL_V, (ports + 7) / 8))
 		return;
 	fn->acs.vector_known = true;

@@ -2,6 +2,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "decode/kernel_log.h"
 #include "model/address.h"
 
@@ -20,8 +21,7 @@ static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
 
 	if (!code)
 		return false;
-	if (strncmp(at, "PCI:", strlen("PCI:")) == 0)
-		at += strlen("PCI:");
+	at = text_without(at, "PCI:");
 	snprintf(whole, sizeof(whole), "%.*s.0", (int)strcspn(at, ". )"), at);
 	*xid = strtoul(code, NULL, 10);
 	return address_parse(whole, address);
@@ -74,9 +74,7 @@ static bool parse_nvrm(const char *line, struct address *address)
 {
 	const char *at = after(after(line, "NVRM: "), "GPU ");
 
-	if (at && strncmp(at, "at ", strlen("at ")) == 0)
-		at += strlen("at ");
-	return at && address_parse(at, address);
+	return at && address_parse(text_without(at, "at "), address);
 }
 
 static enum fault_kind parse(const char *line, struct address *address, uint32_t *xid)

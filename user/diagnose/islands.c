@@ -5,6 +5,7 @@
 #include "diagnose/checks/devices/nearest.h"
 #include "diagnose/finding.h"
 #include "diagnose/islands.h"
+#include "route/standing.h"
 
 /* A made-up access matrix can have exponentially many. */
 #define ISLAND_MAX 64
@@ -14,7 +15,7 @@ struct gpu_set {
 	bool has[GPU_MAX];
 };
 
-struct search {
+struct island_search {
 	struct diagnosis *diag;
 	size_t count; /* of GPUs */
 	struct gpu_set *reaches;
@@ -25,8 +26,7 @@ struct search {
 /* CUDA numbers only the GPUs that its driver holds, and in a container only those let in. */
 bool gpu_has_cuda_number(const struct snapshot *snap, const struct gpu *gpu)
 {
-	if (gpu->lost == TRI_YES ||
-	    (gpu->fn && gpu->fn->driver && !streq(gpu->fn->driver, "nvidia")))
+	if (gpu->lost == TRI_YES || gpu_has_other_driver(gpu))
 		return false;
 	if (gpu->visible != TRI_NO || !snap->system.live)
 		return true;
@@ -63,7 +63,7 @@ const char *island_selection(struct diagnosis *diag, const struct island *island
 			   strings_join(&diag->pool, &numbers, ","));
 }
 
-static void record(struct search *search, const struct gpu_set *members)
+static void record(struct island_search *search, const struct gpu_set *members)
 {
 	struct diagnosis *diag = search->diag;
 	struct island island = {};
@@ -90,7 +90,7 @@ static struct gpu_set in_both(const struct gpu_set *a, const struct gpu_set *b)
 	return both;
 }
 
-static void grow(struct search *search, struct gpu_set members, struct gpu_set candidates,
+static void grow(struct island_search *search, struct gpu_set members, struct gpu_set candidates,
 		 struct gpu_set tried)
 {
 	size_t pivot = 0;
@@ -127,7 +127,7 @@ static bool works(const struct diagnosis *diag, const struct pair *pair)
 
 void islands_find(struct diagnosis *diag)
 {
-	struct search search = { diag, diag->snap->gpu_count };
+	struct island_search search = { diag, diag->snap->gpu_count };
 	struct gpu_set all = {};
 	bool divided = false;
 

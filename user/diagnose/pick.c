@@ -18,7 +18,7 @@ struct set {
 	uint64_t word[WORDS_IN_SET];
 };
 
-struct search {
+struct pick_search {
 	const struct gpu *gpus[GPU_MAX]; /* the fit ones, which the rest count by place here */
 	size_t count, wanted;
 	double *speeds;		      /* of each two, by the slower direction */
@@ -60,7 +60,7 @@ static struct set keep(struct set set, const struct set *other, bool inside)
 }
 
 /* A clique has at most one GPU from each group of which no two reach each other. */
-static bool may_hold_clique(const struct search *search, struct set rest, size_t size)
+static bool may_hold_clique(const struct pick_search *search, struct set rest, size_t size)
 {
 	for (; size && !is_zero(&rest, sizeof(rest)); size--) {
 		struct set group = rest;
@@ -74,7 +74,7 @@ static bool may_hold_clique(const struct search *search, struct set rest, size_t
 }
 
 /* The least that @more of @candidates can add: each goes behind the emptiest uplink. */
-static size_t least_cost(const struct search *search, struct set candidates, size_t more)
+static size_t least_cost(const struct pick_search *search, struct set candidates, size_t more)
 {
 	uint16_t taken[GPU_MAX] = {}, at_price[GPU_MAX] = {};
 	size_t cost = 0;
@@ -88,7 +88,7 @@ static size_t least_cost(const struct search *search, struct set candidates, siz
 	return cost;
 }
 
-static void grow(struct search *search, struct set candidates, size_t more, size_t cost)
+static void grow(struct pick_search *search, struct set candidates, size_t more, size_t cost)
 {
 	if (!more) {
 		if (cost < search->best_cost) {
@@ -115,7 +115,7 @@ static void grow(struct search *search, struct set candidates, size_t more, size
 }
 
 /* Leaves search->best as it was if no set has every pair at @speed or more. */
-static bool find(struct search *search, double speed, bool first_will_do)
+static bool find(struct pick_search *search, double speed, bool first_will_do)
 {
 	struct set all = {};
 
@@ -195,7 +195,7 @@ static bool share_an_uplink(const struct gpu *a, const struct gpu *b)
 	return a == b || (a->fn && b->fn && function_top(a->fn) == function_top(b->fn));
 }
 
-static void survey(struct diagnosis *diag, struct search *search)
+static void survey(struct diagnosis *diag, struct pick_search *search)
 {
 	const struct pair *pairs = diag->pairs[ENDPOINT_GPU].item;
 	const double *speeds = pick_speeds(diag);
@@ -227,7 +227,7 @@ static int compare_speeds(const void *a, const void *b)
 }
 
 /* The highest speed at which there is a set; 0 if there is none at any. */
-static double best_speed(struct pool *pool, struct search *search)
+static double best_speed(struct pool *pool, struct pick_search *search)
 {
 	size_t high = search->count * search->count, low = 0;
 	double *sorted = pool_alloc(pool, high, sizeof(*sorted)), best = 0;
@@ -252,7 +252,7 @@ static double best_speed(struct pool *pool, struct search *search)
 struct pick pick_gpus(struct diagnosis *diag, size_t count)
 {
 	struct pool *pool = &diag->pool;
-	struct search search = { .wanted = count };
+	struct pick_search search = { .wanted = count };
 	struct pick pick = {};
 	double speed;
 

@@ -39,7 +39,7 @@ static int compare_addresses(const void *a, const void *b)
 	uint64_t left = address_key(*(const struct address *)a);
 	uint64_t right = address_key(*(const struct address *)b);
 
-	return (left > right) - (left < right);
+	return ORDER(left, right);
 }
 
 struct function *snapshot_find_function(const struct snapshot *snap, struct address address)
@@ -58,8 +58,7 @@ struct function *snapshot_function(struct snapshot *snap, struct address address
 	fn = pool_alloc(&snap->pool, 1, sizeof(*fn));
 	fn->address = address;
 	address_format(address, fn->id);
-	if (!tsearch(fn, &snap->by_address, compare_addresses))
-		errx(2, "out of memory");
+	search_tree_add(fn, &snap->by_address, compare_addresses);
 	*pool_push(&snap->pool, snap->functions, snap->function_count) = fn;
 	return fn;
 }

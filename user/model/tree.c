@@ -13,7 +13,7 @@ static int compare_functions(const void *a, const void *b)
 	uint64_t left = address_key((*(struct function *const *)a)->address);
 	uint64_t right = address_key((*(struct function *const *)b)->address);
 
-	return (left > right) - (left < right);
+	return ORDER(left, right);
 }
 
 /* By address; GPUs without one come last, by number. */
@@ -141,7 +141,7 @@ static void note_the_rest(struct snapshot *snap)
 	for_each(fn, snap->functions, snap->function_count) {
 		if ((*fn)->relevant)
 			continue;
-		tsearch(*fn, &others, compare_ids);
+		search_tree_add(*fn, &others, compare_ids);
 		if (function_is_on_vfio(*fn))
 			snap->system.vfio = TRI_YES;
 	}
@@ -195,7 +195,10 @@ int snapshot_link(struct snapshot *snap, struct error *error)
 	if (snap->function_count)
 		qsort(snap->functions, snap->function_count, sizeof(*snap->functions),
 		      compare_functions);
-	status = hang_functions(snap, error) ?: link_devices(snap, error);
+	status = hang_functions(snap, error);
+	if (status < 0)
+		return status;
+	status = link_devices(snap, error);
 	if (status < 0)
 		return status;
 	mark_relevant(snap);

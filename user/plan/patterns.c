@@ -13,7 +13,7 @@
 #define SOAK_BYTES (128 * MIB)
 
 /* What a set of simultaneous flows asks of each GPU, by index. */
-struct load {
+struct demand {
 	struct {
 		bool peers[GPU_MAX];
 		unsigned int peer_count;
@@ -34,43 +34,43 @@ static void add_flow(struct planner *planner, struct flows *flows, struct flow f
 }
 
 /* A mapping takes a slot at both its ends, whichever way the data goes. */
-static bool has_slot(const struct load *load, const struct gpu *gpu, const struct gpu *peer)
+static bool has_slot(const struct demand *demand, const struct gpu *gpu, const struct gpu *peer)
 {
-	return gpu->nvswitch == TRI_YES || load->gpus[gpu->index].peers[peer->index] ||
-	       load->gpus[gpu->index].peer_count < PEER_SLOTS;
+	return gpu->nvswitch == TRI_YES || demand->gpus[gpu->index].peers[peer->index] ||
+	       demand->gpus[gpu->index].peer_count < PEER_SLOTS;
 }
 
-static void take_slot(struct load *load, const struct gpu *gpu, const struct gpu *peer)
+static void take_slot(struct demand *demand, const struct gpu *gpu, const struct gpu *peer)
 {
-	load->gpus[gpu->index].peer_count += !load->gpus[gpu->index].peers[peer->index];
-	load->gpus[gpu->index].peers[peer->index] = true;
+	demand->gpus[gpu->index].peer_count += !demand->gpus[gpu->index].peers[peer->index];
+	demand->gpus[gpu->index].peers[peer->index] = true;
 }
 
-/* Adds @flow to @load, or else returns the limit that keeps it out. */
-static const char *take_on(struct pool *pool, struct load *load, const struct flow *flow)
+/* Adds @flow to @demand, or else returns the limit that keeps it out. */
+static const char *take_on(struct pool *pool, struct demand *demand, const struct flow *flow)
 {
 	const struct gpu *from = flow->from->gpu, *to = flow->to->gpu;
-	unsigned int *flows = load->gpus[flow->from->index].flows;
+	unsigned int *flows = demand->gpus[flow->from->index].flows;
 
 	if (flows[OP_WRITE] + flows[OP_READ] == STEP_FLOWS_PER_GPU ||
-	    load->flows.count == STEP_FLOWS_MAX)
+	    demand->flows.count == STEP_FLOWS_MAX)
 		return "CUDA has too few queues";
 	if (to) {
-		if (!has_slot(load, from, to) || !has_slot(load, to, from))
+		if (!has_slot(demand, from, to) || !has_slot(demand, to, from))
 			return "a GPU has only eight peer slots";
-		take_slot(load, from, to);
-		take_slot(load, to, from);
+		take_slot(demand, from, to);
+		take_slot(demand, to, from);
 	}
 	flows[flow->op]++;
-	*pool_push(pool, load->flows.item, load->flows.count) = *flow;
+	*pool_push(pool, demand->flows.item, demand->flows.count) = *flow;
 	return NULL;
 }
 
 /* Copies that share a copy engine run in turn, where kernels run side by side. */
-static enum engine engine_for(const struct load *load)
+static enum engine engine_for(const struct demand *demand)
 {
-	for_each(flow, load->flows.item, load->flows.count) {
-		const unsigned int *flows = load->gpus[flow->from->index].flows;
+	for_each(flow, demand->flows.item, demand->flows.count) {
+		const unsigned int *flows = demand->gpus[flow->from->index].flows;
 
 		if (flows[flow->op] > 1 ||
 		    (flows[OP_WRITE] && flows[OP_READ] && flow->from->gpu->copy_engines < 2))
@@ -89,40 +89,40 @@ static bool is_planned(const struct plan *plan, const struct flows *flows)
 	return false;
 }
 
-static void add_load(struct planner *planner, const char *pattern, struct load *load)
+static void add_together(struct planner *planner, const char *pattern, struct demand *demand)
 {
 	struct method method = { .mode = MODE_TOGETHER,
 				 .window_ms = TOGETHER_WINDOW_MS,
 				 .latency = planner->snap->session.depth == DEPTH_FULL };
-	enum engine engine = engine_for(load);
+	enum engine engine = engine_for(demand);
 
-	for_each(flow, load->flows.item, load->flows.count)
+	for_each(flow, demand->flows.item, demand->flows.count)
 		flow->engine = engine;
-	if (load->flows.count > 1 && !is_planned(planner->plan, &load->flows))
-		planner_add_step(planner, method, load->flows.item, load->flows.count)->pattern =
-			pattern;
+	if (demand->flows.count > 1 && !is_planned(planner->plan, &demand->flows))
+		planner_add_step(planner, method, demand->flows.item, demand->flows.count)
+			->pattern = pattern;
 }
 
 /* Copies that run in turn keep the links as busy, and leave the multiprocessors to the checks. */
-static void add_soak_part(struct planner *planner, const char *pattern, struct load *load)
+static void add_soak_part(struct planner *planner, const char *pattern, struct demand *demand)
 {
 	planner_add_step(planner, (struct method){ MODE_SOAK, .bytes = SOAK_BYTES },
-			 load->flows.item, load->flows.count)
+			 demand->flows.item, demand->flows.count)
 		->pattern = pattern;
 	planner->plan->soak_count++;
 }
 
 /* Runs as many of @flows at once as the GPUs can take, and then as many of the rest. */
 static void add_in_parts(struct planner *planner, const char *pattern, struct flows flows,
-			 void (*add_part)(struct planner *, const char *, struct load *))
+			 void (*add_part)(struct planner *, const char *, struct demand *))
 {
 	while (flows.count) {
 		_cleanup_(pool_release) struct pool scratch = {};
-		struct load *load = pool_alloc(&scratch, 1, sizeof(*load));
+		struct demand *demand = pool_alloc(&scratch, 1, sizeof(*demand));
 		size_t rest = 0;
 
 		for_each(flow, flows.item, flows.count) {
-			const char *limit = take_on(&scratch, load, flow);
+			const char *limit = take_on(&scratch, demand, flow);
 
 			if (limit && !rest)
 				planner_leave_out(
@@ -134,14 +134,14 @@ static void add_in_parts(struct planner *planner, const char *pattern, struct fl
 			if (limit)
 				flows.item[rest++] = *flow;
 		}
-		add_part(planner, pattern, load);
+		add_part(planner, pattern, demand);
 		flows.count = rest;
 	}
 }
 
 static void add_pattern(struct planner *planner, const char *pattern, struct flows flows)
 {
-	add_in_parts(planner, pattern, flows, add_load);
+	add_in_parts(planner, pattern, flows, add_together);
 }
 
 static struct flow write_of(const struct gpu *from, const struct gpu *to)

@@ -40,7 +40,9 @@ static const char *how_name(const struct figures *row)
 
 	switch (first->mode) {
 	case MODE_ALONE:
-		return copies && kernels ? "alone" : copies ? "copy" : "kernel";
+		if (copies && kernels)
+			return "alone";
+		return copies ? "copy" : "kernel";
 	case MODE_BOTH_WAYS:
 		return copies ? "both ways" : "kernels, both";
 	case MODE_STAGED:
@@ -168,7 +170,7 @@ static struct row *find_row(struct sheet *sheet, struct table *table, const char
 	return added;
 }
 
-/* A column for each way between GPUs, and then one for the host. */
+/* A column for each connection between GPUs, and then one for the host. */
 static void put_latencies(struct sheet *sheet, const char *tool, const struct pair *only)
 {
 	struct figure_list list = figures_fold(sheet, FIGURES_LATENCY, tool, only);
@@ -180,10 +182,12 @@ static void put_latencies(struct sheet *sheet, const char *tool, const struct pa
 		bool host = endpoint_is_host(figures->first->flow.to);
 		size_t column = 1 + (host ? CONNECTION_COUNT : figures->connection);
 
-		table.title[column] = host ? "host" :
-				      figures->connection ?
-					     connection_symbols[figures->connection].word :
-					     "path unknown";
+		if (host)
+			table.title[column] = "host";
+		else if (figures->connection)
+			table.title[column] = connection_symbols[figures->connection].word;
+		else
+			table.title[column] = "path unknown";
 		find_row(sheet, &table, how_name(figures))->cell[column] =
 			PLAIN(label_range(sheet, figures->latency.low, figures->latency.high));
 	}

@@ -51,8 +51,9 @@ static int compare_keys(const struct entry *a, const struct entry *b)
 static int compare_entries(const void *left, const void *right)
 {
 	const struct entry *a = left, *b = right;
+	int order = compare_keys(a, b);
 
-	return compare_keys(a, b) ?: (a->pair > b->pair) - (a->pair < b->pair);
+	return order ? order : ORDER(a->pair, b->pair);
 }
 
 static unsigned int place_in(struct pool *pool, struct strings *list, const char *text)
@@ -120,7 +121,7 @@ static struct entries select_entries(struct sheet *sheet, enum figure_kind kind,
 	struct entries entries = {};
 
 	for_each(each, snap->measurements, snap->measurement_count)
-		if (is_of_kind(each, kind) && (each->tool == tool || streq(each->tool, tool)) &&
+		if (is_of_kind(each, kind) && text_same(each->tool, tool) &&
 		    (!only || is_of_pair(&each->flow, only)))
 			*pool_push(&sheet->pool, entries.item, entries.count) =
 				make_entry(sheet, kind, each - snap->measurements, &patterns);

@@ -15,14 +15,9 @@ const char *label_flow(struct sheet *sheet, const char *from, const char *to)
 	return sheet_printf(sheet, "%s %s %s", from, sheet->utf8 ? "→" : "->", to);
 }
 
-static const char *after_prefix(const char *text, const char *prefix)
-{
-	return strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : text;
-}
-
 const char *label_address(const struct sheet *sheet, const char *id)
 {
-	return sheet->one_domain ? after_prefix(id, "0000:") : id;
+	return sheet->one_domain ? text_without(id, "0000:") : id;
 }
 
 enum tone severity_tone(enum severity severity)
@@ -172,7 +167,7 @@ const char *label_product(struct sheet *sheet, const struct function *fn, const 
 		name = open + 1;
 		length = strlen(name) - 1;
 	} else {
-		name = after_prefix(name, "NVIDIA ");
+		name = text_without(name, "NVIDIA ");
 		length = model_length(name);
 	}
 	if (length > PRODUCT_MAX)

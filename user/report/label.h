@@ -4,7 +4,7 @@
 
 #include "report/sheet.h"
 
-/* "GPU3", "host", or another device's address. */
+/* "GPU3", "host", "mlx5_3", or else the device's address. */
 const char *label_end(struct sheet *sheet, const struct endpoint *end);
 
 /* "GPU0 -> GPU1", with an arrow if the sheet has one. */
@@ -44,8 +44,7 @@ const char *label_range(struct sheet *sheet, double low, double high);
 /* The same, rounded outwards to two digits: the link model knows no more. */
 const char *label_expected(struct sheet *sheet, double low, double high);
 
-enum tone severity_tone(enum severity severity);
-
 /* An adapter's interface, with the rate of its port or the state of one that is not up; or NULL. */
 const char *label_port(struct sheet *sheet, const struct function *fn);
+enum tone severity_tone(enum severity severity);
 enum tone status_tone(enum exit_status status);

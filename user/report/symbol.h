@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* A pair in a few characters: a word for the way that it takes, and a mark for its verdict. */
+/* A pair in a few characters: a word for its connection, and a mark for its verdict. */
 #pragma once
 
 #include "report/sheet.h"

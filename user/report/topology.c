@@ -72,7 +72,11 @@ static struct link link_of(const struct function *fn, const struct gpu *gpu)
 
 const char *topology_link(struct sheet *sheet, const struct function *fn, const struct gpu *gpu)
 {
-	return label_link(sheet, link_of(fn, gpu)) ?: fn && fn->asleep ? "asleep" : NULL;
+	const char *link = label_link(sheet, link_of(fn, gpu));
+
+	if (!link && fn && fn->asleep)
+		return "asleep";
+	return link;
 }
 
 static struct node describe(struct sheet *sheet, const struct function *fn, const struct gpu *gpu)

@@ -12,8 +12,10 @@ enum tri pair_crosses_sockets(const struct pair *pair);
 /* Whether the ends hang on different root buses of a CPU that the driver never joins. */
 bool pair_crosses_old_intel_roots(const struct pair *pair);
 
-/* The GPU's window for peers and its memory, where that window is known to be the smaller. */
-bool gpu_bar1_is_small(const struct gpu *gpu);
+/* Whether the pair's traffic passes a desktop's chipset. */
 bool pair_crosses_chipset(const struct pair *pair);
 
+/* The bytes of the GPU's window for peers; 0 if that is not known. */
 uint64_t gpu_bar1_size(const struct gpu *gpu);
+/* Whether that window is known to be smaller than the GPU's memory. */
+bool gpu_bar1_is_small(const struct gpu *gpu);

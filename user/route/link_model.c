@@ -43,21 +43,21 @@ static const struct efficiency by_nvlink = { 0.74, 0.72 };
 #define READ_BY_OLD_CPU 0.5 /* an allowance: no figure is known for Gen3 root complexes */
 
 /* The flows on each link, in each direction. */
-struct load {
+struct link_load {
 	struct crossing crossing;
 	unsigned int flows;
 };
 
-struct loads {
+struct link_loads {
 	struct pool pool;
-	struct load *item;
+	struct link_load *item;
 	size_t count;
 	unsigned int sending[GPU_MAX], receiving[GPU_MAX]; /* on each GPU's NVLinks */
 };
 
-static struct load *load_on(struct loads *loads, struct crossing crossing)
+static struct link_load *load_on(struct link_loads *loads, struct crossing crossing)
 {
-	struct load *added;
+	struct link_load *added;
 
 	for_each(load, loads->item, loads->count)
 		if (load->crossing.link == crossing.link &&
@@ -111,7 +111,7 @@ static bool links_are_certain(const struct diagnosis *diag, const struct flow *f
  * share its links through a switch, and its multiprocessors in any case.
  */
 static struct expectation expect_nvlink(const struct diagnosis *diag, const struct flow *flow,
-					const struct loads *loads, bool alone)
+					const struct link_loads *loads, bool alone)
 {
 	const struct pair *pair = flow_pair(diag, flow);
 	const struct product *product = state_of(diag, pair->from)->product;
@@ -138,7 +138,7 @@ static struct expectation expect_nvlink(const struct diagnosis *diag, const stru
 }
 
 static struct expectation expect_flow(const struct diagnosis *diag, const struct flow *flow,
-				      struct loads *loads, bool alone)
+				      struct link_loads *loads, bool alone)
 {
 	struct expectation expected = {};
 	struct crossings crossings;
@@ -171,7 +171,7 @@ static struct expectation expect_flow(const struct diagnosis *diag, const struct
 static void expect_flows(const struct diagnosis *diag, const struct flow *flows, size_t count,
 			 struct expectation *expected)
 {
-	struct loads loads = {};
+	struct link_loads loads = {};
 
 	for_each(flow, flows, count) {
 		struct crossings crossings;
@@ -211,7 +211,7 @@ static int compare_groups(const void *a, const void *b)
 	uint32_t left = (*(const struct measurement *const *)a)->group;
 	uint32_t right = (*(const struct measurement *const *)b)->group;
 
-	return (left > right) - (left < right);
+	return ORDER(left, right);
 }
 
 /* What the same flow reached by itself, or 0. */

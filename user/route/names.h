@@ -7,7 +7,7 @@
 /* "GPU0 to GPU1". */
 const char *name_of_pair(struct pool *pool, const struct pair *pair);
 
-/* For a sentence: "GPU0 to GPU1", "both GPU pairs", "8 of 56 GPU pairs and 16 adapter pairs". */
+/* For a sentence: "GPU0 to GPU1", "both GPU pairs", "8 of 56 GPU pairs in scope". */
 const char *pairs_phrase(struct diagnosis *diag, struct pair_set set);
 
 /* For the end of a sentence: "from GPU0 to GPU1, and between the host and GPU2". */

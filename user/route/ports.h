@@ -22,7 +22,7 @@ struct ports ports_to_clear(struct pool *pool, struct pair_set set);
 
 struct strings ports_ids(struct pool *pool, const struct ports *ports);
 
-/* For a sentence: "port 0000:03:08.0", or "8 switch ports". */
+/* For a sentence: "switch port 0000:03:08.0", or "8 switch ports". */
 const char *ports_phrase(struct pool *pool, const struct ports *ports);
 
 /* By bus number, which also finds virtual functions on a bus that no bridge leads to. */

@@ -10,8 +10,7 @@ static struct finding *fall_short(struct diagnosis *diag, struct finding *findin
 		finding_evidence(diag, finding, "%s", text);
 		return finding;
 	}
-	finding = finding_add(diag, FINDING_REQUIREMENT, "%s.", text);
-	return finding;
+	return finding_add(diag, FINDING_REQUIREMENT, "%s.", text);
 }
 
 static void leave_open(struct diagnosis *diag, const char *key)

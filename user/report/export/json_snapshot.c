@@ -53,19 +53,10 @@ static json_t *json_of_field(const struct field *field, const void *record)
 	return NULL;
 }
 
-static bool is_known(const struct field *field, const void *record)
-{
-	const void *member = (const char *)record + field->offset;
-
-	if (field->type == FIELD_OPT)
-		return ((const struct opt *)member)->known;
-	return !is_zero(member, field->size);
-}
-
 json_t *json_add_fields(json_t *object, const struct field *fields, const void *record)
 {
 	for (const struct field *field = fields; field->name; field++)
-		if (is_known(field, record))
+		if (field_is_known(field, record))
 			json_object_set_new(object, field->name, json_of_field(field, record));
 	return object;
 }

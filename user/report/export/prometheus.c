@@ -33,7 +33,6 @@ static void put_only(json_t *series, double value)
 
 static void sample_build(json_t *series, const struct diagnosis *diag)
 {
-	(void)diag;
 	put(series, 1, "{version=\"%s\"}", GPUPEER_VERSION);
 }
 

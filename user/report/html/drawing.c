@@ -125,6 +125,13 @@ static void put_link(struct sheet *sheet, const struct node *node, const struct 
 	put_text(sheet, x, y + BELOW, CELL(node->link, TONE_QUIET));
 }
 
+static const char *class_of(const struct node *node)
+{
+	if (node->gpu)
+		return "gpu";
+	return node->id ? "device" : "host";
+}
+
 static void put_node(struct sheet *sheet, const struct drawing *drawing, const struct node *node)
 {
 	const struct box *box = &drawing->boxes[node->index];
@@ -137,7 +144,7 @@ static void put_node(struct sheet *sheet, const struct drawing *drawing, const s
 	if (node->best)
 		fprintf(sheet->out, "<title>Link: %s; the device can do %s</title>", node->link,
 			node->best);
-	put_rectangle(sheet, node->gpu ? "gpu" : node->id ? "device" : "host", address.tone, *box);
+	put_rectangle(sheet, class_of(node), address.tone, *box);
 	put_text(sheet, x, y - ABOVE + close,
 		 CELL(upper_text(sheet, node), node->gpu ? TONE_STRONG : TONE_PLAIN));
 	if (!address.tone)

@@ -171,11 +171,13 @@ static void *checked(void *allocated)
 static void add_columns(struct libscols_table *grid, const struct table *table)
 {
 	for (size_t i = 0; i < TABLE_COLUMNS; i++) {
-		int flags = i == 0 ? SCOLS_FL_TREE : i == table->prose ? SCOLS_FL_WRAP : 0;
+		int flags = i == table->prose ? SCOLS_FL_WRAP : 0;
 		struct libscols_column *column;
 
 		if (!table_uses(table, i))
 			continue;
+		if (i == 0)
+			flags = SCOLS_FL_TREE;
 		column = checked(scols_table_new_column(grid, table->title[i] ?: "", 0, flags));
 		if (flags != SCOLS_FL_WRAP)
 			continue;

@@ -16,10 +16,10 @@
 #define SCREEN_LINES 50
 
 /* What a report gives up, in turn, to fit one screen, or two if it has a problem. */
-enum fold {
-	FOLD_NOTHING,
-	FOLD_TREE,
-	FOLD_MATRIX,
+enum abridgement {
+	ABRIDGE_NOTHING,
+	ABRIDGE_TREE,
+	ABRIDGE_MATRIX,
 };
 
 enum {
@@ -136,24 +136,24 @@ static void put_matrix(struct sheet *sheet)
 	symbol_legend(sheet, narrow);
 }
 
-static void put_report(struct sheet *sheet, enum fold fold)
+static void put_report(struct sheet *sheet, enum abridgement abridgement)
 {
-	sheet->terse = fold >= FOLD_TREE;
+	sheet->terse = abridgement >= ABRIDGE_TREE;
 	terminal_headline(sheet, section_answer(sheet->diag));
 	section_next(sheet);
 	terminal_headline(sheet, PLAIN(section_origin(sheet)));
-	if (fold >= FOLD_TREE)
+	if (abridgement >= ABRIDGE_TREE)
 		overview_gpus(sheet);
 	else
 		put_tree(sheet);
-	if (fold >= FOLD_MATRIX && overview_suffices(sheet->diag))
+	if (abridgement >= ABRIDGE_MATRIX && overview_suffices(sheet->diag))
 		overview_pairs(sheet);
 	else
 		put_matrix(sheet);
 	section_body(sheet);
 }
 
-static size_t count_lines(const struct sheet *sheet, enum fold fold)
+static size_t count_lines(const struct sheet *sheet, enum abridgement abridgement)
 {
 	struct sheet trial = *sheet;
 	size_t size = 0, lines = 0;
@@ -163,7 +163,7 @@ static size_t count_lines(const struct sheet *sheet, enum fold fold)
 	trial.out = open_memstream(&text, &size);
 	if (!trial.out)
 		return 0;
-	put_report(&trial, fold);
+	put_report(&trial, abridgement);
 	fclose(trial.out);
 	for_each(byte, text, size)
 		lines += *byte == '\n';
@@ -172,26 +172,27 @@ static size_t count_lines(const struct sheet *sheet, enum fold fold)
 	return lines;
 }
 
-/* Where no folding makes it fit, only a large and healthy machine's report is folded. */
-static enum fold choose_fold(const struct sheet *sheet)
+/* Where nothing makes it fit, only a large and healthy machine's report is shortened. */
+static enum abridgement choose_abridgement(const struct sheet *sheet)
 {
 	size_t room = sheet->diag->status == STATUS_PROBLEM ? 2 * SCREEN_LINES : SCREEN_LINES;
 
 	if (!sheet->diag->snap->gpu_count || sheet->diag->snap->gpu_count > SYMBOL_WORDS_MAX)
-		return FOLD_NOTHING;
-	for (enum fold fold = FOLD_NOTHING; fold <= FOLD_MATRIX; fold++)
-		if (count_lines(sheet, fold) <= room)
-			return fold;
+		return ABRIDGE_NOTHING;
+	for (enum abridgement abridgement = ABRIDGE_NOTHING; abridgement <= ABRIDGE_MATRIX;
+	     abridgement++)
+		if (count_lines(sheet, abridgement) <= room)
+			return abridgement;
 	return sheet->diag->status == STATUS_GOOD && sheet->diag->snap->gpu_count > 4 ?
-		       FOLD_MATRIX :
-		       FOLD_NOTHING;
+		       ABRIDGE_MATRIX :
+		       ABRIDGE_NOTHING;
 }
 
 int report_text(FILE *out, const struct diagnosis *diag)
 {
 	struct sheet sheet = terminal_open(out, diag);
 
-	put_report(&sheet, choose_fold(&sheet));
+	put_report(&sheet, choose_abridgement(&sheet));
 	return sheet_close(&sheet);
 }
 

@@ -26,7 +26,7 @@ struct kind {
 	unsigned int path, route, translated, nvlinks, generation, width;
 };
 
-struct figure {
+struct sibling {
 	struct kind kind;
 	const struct measurement *measurement;
 	const struct expectation *expected;
@@ -46,7 +46,7 @@ static unsigned int *number_models(struct diagnosis *diag)
 	return models;
 }
 
-static struct kind kind_of(const struct figure *figure, const unsigned int *models)
+static struct kind kind_of(const struct sibling *figure, const unsigned int *models)
 {
 	const struct flow *flow = &figure->measurement->flow;
 	const struct pair *pair = figure->pair;
@@ -87,7 +87,7 @@ static bool is_comparable(const struct measurement *measurement)
 
 static int compare_figures(const void *a, const void *b)
 {
-	const struct figure *left = a, *right = b;
+	const struct sibling *left = a, *right = b;
 	int order = memcmp(&left->kind, &right->kind, sizeof(left->kind));
 
 	return order ? order :
@@ -95,7 +95,7 @@ static int compare_figures(const void *a, const void *b)
 			     measurement_judged_gbps(right->measurement));
 }
 
-static double odd_share(const struct diagnosis *diag, const struct figure *figure)
+static double odd_share(const struct diagnosis *diag, const struct sibling *figure)
 {
 	const struct pair *pair = figure->pair;
 	const struct product *product = state_of(diag, pair->from)->product;
@@ -111,7 +111,7 @@ static double odd_share(const struct diagnosis *diag, const struct figure *figur
 	return ODD_ONE_WAY;
 }
 
-static bool all_touch(const struct figure *figures, size_t count, const struct endpoint *end)
+static bool all_touch(const struct sibling *figures, size_t count, const struct endpoint *end)
 {
 	for_each(figure, figures, count)
 		if (figure->pair->from != end && figure->pair->to != end)
@@ -120,7 +120,7 @@ static bool all_touch(const struct figure *figures, size_t count, const struct e
 }
 
 /* Where most are slow and share no GPU, the few fast ones have a better path that does not show. */
-static void mark_odd(const struct diagnosis *diag, struct figure *siblings, size_t count)
+static void mark_odd(const struct diagnosis *diag, struct sibling *siblings, size_t count)
 {
 	double usual = siblings[count * 3 / 4].measurement->gbps;
 	const struct flow *slowest = &siblings->measurement->flow;
@@ -139,15 +139,16 @@ static void mark_odd(const struct diagnosis *diag, struct figure *siblings, size
 			figure->usual = usual;
 }
 
-static struct figure *find_odd_figures(struct diagnosis *diag, size_t *count)
+static struct sibling *find_odd_figures(struct diagnosis *diag, size_t *count)
 {
 	const struct snapshot *snap = diag->snap;
-	struct figure *figures = pool_alloc(&diag->pool, snap->measurement_count, sizeof(*figures));
+	struct sibling *figures =
+		pool_alloc(&diag->pool, snap->measurement_count, sizeof(*figures));
 	const unsigned int *models = number_models(diag);
 
 	for_each(measurement, snap->measurements, snap->measurement_count) {
 		const struct flow *flow = &measurement->flow;
-		struct figure figure = {
+		struct sibling figure = {
 			.measurement = measurement,
 			.expected = &diag->expectations[measurement - snap->measurements],
 			.pair = flow_pair(diag, flow),
@@ -174,7 +175,7 @@ static void check_odd_figures(struct diagnosis *diag)
 	struct pair_set odd = {};
 	struct finding *finding;
 	size_t count = 0;
-	struct figure *figures = find_odd_figures(diag, &count);
+	struct sibling *figures = find_odd_figures(diag, &count);
 
 	for_each(figure, figures, count)
 		if (figure->usual)
