@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* --from: the snapshot to diagnose, which of several hosts is the one with most wrong. */
+/* --from: the snapshot to diagnose. Of several hosts, it is the one with the most wrong. */
 #pragma once
 
 #include "cli/options.h"

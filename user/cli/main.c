@@ -72,8 +72,10 @@ static int test_pairs(const struct options *options, struct probe *probe, struct
 	int status;
 
 	analyze(&untested, snap);
-	status = output_find_pair(options, &untested, &explained, error) ?:
-			 plan_make(&plan, &untested, &request, error);
+	status = output_find_pair(options, &untested, &explained, error);
+	if (status)
+		return status;
+	status = plan_make(&plan, &untested, &request, error);
 	if (status)
 		return status;
 	probe_store_omissions(snap, &plan);
@@ -120,12 +122,14 @@ static int print_fix(enum fix_form form, struct diagnosis *diag, struct error *e
 {
 	struct error why_not;
 	const char *script = fix_script(diag, form, &why_not);
+	int status;
 
 	if (script)
 		fputs(script, stdout);
 	else
 		warnx("there is no script. %s", why_not.text);
-	return output_finish(0, error) ?: (int)diag->status;
+	status = output_finish(0, error);
+	return status < 0 ? status : (int)diag->status;
 }
 
 static int print_pick(unsigned int count, struct diagnosis *diag, struct error *error)
@@ -155,21 +159,29 @@ static int tell(const struct options *options, struct diagnosis *diag, struct er
 	return diag->status;
 }
 
+static int read_good_report(struct snapshot *good, const char *path, struct error *error)
+{
+	int status = import_report(good, path, error);
+
+	if (status || !is_forecast(&good->session.assumed))
+		return status;
+	return error_set(error, EINVAL,
+			 "--expect takes a report of a machine as it was, and %s is a forecast",
+			 path);
+}
+
 /* Like compare(), returns the exit status or a negative errno. */
 static int diagnose(const struct options *options, struct error *error)
 {
 	_cleanup_(snapshot_release) struct snapshot good = {};
 	_cleanup_(subject_release) struct subject now = {};
-	int status = options->expect ? import_report(&good, options->expect, error) : 0;
+	int status = options->expect ? read_good_report(&good, options->expect, error) : 0;
 
-	if (!status && is_forecast(&good.session.assumed))
-		return error_set(
-			error, EINVAL,
-			"--expect takes a report of a machine as it was, and %s is a forecast",
-			options->expect);
-	if (!status && options->from.count)
+	if (status)
+		return status;
+	if (options->from.count)
 		status = files_read(options, options->expect ? &good : NULL, &now.snap, error);
-	else if (!status)
+	else
 		status = examine_machine(options, &now.snap, error);
 	if (status)
 		return status;
@@ -234,7 +246,9 @@ int main(int argc, char **argv)
 	int status;
 
 	setlocale(LC_CTYPE, "");
-	status = options_parse(&options, &pool, argc, argv, &error) ?: run(&options, &error);
+	status = options_parse(&options, &pool, argc, argv, &error);
+	if (status == 0)
+		status = run(&options, &error);
 	if (status >= 0)
 		return status;
 	warnx("%s", error.text);

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 cli_sources = files(
   'files.c',
+  'help.c',
+  'lists.c',
   'main.c',
   'options.c',
   'output.c',

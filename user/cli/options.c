@@ -4,56 +4,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "base/text.h"
+#include "cli/lists.h"
 #include "cli/options.h"
 
 #define TIMEOUT_DEFAULT 60
 #define SECONDS_MAX 86400
-
-const char options_help[] =
-	"Usage: gpupeer-diagnose [OPTION...]\n"
-	"Tell whether peer-to-peer works between NVIDIA GPUs, what is in the way, and the\n"
-	"smallest safe fix. No setting is changed.\n"
-	"\n"
-	"This machine (by default: registers, the driver's answers and a verified test):\n"
-	"  --passive          move no data and create no CUDA context\n"
-	"  --full             add latency, the staged baseline, simultaneous flows, flags\n"
-	"                     after data, and memory shared between processes\n"
-	"  --duration SECONDS then soak all pairs together, checking every byte\n"
-	"  --force            also test busy GPUs and pairs that look dangerous\n"
-	"  --gpus LIST        test only these GPUs, such as 0,1,4\n"
-	"  --flows LIST       run these flows at once, such as 0:1,2:3\n"
-	"  --timeout SECONDS  the longest wait for one step of the driver (60)\n"
-	"  --load             load the gpupeer module first\n"
-	"\n"
-	"Files, without looking at this machine:\n"
-	"  --from FILE        diagnose lspci output, a bug report, pasted test output or\n"
-	"                     a saved report; repeat it to join several; - is stdin\n"
-	"  --host LIST        of several hosts in those files, read only these, as one\n"
-	"  --compare FILE...  show how saved reports differ\n"
-	"\n"
-	"Output:\n"
-	"  --explain A B      walk the pair from A to B, hop by hop\n"
-	"  --brief            only the answer, and a line for each problem and warning\n"
-	"  --json             the report as JSON\n"
-	"  --save FILE        also write the JSON report to FILE\n"
-	"  --html FILE        also write one page with the topology drawn\n"
-	"  --prometheus FILE  also write metrics for node_exporter\n"
-	"  --expect FILE      make any regression from this saved report a problem\n"
-	"  --require LIST     make a shortfall a problem: gpus=N, adapters=N,\n"
-	"                     nvswitches=N, nvlinks=N (of each GPU), p2p (every pair),\n"
-	"                     storage (the routes of NVMe drives count)\n"
-	"  --help, --version\n"
-	"\n"
-	"Acting on it:\n"
-	"  --fix FORM         print only the fix, as one script: setpci, undo, grub,\n"
-	"                     grubby or systemd\n"
-	"  --assume LIST      diagnose the machine as it would be: fix, guests,\n"
-	"                     no-guests, iommu=off, iommu=pt, iommu=on\n"
-	"  --pick N           print only the environment that selects the best N GPUs\n"
-	"\n"
-	"GPUs are numbered in PCI order, as nvidia-smi does; a PCI address works too.\n"
-	"Exit status: 0 good, 1 a problem, 2 bad usage or input, 3 could not tell.\n";
 
 enum key {
 	KEY_OPERAND = 1, /* what getopt gives an argument that is no option */
@@ -144,49 +99,6 @@ static int take_seconds(double *seconds, enum key key, const char *text, struct 
 	return 0;
 }
 
-static bool take_requirement(struct requirements *required, const char *item)
-{
-	const struct {
-		const char *key;
-		uint32_t *count;
-	} counts[] = {
-		{ "gpus=", &required->gpus },
-		{ "adapters=", &required->adapters },
-		{ "nvswitches=", &required->nvswitches },
-		{ "nvlinks=", &required->nvlinks },
-	};
-
-	for_each(each, counts, ARRAY_SIZE(counts)) {
-		const char *digits = text_after(item, each->key);
-
-		if (digits && *digits && strlen(digits) <= 5 &&
-		    !digits[strspn(digits, "0123456789")]) {
-			*each->count = strtoul(digits, NULL, 10);
-			return true;
-		}
-	}
-	required->p2p |= streq(item, "p2p");
-	required->storage |= streq(item, "storage");
-	return streq(item, "p2p") || streq(item, "storage");
-}
-
-static int take_requirements(struct options *options, struct pool *pool, struct error *error)
-{
-	char *rest = options->require ? pool_printf(pool, "%s", options->require) : NULL;
-
-	while (rest) {
-		const char *item = strsep(&rest, ",");
-
-		item += strspn(item, " ");
-		if (!take_requirement(&options->required, item))
-			return error_set(
-				error, EINVAL,
-				"--require takes gpus=N, adapters=N, nvswitches=N, nvlinks=N, p2p and storage, joined by commas, not '%s'",
-				item);
-	}
-	return 0;
-}
-
 static int take_form(struct options *options, const char *text, struct error *error)
 {
 	int form = word_find(&fix_form_words, text);
@@ -213,52 +125,6 @@ static int take_pick(struct options *options, const char *text, struct error *er
 				 text);
 	options->pick = count;
 	return 0;
-}
-
-static int take_assumption(struct assumptions *assumed, const char *item, struct error *error)
-{
-	static const struct {
-		const char *word;
-		struct assumptions means;
-	} words[] = {
-		{ "fix", { .fix = true } },
-		{ "guests", { .guests = TRI_YES } },
-		{ "no-guests", { .guests = TRI_NO } },
-		{ "iommu=off", { .iommu = IOMMU_OFF } },
-		{ "iommu=pt", { .iommu = IOMMU_IDENTITY } },
-		{ "iommu=on", { .iommu = IOMMU_TRANSLATING } },
-	};
-
-	for_each(each, words, ARRAY_SIZE(words)) {
-		struct assumptions means = each->means;
-
-		if (!streq(item, each->word))
-			continue;
-		if ((means.guests && assumed->guests && means.guests != assumed->guests) ||
-		    (means.iommu && assumed->iommu && means.iommu != assumed->iommu))
-			return error_set(error, EINVAL,
-					 "--assume: '%s' contradicts an earlier word", item);
-		assumed->fix |= means.fix;
-		assumed->guests |= means.guests;
-		assumed->iommu |= means.iommu;
-		return 0;
-	}
-	return error_set(
-		error, EINVAL,
-		"--assume takes fix, guests, no-guests, iommu=off, iommu=pt and iommu=on, joined by commas, not '%s'",
-		item);
-}
-
-static int take_assumptions(struct options *options, char *list, struct error *error)
-{
-	int status = 0;
-
-	while (list && !status) {
-		const char *item = strsep(&list, ",");
-
-		status = take_assumption(&options->assumed, item + strspn(item, " "), error);
-	}
-	return status;
 }
 
 static int take_operand(struct options *options, struct pool *pool, const char *text,
@@ -301,7 +167,7 @@ static int take(struct options *options, struct pool *pool, enum key key, struct
 	if (key == KEY_PICK)
 		return take_pick(options, optarg, error);
 	if (key == KEY_ASSUME)
-		return take_assumptions(options, pool_printf(pool, "%s", optarg), error);
+		return assumptions_parse(&options->assumed, pool, optarg, error);
 	if (key == KEY_FROM || key == KEY_COMPARE)
 		*pool_push(pool, paths->item, paths->count) = optarg;
 	if (!texts[key])
@@ -363,7 +229,7 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 	unsigned int given = 0;
 	int key, status = 0;
 
-	*options = (struct options){ .timeout = TIMEOUT_DEFAULT };
+	*options = (struct options){ .depth = DEPTH_DEFAULT, .timeout = TIMEOUT_DEFAULT };
 	/* "-" keeps operands in place, and ":" leaves the messages to us. */
 	while (!status && (key = getopt_long(argc, argv, "-:h", table, NULL)) != -1) {
 		/* Within a cluster of letters, optind has not moved on. */
@@ -382,9 +248,10 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 	while (!status && optind < argc)
 		status = take_operand(options, pool, argv[optind++], error);
 
-	options->depth = given & BIT(KEY_PASSIVE) ? DEPTH_PASSIVE :
-			 given & BIT(KEY_FULL)	  ? DEPTH_FULL :
-						    DEPTH_DEFAULT;
+	if (given & BIT(KEY_PASSIVE))
+		options->depth = DEPTH_PASSIVE;
+	else if (given & BIT(KEY_FULL))
+		options->depth = DEPTH_FULL;
 	options->force = given & BIT(KEY_FORCE);
 	options->load = given & BIT(KEY_LOAD);
 	options->json = given & BIT(KEY_JSON);
@@ -399,8 +266,12 @@ int options_parse(struct options *options, struct pool *pool, int argc, char **a
 			"--host chooses among the hosts in the files of --from, and there is none");
 	if (options->explain[0] && !options->explain[1])
 		return error_set(error, EINVAL, "--explain takes two GPUs, as in --explain 0 1");
-	status = take_requirements(options, pool, error);
+	if (options->require)
+		status = requirements_parse(&options->required, pool, options->require, error);
 	if (status)
 		return status;
-	return check_together(given, error) ?: check_outputs(options, error);
+	status = check_together(given, error);
+	if (status)
+		return status;
+	return check_outputs(options, error);
 }

@@ -8,8 +8,6 @@
 #include "report/export/prometheus.h"
 #include "report/report.h"
 
-typedef int printer(FILE *out, const struct diagnosis *diag);
-
 static int save_json(FILE *out, const void *diag)
 {
 	return report_json(out, diag);
@@ -99,15 +97,24 @@ int output_finish(int status, struct error *error)
 static int print_report(const struct options *options, const struct diagnosis *diag,
 			struct error *error)
 {
-	printer *print = options->json ? report_json : options->brief ? report_brief : report_text;
 	const struct pair *pair;
+	int status;
 
 	if (options->fix || options->pick)
 		return 0;
-	return output_find_pair(options, diag, &pair, error) ?:
-		       output_finish(pair ? report_explain(stdout, diag, pair) :
-					    print(stdout, diag),
-				     error);
+	status = output_find_pair(options, diag, &pair, error);
+	if (status)
+		return status;
+
+	if (pair)
+		status = report_explain(stdout, diag, pair);
+	else if (options->json)
+		status = report_json(stdout, diag);
+	else if (options->brief)
+		status = report_brief(stdout, diag);
+	else
+		status = report_text(stdout, diag);
+	return output_finish(status, error);
 }
 
 int output_all(const struct options *options, const struct diagnosis *diag, struct error *error)

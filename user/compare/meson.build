@@ -2,6 +2,7 @@
 compare_sources = files(
   'changes.c',
   'compare.c',
+  'conclusion.c',
   'profile.c',
   'traits.c',
 )

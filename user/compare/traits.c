@@ -90,7 +90,6 @@ static const char *bandwidth_say(struct pool *pool, double value, double other)
 
 static const char *model_say(struct pool *pool, double value, double other)
 {
-	(void)other;
 	return pool_printf(pool, "%04x", (unsigned int)value);
 }
 

@@ -1,0 +1,18 @@
+/* SPDX-License-Identifier: MIT */
+/* What the two halves of --compare share. */
+#pragma once
+
+#include "compare/profile.h"
+#include "model/comparison.h"
+
+struct compared_node {
+	const char *file;
+	size_t place; /* on the command line */
+	struct profile profile;
+	char *standing; /* for each trait, whether it is below, at or above its stretch's median */
+	size_t group;
+	bool is_partial; /* its report cannot stand for the node */
+};
+
+/* Given the groups, finds the versions that set each apart, the answer and the status. */
+void comparison_conclude(struct comparison *comparison);
