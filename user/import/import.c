@@ -6,7 +6,7 @@
 #include "import/join/platform.h"
 #include "import/join/roster.h"
 #include "import/join/stray_acs.h"
-#include "import/saved.h"
+#include "import/join/reports.h"
 
 #define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
 

@@ -80,6 +80,12 @@ static inline const char *scan_text(const char *text, const char *prefix)
 	return text_after(text, prefix);
 }
 
+/* For a @prefix that may be missing: this one then returns @text. */
+static inline const char *scan_optional(const char *text, const char *prefix)
+{
+	return text_without(text, prefix);
+}
+
 static inline const char *scan_until(const char *text, const char *marker)
 {
 	/* Most lines lack even the first character, and strchr() finds that out much sooner. */

@@ -23,7 +23,7 @@ readers = [
   'formats/pci_files.c',
   'formats/xml/hwloc.c',
   'formats/xml/nccl_xml.c',
-  'formats/system.c', # late, since it searches the whole of each line
+  'formats/system/system.c', # late, since it searches the whole of each line
 ]
 
 import_sources = files(readers) + files(
@@ -41,6 +41,7 @@ import_sources = files(readers) + files(
   'formats/lspci/wrap.c',
   'formats/jobs/failure.c',
   'formats/matrix.c',
+  'formats/system/log.c',
   'formats/xml/xml.c',
   'input/channels.c',
   'input/hosts.c',

@@ -73,7 +73,7 @@ const char *names_read_class(struct function *fn, const char *text)
 
 	if (!rest || length > CLASS_NAME_MAX)
 		return NULL;
-	if (scan_text(scan_hex(scan_text(text, "Class ") ?: text, 4, 4, &id), ":") ||
+	if (scan_text(scan_hex(scan_optional(text, "Class "), 4, 4, &id), ":") ||
 	    (length > 6 &&
 	     scan_text(scan_hex(scan_text(text + length - 6, "["), 4, 4, &id), "]"))) {
 		fn->class = id;
@@ -115,7 +115,8 @@ static const char *read_vendor(struct function *fn, const char *text)
 {
 	for_each(vendor, vendors, ARRAY_SIZE(vendors)) {
 		if (strncasecmp(text, vendor->name, strlen(vendor->name)) == 0) {
-			fn->vendor = fn->vendor ?: vendor->id;
+			if (!fn->vendor)
+				fn->vendor = vendor->id;
 			return text + strlen(vendor->name);
 		}
 	}
@@ -136,8 +137,10 @@ void names_read_device(struct function *fn, char *text)
 		}
 	}
 	name = read_vendor(fn, text);
-	unnamed = scan_text(name, "Device ") ?: scan_text(name, "Unknown device ");
-	if (streq(name, "Device") || at_word_end(scan_ids(unnamed ?: name, fn)))
+	unnamed = scan_text(name, "Device ");
+	if (!unnamed)
+		unnamed = scan_text(name, "Unknown device ");
+	if (streq(name, "Device") || at_word_end(scan_ids(unnamed ? unnamed : name, fn)))
 		return;
 	if (at_word_end(scan_hex(unnamed, 4, 4, &id)))
 		fn->device = id;
@@ -189,7 +192,8 @@ static uint16_t guess_class(const struct function *fn)
 
 void names_infer(struct function *fn)
 {
-	fn->class = fn->class ?: guess_class(fn);
+	if (!fn->class)
+		fn->class = guess_class(fn);
 	if (fn->vendor == VENDOR_MELLANOX &&
 	    (is_named(fn, "Virtual Function") || (has_connectx_id(fn) && fn->device % 2 == 0)))
 		fn->is_virtual = true;
@@ -216,7 +220,7 @@ int64_t names_model_number(const char *product)
 /* Drivers have put the maker's name first since series 465. */
 static const char *without_maker(const char *name)
 {
-	return scan_text(name, "NVIDIA ") ?: name;
+	return scan_optional(name, "NVIDIA ");
 }
 
 bool names_same(const char *a, const char *b)

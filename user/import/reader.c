@@ -47,28 +47,18 @@ int import_claim(struct import *import, struct place place)
 			     CLAIM_MAX);
 }
 
-static bool is_known(const struct field *field, const char *member)
-{
-	if (field->type == FIELD_OPT)
-		return ((const struct opt *)member)->known;
-	for_each(byte, member, field->size)
-		if (*byte)
-			return true;
-	return false;
-}
-
 void import_fill(struct import *import, const struct field *fields, void *record, const void *other)
 {
 	for (const struct field *field = fields; field->name; field++) {
 		const char *given = (const char *)other + field->offset;
 		char *member = (char *)record + field->offset;
 
-		if (!is_known(field, given))
+		if (!field_is_known(field, other))
 			continue;
 		if (field->type == FIELD_RECORDS) {
 			for (size_t at = 0; at < field->size; at += field->stride)
 				import_fill(import, field->fields, member + at, given + at);
-		} else if (is_known(field, member)) {
+		} else if (field_is_known(field, record)) {
 			continue;
 		} else if (field->type == FIELD_TEXT) {
 			*(const char **)member = text_keep(&import->snap->pool,

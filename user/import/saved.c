@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "import/saved.h"
 #include "base/text.h"
+#include "import/reader.h"
 
 #define REPORT_MAX 8
 
@@ -215,17 +215,30 @@ static int read_each(struct loader *loader, json_t *parent, const char *key,
 static int read_snapshot(struct loader *loader, json_t *object)
 {
 	json_t *saved = json_object_get(object, "snapshot");
-	json_t *system = json_object_get(saved, "system");
-	json_t *session = json_object_get(saved, "session");
 	struct snapshot *snap = loader->snap;
-	int status = read_record(loader, system_fields, system, &snap->system);
+	int status;
 
-	status = status ?: read_record(loader, session_fields, session, &snap->session);
-	status = status ?: read_each(loader, saved, "functions", read_function);
-	status = status ?: read_each(loader, saved, "gpus", read_gpu);
-	status = status ?: read_each(loader, saved, "peers", read_peer);
-	status = status ?: read_each(loader, object, "measurements", read_measurement);
-	return status ?: snapshot_link(snap, loader->error);
+	status =
+		read_record(loader, system_fields, json_object_get(saved, "system"), &snap->system);
+	if (status < 0)
+		return status;
+	status = read_record(loader, session_fields, json_object_get(saved, "session"),
+			     &snap->session);
+	if (status < 0)
+		return status;
+	status = read_each(loader, saved, "functions", read_function);
+	if (status < 0)
+		return status;
+	status = read_each(loader, saved, "gpus", read_gpu);
+	if (status < 0)
+		return status;
+	status = read_each(loader, saved, "peers", read_peer);
+	if (status < 0)
+		return status;
+	status = read_each(loader, object, "measurements", read_measurement);
+	if (status < 0)
+		return status;
+	return snapshot_link(snap, loader->error);
 }
 
 static int read_baseline(struct loader *loader, json_t *baseline)
@@ -244,6 +257,7 @@ static int read_baseline(struct loader *loader, json_t *baseline)
 static int read_report(struct loader *loader, json_t *report)
 {
 	json_int_t version = whole_number(json_object_get(report, "schema"));
+	int status;
 
 	if (version > SCHEMA_VERSION)
 		return error_set(loader->error, EINVAL,
@@ -252,8 +266,10 @@ static int read_report(struct loader *loader, json_t *report)
 				 version, SCHEMA_VERSION);
 	if (version < 1)
 		return damaged(loader, "schema");
-	return read_snapshot(loader, report) ?:
-		       read_baseline(loader, json_object_get(report, "baseline"));
+	status = read_snapshot(loader, report);
+	if (status < 0)
+		return status;
+	return read_baseline(loader, json_object_get(report, "baseline"));
 }
 
 static int read_document(struct import *import, const struct document *document)

@@ -32,7 +32,7 @@ static int read_device(struct import *import, const struct line *line, const cha
 
 	at = scan_hex(scan_text(at, ", pciDeviceID: "), 1, 2, &device);
 	at = scan_text(at, ", pciDomainID:");
-	if (!scan_hex(scan_text(at, " ") ?: at, 1, 8, &domain) || device > 0x1f)
+	if (!scan_hex(scan_optional(at, " "), 1, 8, &domain) || device > 0x1f)
 		return 0;
 	return taken(roster_identify(import, roster_cuda(import, line->place, false), number, name,
 				     strstr(name, ", pciBusID: ") - name,
@@ -46,7 +46,7 @@ static int read_access(struct import *import, const struct line *line, const cha
 	const char *can = scan_text(scan_uint(text, &from), " CAN"),
 		   *cannot = scan_text(can, "NOT");
 
-	if (!scan_uint(scan_text(cannot ?: can, " Access Peer Device="), &to))
+	if (!scan_uint(scan_text(scan_optional(can, "NOT"), " Access Peer Device="), &to))
 		return 0;
 	return taken(roster_answer(import, roster_cuda(import, line->place, false), from, to,
 				   (struct peer){ .access = tri_of(!cannot) }, line->place));
@@ -55,7 +55,7 @@ static int read_access(struct import *import, const struct line *line, const cha
 static const char *scan_access(const char *text, double *value)
 {
 	*value = scan_text(text, "1") ? 1 : 0;
-	return scan_text(text, "1") ?: scan_text(text, "0");
+	return scan_text(text, *value ? "1" : "0");
 }
 
 static bool read_title(struct bandwidth *state, const char *text)

@@ -38,9 +38,12 @@ static int read_access(struct import *import, const struct line *line, const cha
 		return 0;
 	roster = roster_cuda(import, line->place, false);
 	status = roster_identify(import, roster, from, from_name, from_length, NULL, line->place);
-	status = status ?:
-			  roster_identify(import, roster, to, to_name, to_length, NULL, line->place);
-	return taken(status ?: roster_answer(import, roster, from, to, peer, line->place));
+	if (status < 0)
+		return status;
+	status = roster_identify(import, roster, to, to_name, to_length, NULL, line->place);
+	if (status < 0)
+		return status;
+	return taken(roster_answer(import, roster, from, to, peer, line->place));
 }
 
 static int read_count(struct import *import, const struct line *line, uint32_t count)
@@ -100,10 +103,12 @@ static int read_bandwidth(struct import *import, const struct line *line, double
 				      .stalled = !gibps,
 				      .tool = PROGRAM };
 	const struct run *run = &import->cuda->run;
+	int status;
 
-	return roster_figure(import, import->cuda, run->first, run->second, &figure, line->place) ?:
-		       roster_figure(import, import->cuda, run->second, run->first, &figure,
-				     line->place);
+	status = roster_figure(import, import->cuda, run->first, run->second, &figure, line->place);
+	if (status < 0)
+		return status;
+	return roster_figure(import, import->cuda, run->second, run->first, &figure, line->place);
 }
 
 static int read_pair(struct import *import, const struct line *line, const char *text)
@@ -151,17 +156,18 @@ static int samples_line(struct import *import, void *data, const struct line *li
 	struct samples *state = data;
 	const char *text = line->text, *rest;
 	uint32_t count = 0;
+	int status;
 
 	if (scan_uint(scan_text(text, "CUDA-capable device count: "), &count) ||
 	    scan_text(scan_uint(scan_text(text, "Detected "), &count), " CUDA Capable")) {
 		*state = (struct samples){};
 		return read_count(import, line, count);
 	}
-	rest = scan_text(text, "Peer access from ") ?:
-		       scan_text(text, "Peer-to-Peer (P2P) access from ");
-	if (rest)
+	if ((rest = scan_text(text, "Peer access from ")) ||
+	    (rest = scan_text(text, "Peer-to-Peer (P2P) access from ")))
 		return read_access(import, line, rest);
-	return read_device(import, state, line) ?: read_test(import, line);
+	status = read_device(import, state, line);
+	return status ? status : read_test(import, line);
 }
 
 const struct reader cuda_samples_reader = { sizeof(struct samples), samples_line };

@@ -94,7 +94,9 @@ static int types_line(struct import *import, void *data, const struct line *line
 	}
 	if (before.doubted)
 		status = add_type(import, line, NULL, before.doubted);
-	return taken(status ?: add_type(import, line, before.owner, mode));
+	if (status < 0)
+		return status;
+	return taken(add_type(import, line, before.owner, mode));
 }
 
 const struct reader iommu_types_reader = { sizeof(struct types), types_line };

@@ -60,8 +60,10 @@ static int read_device(struct import *import, const struct line *line, const cha
 
 static const char *scan_cell(const char *text, double *value)
 {
+	const char *end = scan_text(text, "N/A");
+
 	*value = NOT_MEASURED;
-	return scan_text(text, "N/A") ?: scan_figure(text, value);
+	return end ? end : scan_figure(text, value);
 }
 
 /* Of a two-way test's tables, the first is the row's own flow; the others repeat or sum it. */
@@ -114,7 +116,9 @@ static int add_cell(struct import *import, const struct nvbandwidth *state, cons
 	/* It measures a pair only once peer access is enabled. */
 	status = roster_answer(import, roster, row, column, (struct peer){ .access = TRI_YES },
 			       line->place);
-	return status ?: roster_figure(import, roster, row, column, &figure, line->place);
+	if (status < 0)
+		return status;
+	return roster_figure(import, roster, row, column, &figure, line->place);
 }
 
 static int add_gap(struct import *import, const struct nvbandwidth *state, const struct line *line,

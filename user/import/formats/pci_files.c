@@ -3,14 +3,14 @@
 #include "decode/config.h"
 #include "import/join/functions.h"
 
-struct copy {
+struct pci_file {
 	struct function fn;
 	struct place place;
-	struct copy *next;
+	struct pci_file *next;
 };
 
-struct copies {
-	struct copy *first;
+struct pci_files {
+	struct pci_file *first;
 };
 
 static const char *last_but(const char *name, int count)
@@ -39,9 +39,9 @@ static bool find_address(const char *name, struct address *address)
 static int read_file(struct import *import, void *state, const char *name, const char *bytes,
 		     size_t length)
 {
-	struct copies *copies = state;
+	struct pci_files *copies = state;
 	struct function fn = {};
-	struct copy *copy;
+	struct pci_file *copy;
 	uint32_t node;
 
 	if (!find_address(name, &fn.address))
@@ -53,7 +53,7 @@ static int read_file(struct import *import, void *state, const char *name, const
 	if (!fn.vendor && !fn.numa_node.known)
 		return 0;
 	copy = pool_alloc(&import->pool, 1, sizeof(*copy));
-	*copy = (struct copy){ fn, { name, 1 }, copies->first };
+	*copy = (struct pci_file){ fn, { name, 1 }, copies->first };
 	copies->first = copy;
 	return import_claim(import, copy->place);
 }
@@ -61,9 +61,9 @@ static int read_file(struct import *import, void *state, const char *name, const
 /* They are joined last, because lspci gives the kernel's view of IDs, with any quirk applied. */
 static int join_copies(struct import *import, void *state)
 {
-	const struct copies *copies = state;
+	const struct pci_files *copies = state;
 
-	for (struct copy *copy = copies->first; copy; copy = copy->next) {
+	for (struct pci_file *copy = copies->first; copy; copy = copy->next) {
 		const struct function *listed =
 			snapshot_find_function(import->snap, copy->fn.address);
 		int status;
@@ -78,7 +78,7 @@ static int join_copies(struct import *import, void *state)
 }
 
 const struct reader pci_files_reader = {
-	.state_size = sizeof(struct copies),
+	.state_size = sizeof(struct pci_files),
 	.end = join_copies,
 	.files = (const char *const[]){ "*bus/pci/*/[01][0-9a-f].[0-7]",
 					"*:[01][0-9a-f].[0-7]/config",

@@ -94,8 +94,6 @@ static const char *value_of(const struct query *query, const char *text, const c
 
 static void read_value(struct import *import, const struct query *query, const char *text)
 {
-	const char *virtual = value_of(query, text, NULL, "Virtualization Mode") ?:
-				      value_of(query, text, NULL, "Virtualization mode");
 	const char *state = value_of(query, text, "Fabric", "State");
 	const char *result = value_of(query, text, "Fabric", "Status");
 	struct gpu *gpu = query->gpu;
@@ -114,7 +112,8 @@ static void read_value(struct import *import, const struct query *query, const c
 	if (protected)
 		import->snap->system.confidential = TRI_YES;
 	read_compute_mode(value_of(query, text, NULL, "Compute Mode"), gpu);
-	read_virtualization(virtual, gpu);
+	read_virtualization(value_of(query, text, NULL, "Virtualization Mode"), gpu);
+	read_virtualization(value_of(query, text, NULL, "Virtualization mode"), gpu);
 	if (gpu->virtualization == VIRTUAL_PASSTHROUGH || gpu->virtualization == VIRTUAL_VGPU)
 		import->snap->system.guest = TRI_YES;
 	if (streq(state, "In Progress") || streq(state, "Not Started"))

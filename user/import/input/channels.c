@@ -44,8 +44,7 @@ static struct channel *find_channel(struct file *file, struct machine *machine,
 	channel->stream = stream_new(&machine->import, file->reading->readers);
 	file->reading->weight += channel->stream->pool.size;
 	*pool_push(&file->pool, file->channels, file->channel_count) = channel;
-	if (!tsearch(channel, &file->by_key, compare_channels))
-		errx(2, "out of memory");
+	search_tree_add(channel, &file->by_key, compare_channels);
 	return channel;
 }
 

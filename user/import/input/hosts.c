@@ -59,8 +59,7 @@ struct party *hosts_party(struct hosts *hosts, const char *name, size_t length,
 	party->kind = kind;
 	party->owner = party;
 	*pool_push(&hosts->pool, hosts->parties, hosts->party_count) = party;
-	if (!tsearch(party, &hosts->by_name, compare_parties))
-		errx(2, "out of memory");
+	search_tree_add(party, &hosts->by_name, compare_parties);
 	return party;
 }
 

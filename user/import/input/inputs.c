@@ -75,7 +75,7 @@ static int visit(void *data, struct source *source, bool is_member)
 
 static int read_once(struct inputs *inputs, struct error *error)
 {
-	struct walk walk = {
+	struct file_walk walk = {
 		.budget.error = error, .pool = &inputs->pool, .visit = visit, .data = inputs
 	};
 

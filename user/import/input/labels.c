@@ -115,8 +115,7 @@ static void believe(struct labels *labels, const char *label)
 {
 	if (is_believed(labels, label) || labels->believed_count++ >= BELIEVED_MAX)
 		return;
-	if (!tsearch(pool_printf(&labels->pool, "%s", label), &labels->believed, compare_labels))
-		errx(2, "out of memory");
+	search_tree_add(pool_printf(&labels->pool, "%s", label), &labels->believed, compare_labels);
 }
 
 /* @is_whole: the run is all that the file holds. */

@@ -45,9 +45,9 @@ struct layer {
 	char block[BLOCK_SIZE];
 };
 
-static int walk_source(struct walk *walk, struct source *source, bool is_member);
+static int walk_source(struct file_walk *walk, struct source *source, bool is_member);
 
-static int count_member(struct walk *walk, struct source *container)
+static int count_member(struct file_walk *walk, struct source *container)
 {
 	if (++walk->member_count <= MEMBER_MAX)
 		return 0;
@@ -66,13 +66,12 @@ static bool is_wanted(const char *path, const char *name)
 	return sosreport_wants(name);
 }
 
-static const char *name_member(struct walk *walk, const char *container, const char *path)
+static const char *name_member(struct file_walk *walk, const char *container, const char *path)
 {
 	_cleanup_(pool_release) struct pool scratch = {};
 	const char *name;
 
-	if (text_after(path, "./"))
-		path += strlen("./");
+	path = text_without(path, "./");
 	name = pool_printf(&scratch, "%s/%s", container, path);
 	if (!is_wanted(path, name))
 		return NULL;
@@ -91,7 +90,7 @@ static la_ssize_t feed_layer(struct archive *archive, void *data, const void **b
 	return count < 0 ? ARCHIVE_FATAL : count;
 }
 
-static int walk_members(struct walk *walk, struct source *container, struct archive *archive)
+static int walk_members(struct file_walk *walk, struct source *container, struct archive *archive)
 {
 	struct archive_entry *entry;
 	int result;
@@ -123,7 +122,7 @@ static int walk_members(struct walk *walk, struct source *container, struct arch
 	return result == ARCHIVE_EOF ? source_drain(container) : source_damaged(container, archive);
 }
 
-static int walk_compressed(struct walk *walk, struct source *packed, struct archive *archive,
+static int walk_compressed(struct file_walk *walk, struct source *packed, struct archive *archive,
 			   bool is_member)
 {
 	struct source source = { packed->name, &walk->budget, TALLY_UNPACKED, archive };
@@ -136,7 +135,7 @@ static int walk_compressed(struct walk *walk, struct source *packed, struct arch
 	return walk_source(walk, &source, is_member);
 }
 
-static int walk_packed(struct walk *walk, struct source *source, const struct packing *packing,
+static int walk_packed(struct file_walk *walk, struct source *source, const struct packing *packing,
 		       bool is_member)
 {
 	struct archive *archive = archive_read_new();
@@ -164,7 +163,7 @@ static int walk_packed(struct walk *walk, struct source *source, const struct pa
 	return status;
 }
 
-static int walk_source(struct walk *walk, struct source *source, bool is_member)
+static int walk_source(struct file_walk *walk, struct source *source, bool is_member)
 {
 	int status = source_peek(source);
 
@@ -192,7 +191,7 @@ static bool is_live(int fd)
 	       (system.f_type == SYSFS_MAGIC || system.f_type == PROC_SUPER_MAGIC);
 }
 
-static int walk_file(struct walk *walk, const char *path, const char *name)
+static int walk_file(struct file_walk *walk, const char *path, const char *name)
 {
 	struct source source = { name, &walk->budget, TALLY_STORED };
 	struct stat file;
@@ -214,7 +213,7 @@ static int by_name(const FTSENT **a, const FTSENT **b)
 }
 
 /* A link to a file is followed. One to a directory is not, since sysfs is full of loops. */
-static int walk_directory(struct walk *walk, struct source *source)
+static int walk_directory(struct file_walk *walk, struct source *source)
 {
 	char *root = pool_printf(walk->pool, "%s", source->name);
 	const char *name;
@@ -259,7 +258,7 @@ void input_release(struct input *input)
 		close(input->fd);
 }
 
-static int walk_spool(struct walk *walk, struct source *source, struct input *input)
+static int walk_spool(struct file_walk *walk, struct source *source, struct input *input)
 {
 	if (input->spool.overflowed)
 		return source_refuse(
@@ -271,7 +270,7 @@ static int walk_spool(struct walk *walk, struct source *source, struct input *in
 	return walk_source(walk, source, false);
 }
 
-int walk_input(struct walk *walk, struct input *input)
+int walk_input(struct file_walk *walk, struct input *input)
 {
 	struct source source = { input_name(input), &walk->budget, TALLY_STORED };
 	bool is_standard = streq(input->path, "-");

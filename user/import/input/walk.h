@@ -16,7 +16,7 @@ struct input {
 	int fd;
 };
 
-struct walk {
+struct file_walk {
 	struct budget budget;
 	struct pool *pool; /* for the files' names */
 	size_t member_count, depth;
@@ -29,4 +29,4 @@ const char *input_name(const struct input *input);
 
 void input_release(struct input *input);
 
-int walk_input(struct walk *walk, struct input *input);
+int walk_input(struct file_walk *walk, struct input *input);

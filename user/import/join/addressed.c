@@ -37,13 +37,14 @@ static int place_by_address(struct import *import, struct member *member)
 				       "%s is an NVIDIA GPU in only one of them", origin->fn->id);
 	if (origin->fn) { /* a tree with no names leaves these open */
 		origin->fn->vendor = VENDOR_NVIDIA;
-		origin->fn->class = origin->fn->class ?: CLASS_3D;
+		if (!origin->fn->class)
+			origin->fn->class = CLASS_3D;
 	}
 	member->gpu = snapshot_gpu(import->snap, member->address);
 	if (!member->gpu)
 		return import_refuse_gpus(import, member->place);
-	member->gpu->name =
-		member->gpu->name ?: text_keep(&import->snap->pool, member->name, TEXT_MAX);
+	if (!member->gpu->name)
+		member->gpu->name = text_keep(&import->snap->pool, member->name, TEXT_MAX);
 	return 0;
 }
 
@@ -109,8 +110,8 @@ static int check_one_machine(struct import *import, const struct roster *roster,
 			missed = *gpu;
 	}
 	for_each(member, roster->members, roster->count) {
-		if (member->gpu && !member->gpu->fn)
-			stranger = stranger ?: member;
+		if (member->gpu && !member->gpu->fn && !stranger)
+			stranger = member;
 		overlaps |= member->gpu && has_gpu(longest, member->gpu);
 	}
 	if (!has_tree && !overlaps)
@@ -126,13 +127,17 @@ static int check_one_machine(struct import *import, const struct roster *roster,
 int rosters_check_addressed(struct import *import)
 {
 	const struct roster *longest = NULL;
-	int status = 0;
 
 	for_each(roster, import->rosters, import->roster_count)
 		if ((*roster)->addressed && (!longest || (*roster)->count > longest->count))
 			longest = *roster;
-	for_each(roster, import->rosters, import->roster_count)
-		if (longest && (*roster)->addressed)
-			status = status ?: check_one_machine(import, *roster, longest);
-	return status;
+	if (!longest)
+		return 0;
+	for_each(roster, import->rosters, import->roster_count) {
+		int status = (*roster)->addressed ? check_one_machine(import, *roster, longest) : 0;
+
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }

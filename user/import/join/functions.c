@@ -9,7 +9,7 @@ static int compare_keys(const void *a, const void *b)
 {
 	uint64_t left = *(const uint64_t *)a, right = *(const uint64_t *)b;
 
-	return (left > right) - (left < right);
+	return ORDER(left, right);
 }
 
 static struct origin *find_origin(struct import *import, uint64_t key)
@@ -27,8 +27,7 @@ static struct origin *get_origin(struct import *import, uint64_t key)
 		return origin;
 	origin = pool_alloc(&import->pool, 1, sizeof(*origin));
 	origin->key = key;
-	if (!tsearch(origin, &import->origins, compare_keys))
-		errx(2, "out of memory");
+	search_tree_add(origin, &import->origins, compare_keys);
 	return origin;
 }
 
@@ -65,14 +64,14 @@ static int64_t claim_of(const struct function *fn, enum claim claim)
 {
 	switch (claim) {
 	case CLAIM_VENDOR:
-		return fn->vendor ?: -1;
+		return fn->vendor ? fn->vendor : -1;
 	case CLAIM_DEVICE:
-		return fn->device ?: -1;
+		return fn->device ? fn->device : -1;
 	case CLAIM_CLASS:
 		/* A report that was made from a tree cannot know the subclass of these. */
 		if (fn->class >> 8 == CLASS_ETHERNET >> 8 || fn->class >> 8 == CLASS_VGA >> 8)
 			return fn->class & 0xff00;
-		return fn->class ?: -1;
+		return fn->class ? fn->class : -1;
 	case CLAIM_NAME:
 		return fn->vendor == VENDOR_NVIDIA ? names_model_number(names_product(fn->name)) :
 						     -1;
@@ -147,7 +146,7 @@ static int claim_bus(struct import *import, struct function *bridge, struct plac
 int functions_join(struct import *import, const struct function *seen, struct place place)
 {
 	struct origin *origin = functions_origin(import, seen->address);
-	struct function *fn = origin->fn ?: snapshot_function(import->snap, seen->address);
+	struct function *fn = snapshot_function(import->snap, seen->address);
 	int status;
 
 	if (!fn)
@@ -158,7 +157,10 @@ int functions_join(struct import *import, const struct function *seen, struct pl
 		origin->fn = fn;
 		origin->place = place;
 	}
-	status = import_claim(import, place) ?: check_claims(import, origin, seen, place);
+	status = import_claim(import, place);
+	if (status < 0)
+		return status;
+	status = check_claims(import, origin, seen, place);
 	if (status < 0)
 		return status;
 

@@ -175,6 +175,7 @@ static int infer_function(struct import *import, const struct evidence *evidence
 	struct origin *origin = functions_origin(import, fn->address);
 	const struct boot *boot = &import->boot;
 	enum iommu_mode known = fn->iommu;
+	int status;
 
 	if (origin->group.known)
 		fn->iommu_group = origin->group;
@@ -182,9 +183,11 @@ static int infer_function(struct import *import, const struct evidence *evidence
 	fn->iommu = mode_of(import, evidence, origin, known);
 	if (fn->iommu != known && fn->iommu > IOMMU_OFF)
 		fn->iommu = platform_iommu_of(fn, fn->iommu);
-	return check_mode(import, known, origin->place, origin->domain, origin->domain_place) ?:
-		       check_mode(import, known, origin->place, common_mode(boot->all_types),
-				  boot->types_place);
+	status = check_mode(import, known, origin->place, origin->domain, origin->domain_place);
+	if (status < 0)
+		return status;
+	return check_mode(import, known, origin->place, common_mode(boot->all_types),
+			  boot->types_place);
 }
 
 int iommu_infer(struct import *import)
@@ -200,13 +203,18 @@ int iommu_infer(struct import *import)
 	int status = check_mode(import, boot->default_domain, boot->domain_place,
 				common_mode(boot->all_types), boot->types_place);
 
+	if (status < 0)
+		return status;
 	add_gpu_functions(import);
-	for_each(fn, snap->functions, snap->function_count)
-		status = status ?: infer_function(import, &evidence, *fn);
+	for_each(fn, snap->functions, snap->function_count) {
+		status = infer_function(import, &evidence, *fn);
+		if (status < 0)
+			return status;
+	}
 	for_each(gpu, snap->gpus, snap->gpu_count)
 		if (!(*gpu)->has_address || !snapshot_find_function(snap, (*gpu)->address))
 			snap->system.iommu = mode_of(import, &evidence, NULL, snap->system.iommu);
 	if (!snap->gpu_count && !snap->function_count)
 		snap->system.iommu = mode_of(import, &evidence, NULL, snap->system.iommu);
-	return status;
+	return 0;
 }

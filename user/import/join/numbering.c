@@ -104,7 +104,7 @@ static bool has_name(const struct gpu *gpu, const char *name)
 
 	if (gpu->name || !name)
 		return names_same(gpu->name, name);
-	return streq(scan_text(product, scan_text(name, "NVIDIA ") ?: name), "]");
+	return streq(scan_text(product, scan_optional(name, "NVIDIA ")), "]");
 }
 
 static bool place_by_names(struct roster *roster, struct gpu *const *gpus, size_t count)

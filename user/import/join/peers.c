@@ -49,12 +49,17 @@ static int apply_member(struct import *import, const struct member *member)
 		return import_disagree(import, functions_origin(import, gpu->address)->place,
 				       member->place, "%s is a %s in one and a %s in the other",
 				       gpu->id, gpu->fn->name, member->name);
-	gpu->name = gpu->name ?: text_keep(&import->snap->pool, member->name, TEXT_MAX);
-	gpu->numa_node = gpu->numa_node.known ? gpu->numa_node : member->numa_node;
+	if (!gpu->name)
+		gpu->name = text_keep(&import->snap->pool, member->name, TEXT_MAX);
+	if (!gpu->numa_node.known)
+		gpu->numa_node = member->numa_node;
 	apply_nvlinks(gpu, member);
-	gpu->nvswitch = gpu->nvswitch ?: member->nvswitch;
-	gpu->compute_capability = gpu->compute_capability ?: member->compute_capability;
-	gpu->memory_bytes = gpu->memory_bytes ?: member->memory_bytes;
+	if (!gpu->nvswitch)
+		gpu->nvswitch = member->nvswitch;
+	if (!gpu->compute_capability)
+		gpu->compute_capability = member->compute_capability;
+	if (!gpu->memory_bytes)
+		gpu->memory_bytes = member->memory_bytes;
 	if (!gpu->bar1_bytes)
 		gpu->bar1_bytes = member->bar1_bytes;
 	if (member->adapter && !gpu->stated_adapter) {
@@ -139,7 +144,8 @@ static void apply_remote(struct snapshot *snap, const struct roster *roster,
 	to = snapshot_find_gpu(snap, address_format(remote->address, id));
 	if (to && to != from) {
 		gpu_peer(from, to)->nvlink = gpu_peer(to, from)->nvlink = TRI_YES;
-		from->nvswitch = from->nvswitch ?: TRI_NO;
+		if (!from->nvswitch)
+			from->nvswitch = TRI_NO;
 	} else if (fn && function_is_nvswitch(fn)) {
 		from->nvswitch = TRI_YES;
 	}
@@ -147,15 +153,21 @@ static void apply_remote(struct snapshot *snap, const struct roster *roster,
 
 static int apply_facts(struct import *import, const struct roster *roster)
 {
-	int status = 0;
+	for_each(member, roster->members, roster->count) {
+		int status = member->gpu ? apply_member(import, member) : 0;
 
-	for (size_t i = 0; i < roster->count; i++)
-		if (roster->members[i].gpu)
-			status = status ?: apply_member(import, &roster->members[i]);
-	for_each(answer, roster->answers, roster->answer_count)
-		if (status == 0 && !roster->yields)
-			status = apply_answer(import, roster, answer);
-	return status;
+		if (status < 0)
+			return status;
+	}
+	if (roster->yields)
+		return 0;
+	for_each(answer, roster->answers, roster->answer_count) {
+		int status = apply_answer(import, roster, answer);
+
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }
 
 static void fill_gaps(struct import *import, const struct roster *roster)

@@ -16,8 +16,8 @@ static void infer_machine(struct snapshot *snap)
 		bool is_port = fn->type == PORT_ROOT && fn->secondary.value;
 
 		/* A tree names no bridge, but the first function of bus 00 is the CPU's too. */
-		if (is_port || address_key(fn->address) == 0)
-			system->cpu = system->cpu ?: platform_cpu_of(fn);
+		if (!system->cpu && (is_port || address_key(fn->address) == 0))
+			system->cpu = platform_cpu_of(fn);
 		/* No hypervisor shows its guest a CPU's own root port, but inside a VMD that it
 		 * passes on. */
 		if (is_port && fn->relevant && !function_is_under_vmd(fn) && platform_cpu_of(fn) &&

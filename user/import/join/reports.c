@@ -4,7 +4,7 @@
 
 #include "import/join/functions.h"
 #include "import/join/roster.h"
-#include "import/saved.h"
+#include "import/join/reports.h"
 
 static int check_text(struct import *import, const struct saved *report, const char *saved,
 		      const char *known, struct place *place, const char *subject)
@@ -45,9 +45,12 @@ static int join_system(struct import *import, const struct saved *report)
 	int status = check_text(import, report, saved.cmdline, system->cmdline,
 				&boot->cmdline_place, "PCI or IOMMU options to the kernel");
 
-	status = status ?:
-			  check_text(import, report, saved.driver_version, system->driver_version,
-				     &boot->driver_place, "versions of NVIDIA's driver");
+	if (status < 0)
+		return status;
+	status = check_text(import, report, saved.driver_version, system->driver_version,
+			    &boot->driver_place, "versions of NVIDIA's driver");
+	if (status < 0)
+		return status;
 
 	join_lists(import->snap, &saved);
 	/* Registers that a run could not read may come from a capture now. */
@@ -55,7 +58,7 @@ static int join_system(struct import *import, const struct saved *report)
 		saved.registers = REGISTERS_CAPTURE;
 	import_fill(import, system_fields, system, &saved);
 	import_fill(import, session_fields, &import->snap->session, &report->snap.session);
-	return status;
+	return 0;
 }
 
 static int join_gpu(struct import *import, struct roster *roster, const struct snapshot *saved,
@@ -65,12 +68,16 @@ static int join_gpu(struct import *import, struct roster *roster, const struct s
 		roster_identify(import, roster, gpu->index, gpu->name, gpu->name ? TEXT_MAX : 0,
 				gpu->has_address ? &gpu->address : NULL, roster->place);
 
+	if (status < 0)
+		return status;
 	roster->members[gpu->index].facts = gpu;
-	for_each(to, saved->gpus, saved->gpu_count)
-		status = status ?:
-				  roster_answer(import, roster, gpu->index, (*to)->index,
-						*gpu_peer(gpu, *to), roster->place);
-	return status;
+	for_each(to, saved->gpus, saved->gpu_count) {
+		status = roster_answer(import, roster, gpu->index, (*to)->index,
+				       *gpu_peer(gpu, *to), roster->place);
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }
 
 static int join_report(struct import *import, struct saved *report)
@@ -85,26 +92,27 @@ static int join_report(struct import *import, struct saved *report)
 	if (saved->baseline && !import->snap->baseline)
 		snapshot_take_baseline(import->snap, saved->baseline);
 	status = join_system(import, report);
-	for_each(fn, saved->functions, saved->function_count)
-		status = status ?: functions_join(import, *fn, report->place);
-	for_each(gpu, saved->gpus, saved->gpu_count)
-		status = status ?: join_gpu(import, roster, saved, *gpu);
-	for_each(measurement, saved->measurements, saved->measurement_count) {
-		const struct flow *flow = &measurement->flow;
+	for (size_t i = 0; status == 0 && i < saved->function_count; i++)
+		status = functions_join(import, saved->functions[i], report->place);
+	for (size_t i = 0; status == 0 && i < saved->gpu_count; i++)
+		status = join_gpu(import, roster, saved, saved->gpus[i]);
+	for (size_t i = 0; status == 0 && i < saved->measurement_count; i++) {
+		const struct flow *flow = &saved->measurements[i].flow;
 
-		status = status ?:
-				  roster_figure(import, roster, flow->from->index,
-						flow->to->gpu ? (int64_t)flow->to->index : HOST,
-						measurement, report->place);
+		status = roster_figure(import, roster, flow->from->index,
+				       flow->to->gpu ? (int64_t)flow->to->index : HOST,
+				       &saved->measurements[i], report->place);
 	}
 	return status;
 }
 
 int reports_join(struct import *import)
 {
-	int status = 0;
+	for_each(report, import->reports, import->report_count) {
+		int status = join_report(import, *report);
 
-	for_each(report, import->reports, import->report_count)
-		status = status ?: join_report(import, *report);
-	return status;
+		if (status < 0)
+			return status;
+	}
+	return 0;
 }

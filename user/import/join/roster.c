@@ -126,7 +126,9 @@ int roster_test(struct import *import, struct roster *roster, uint32_t a, uint32
 	struct peer peer = { .test = test };
 	int status = roster_answer(import, roster, a, b, peer, place);
 
-	return status ?: roster_answer(import, roster, b, a, peer, place);
+	if (status < 0)
+		return status;
+	return roster_answer(import, roster, b, a, peer, place);
 }
 
 int roster_figure(struct import *import, struct roster *roster, uint32_t from, int64_t to,

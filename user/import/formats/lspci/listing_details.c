@@ -86,7 +86,7 @@ static void read_summary(struct listing *listing, const char *text)
 static void read_subsystem(struct listing *listing, const char *text)
 {
 	uint32_t vendor = 0, device = 0;
-	const char *ids = scan_text(strrchr(text, '['), "[") ?: text;
+	const char *bracket = strrchr(text, '['), *ids = bracket ? bracket + 1 : text;
 
 	if (scan_hex(scan_text(scan_hex(ids, 4, 4, &vendor), ":"), 4, 4, &device)) {
 		listing->fn.subvendor = vendor;
@@ -270,7 +270,6 @@ static void read_driver(struct listing *listing, const char *text)
 /* lspci names the modules that would fit after the driver in use, so none is. */
 static void read_modules(struct listing *listing, const char *text)
 {
-	(void)text;
 	read_driver(listing, "");
 }
 

@@ -37,9 +37,12 @@ static int join_dump(struct import *import, const struct lspci *state)
 
 	config_decode(&fn, state->dump, state->dump_length);
 	/* The heading gives the kernel's view, with any quirk applied. */
-	fn.vendor = listed->vendor ?: fn.vendor;
-	fn.device = listed->device ?: fn.device;
-	fn.class = listed->class ?: fn.class;
+	if (listed->vendor)
+		fn.vendor = listed->vendor;
+	if (listed->device)
+		fn.device = listed->device;
+	if (listed->class)
+		fn.class = listed->class;
 	return functions_join(import, &fn, state->dump_place);
 }
 

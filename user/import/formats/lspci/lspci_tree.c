@@ -31,7 +31,7 @@ struct tree {
 	struct extent extent; /* unless it began below its root, as what grep prints does */
 };
 
-struct node {
+struct tree_node {
 	enum {
 		NODE_BUS,
 		NODE_BRIDGE,
@@ -50,22 +50,23 @@ static const char *skip(const char *text, const char *set)
 }
 
 /* After the bracket: "02]" or "02-05]". Versions before 3.1 put the domain first. */
-static const char *scan_range(const char *text, struct node *node)
+static const char *scan_range(const char *text, struct tree_node *node)
 {
-	text = scan_text(scan_hex(text, 4, 8, &node->domain), ":") ?: text;
-	text = scan_hex(text, 2, 2, &node->secondary);
+	const char *after_domain = scan_text(scan_hex(text, 4, 8, &node->domain), ":");
+
+	text = scan_hex(after_domain ? after_domain : text, 2, 2, &node->secondary);
 	node->subordinate = node->secondary;
 	if (scan_text(text, "-"))
 		text = scan_hex(skip(text, "-"), 2, 2, &node->subordinate);
 	return scan_text(text, "]");
 }
 
-static const char *scan_node(const char *text, struct node *node)
+static const char *scan_node(const char *text, struct tree_node *node)
 {
 	const char *start = skip(text, "+-\\` "), *at;
 	uint32_t device = 0, function = 0;
 
-	*node = (struct node){ .more = memchr(text, '+', start - text) };
+	*node = (struct tree_node){ .more = memchr(text, '+', start - text) };
 	if (*start == '[') {
 		at = scan_text(scan_hex(start + 1, 4, 8, &node->domain), ":");
 		return scan_text(scan_hex(at, 2, 2, &node->bus), "]");
@@ -91,7 +92,7 @@ static int refuse_shape(struct import *import, const struct line *line)
 }
 
 /* For a tree that does not begin at its root. Only bus 00 can lead to bus 01. */
-static bool find_start(struct import *import, const struct node *node, struct level *level)
+static bool find_start(struct import *import, const struct tree_node *node, struct level *level)
 {
 	const struct function *known = functions_bridge_to(import, 0, node->secondary);
 
@@ -105,14 +106,14 @@ static bool find_start(struct import *import, const struct node *node, struct le
 }
 
 /* Pasting moves a branch to the left, but never to the right. */
-static bool take_open_bus(struct tree *tree, const struct node *node, struct level *level)
+static bool take_open_bus(struct tree *tree, const struct tree_node *node, struct level *level)
 {
 	*level = tree->open[--tree->depth];
 	return node->column + 2 < level->column + LEVEL_COLUMNS;
 }
 
 /* Finds the bus that the first node of a line hangs on. */
-static bool find_level(struct import *import, struct tree *tree, const struct node *node,
+static bool find_level(struct import *import, struct tree *tree, const struct tree_node *node,
 		       struct level *level)
 {
 	if (node->kind != NODE_BUS)
@@ -126,7 +127,7 @@ static bool find_level(struct import *import, struct tree *tree, const struct no
 }
 
 /* Checks that @node can come next on @level, restoring a lost digit if only one can be meant. */
-static bool fits(struct node *node, const struct level *level)
+static bool fits(struct tree_node *node, const struct level *level)
 {
 	if (node->lost_digit) {
 		if ((int)node->slot > level->last_slot)
@@ -137,7 +138,7 @@ static bool fits(struct node *node, const struct level *level)
 }
 
 static int join_node(struct import *import, struct tree *tree, const struct line *line,
-		     const struct node *node, const struct level *level, const char *name)
+		     const struct tree_node *node, const struct level *level, const char *name)
 {
 	struct function fn = {
 		.address = { level->domain, level->bus, node->slot >> 3, node->slot & 7 },
@@ -159,7 +160,7 @@ static int join_node(struct import *import, struct tree *tree, const struct line
 	return functions_join(import, &fn, line->place);
 }
 
-static struct level level_below(const struct node *node, const struct level *level)
+static struct level level_below(const struct tree_node *node, const struct level *level)
 {
 	if (node->kind == NODE_BRIDGE)
 		return (struct level){ level->domain, node->secondary, node->subordinate, -1 };
@@ -169,13 +170,14 @@ static struct level level_below(const struct node *node, const struct level *lev
 }
 
 static int add_node(struct import *import, struct tree *tree, const struct line *line,
-		    struct node *node, struct level *level, const char *rest)
+		    struct tree_node *node, struct level *level, const char *rest)
 {
 	level->lists_buses = node->kind == NODE_BUS;
 	if ((!level->lists_buses && !fits(node, level)) || tree->depth == DEPTH_MAX)
 		return refuse_shape(import, line);
 	level->last_slot = level->lists_buses ? -1 : (int)node->slot;
-	level->column = level->column ?: node->column;
+	if (!level->column)
+		level->column = node->column;
 	if (level->lists_buses && level->is_root)
 		tree->more_roots = node->more;
 	else if (node->more)
@@ -184,7 +186,7 @@ static int add_node(struct import *import, struct tree *tree, const struct line 
 }
 
 /* Prose can begin with a number such as 12.5, or with a bracketed address. */
-static bool is_branch(const struct tree *tree, const char *start, const struct node *node,
+static bool is_branch(const struct tree *tree, const char *start, const struct tree_node *node,
 		      const char *rest)
 {
 	const char *first = skip(start, "+-\\`");
@@ -220,7 +222,7 @@ static const char *find_top(const char *text)
 {
 	for (const char *at = text; (at = strstr(at, "-[")); at++) {
 		const char *top = at - text >= 2 && scan_text(at - 2, "-+") ? at - 2 : at;
-		struct node node;
+		struct tree_node node;
 
 		if (!scan_text(scan_node(top, &node), "-") || node.kind != NODE_BUS)
 			continue;
@@ -234,7 +236,7 @@ static int tree_line(struct import *import, void *state, const struct line *line
 	struct tree *tree = state;
 	const char *start, *rest, *top;
 	struct level level;
-	struct node node;
+	struct tree_node node;
 
 	if (!strchr(line->text, '-'))
 		return wrap_check_tree(import, &tree->last, line);

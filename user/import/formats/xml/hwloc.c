@@ -13,7 +13,7 @@
 #define AN_NVSWITCH (-2)
 
 /* What an object passes down to those inside it. */
-struct scope {
+struct hwloc_scope {
 	struct opt numa_node, package;
 	bool is_host_bridge;
 	bool in_gpu;
@@ -26,7 +26,7 @@ struct object {
 };
 
 struct hwloc {
-	struct scope scopes[XML_DEPTH_MAX];
+	struct hwloc_scope scopes[XML_DEPTH_MAX];
 	struct roster *roster;
 	struct object objects[MATRIX_MAX];
 	size_t object_count;
@@ -81,7 +81,7 @@ static void remember(struct xml *xml, int number)
 		hwloc->objects[hwloc->object_count++] = (struct object){ index, number };
 }
 
-static int read_function(struct xml *xml, struct scope *scope, bool on_root_bus)
+static int read_function(struct xml *xml, struct hwloc_scope *scope, bool on_root_bus)
 {
 	const char *buses = scan_until(xml_attribute(xml, "bridge_pci"), "[");
 	struct function fn = { .numa_node = scope->numa_node,
@@ -107,7 +107,7 @@ static int read_function(struct xml *xml, struct scope *scope, bool on_root_bus)
 	return functions_join(xml->import, &fn, xml->place);
 }
 
-static int read_nvml(struct xml *xml, const struct scope *scope, uint32_t number)
+static int read_nvml(struct xml *xml, const struct hwloc_scope *scope, uint32_t number)
 {
 	struct hwloc *hwloc = xml->data;
 	int status;
@@ -124,7 +124,7 @@ static int read_nvml(struct xml *xml, const struct scope *scope, uint32_t number
 	return status;
 }
 
-static int read_object(struct xml *xml, struct scope *scope)
+static int read_object(struct xml *xml, struct hwloc_scope *scope)
 {
 	const char *type = xml_attribute(xml, "type"),
 		   *nodes = xml_attribute(xml, "complete_nodeset");
@@ -146,7 +146,7 @@ static int read_object(struct xml *xml, struct scope *scope)
 	return import_claim(xml->import, xml->place);
 }
 
-static int read_info(struct xml *xml, const struct scope *scope)
+static int read_info(struct xml *xml, const struct hwloc_scope *scope)
 {
 	const char *name = xml_attribute(xml, "name"), *value = xml_attribute(xml, "value");
 	struct snapshot *snap = xml->import->snap;
@@ -173,7 +173,7 @@ static int read_info(struct xml *xml, const struct scope *scope)
 static int hwloc_start(struct xml *xml, const char *element)
 {
 	struct hwloc *hwloc = xml->data;
-	struct scope *scope = &hwloc->scopes[xml->depth];
+	struct hwloc_scope *scope = &hwloc->scopes[xml->depth];
 
 	if (xml->depth)
 		*scope = scope[-1];

@@ -14,7 +14,7 @@
 #define INVENTED_DOMAIN 0xffff /* of the switches that stand for what a hypervisor hides */
 #define NVLINK_TARGET_MAX 18
 
-struct scope {
+struct nccl_scope {
 	struct opt numa_node;
 	unsigned int top, nearest; /* the switches above, counted from 1; or 0 */
 	struct listed_gpu *gpu;
@@ -23,7 +23,7 @@ struct scope {
 struct listed_gpu {
 	struct address address;
 	struct place place;
-	struct scope scope;
+	struct nccl_scope scope;
 	struct link link;
 	struct opt number; /* NVML's, in a dump */
 	uint32_t compute_capability, switch_links;
@@ -34,8 +34,8 @@ struct listed_gpu {
 	size_t target_count;
 };
 
-struct topology {
-	struct scope scopes[XML_DEPTH_MAX];
+struct nccl_topology {
+	struct nccl_scope scopes[XML_DEPTH_MAX];
 	unsigned int switch_count;
 	struct listed_gpu *gpus[GPU_MAX];
 	size_t gpu_count;
@@ -78,7 +78,7 @@ static struct link read_link(const struct xml *xml)
 	return link.generation && link.width ? link : (struct link){};
 }
 
-static int read_cpu(struct xml *xml, struct scope *scope)
+static int read_cpu(struct xml *xml, struct nccl_scope *scope)
 {
 	struct system *system = &xml->import->snap->system;
 	const char *vendor = xml_attribute(xml, "vendor");
@@ -92,9 +92,9 @@ static int read_cpu(struct xml *xml, struct scope *scope)
 	return xml_name_host(xml, &xml->import->nccl_host, xml_attribute(xml, "host_hash"));
 }
 
-static int read_pci(struct xml *xml, struct scope *scope)
+static int read_pci(struct xml *xml, struct nccl_scope *scope)
 {
-	struct topology *topology = xml->data;
+	struct nccl_topology *topology = xml->data;
 	struct function fn = {
 		.class = class_attribute(xml, "class"),
 		.vendor = hex_attribute(xml, "vendor"),
@@ -145,8 +145,8 @@ static void read_nvlink(const struct xml *xml, struct listed_gpu *gpu)
 
 static int topology_start(struct xml *xml, const char *element)
 {
-	struct topology *topology = xml->data;
-	struct scope *scope = &topology->scopes[xml->depth];
+	struct nccl_topology *topology = xml->data;
+	struct nccl_scope *scope = &topology->scopes[xml->depth];
 	uint32_t number;
 
 	if (xml->depth)
@@ -220,7 +220,7 @@ static int add_gpu(struct import *import, struct roster *roster, const struct li
 }
 
 /* A dump has the GPUs of one job, by NVML's numbers. A cloud's file has them all, with none. */
-static int add_gpus(struct import *import, struct topology *topology,
+static int add_gpus(struct import *import, struct nccl_topology *topology,
 		    const struct document *document)
 {
 	struct roster *roster = roster_new(import, NUMBERING_SMI, document->place);
@@ -253,7 +253,7 @@ static int add_gpus(struct import *import, struct topology *topology,
 
 static int read_document(struct import *import, const struct document *document)
 {
-	struct topology topology = {};
+	struct nccl_topology topology = {};
 	int status = xml_read(&(struct xml){ import, topology_start, NULL, &topology }, document);
 
 	if (status == 0 && topology.gpu_count)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: MIT */
-/* The tool's own saved report. */
+/* Saved reports among other inputs. */
 #pragma once
 
 #include "import/reader.h"
