@@ -100,7 +100,7 @@ static int compare_rates(const void *a, const void *b)
 {
 	double left = *(const double *)a, right = *(const double *)b;
 
-	return (left > right) - (left < right);
+	return ORDER(left, right);
 }
 
 /* A flow that failed has its failure for a result. */

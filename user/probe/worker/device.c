@@ -34,8 +34,8 @@ void device_launch(const struct device *device, enum kernel kernel, unsigned int
 	const uint64_t *pointers[] = { arguments, arguments + 1, arguments + 2, arguments + 3 };
 
 	device_enter(device);
-	CU(cuLaunchKernel, device->kernels[kernel], blocks ?: 1, 1, 1, blocks ? BLOCK_THREADS : 1,
-	   1, 1, 0, stream, (void **)pointers, NULL);
+	CU(cuLaunchKernel, device->kernels[kernel], blocks ? blocks : 1, 1, 1,
+	   blocks ? BLOCK_THREADS : 1, 1, 1, 0, stream, (void **)pointers, NULL);
 }
 
 void device_copy(const struct device *device, unsigned int blocks, cu_stream stream, cu_pointer to,

@@ -53,10 +53,10 @@ bool libcuda_load(void)
 	void *library = library_open("libcuda.so.1");
 
 	if (!library) {
-		const char *why = dlerror();
+		const char *why = dlerror(), *name = strstr(why, "libcuda.so.1");
 
 		/* Less the folder, which may name its user. */
-		cu_fail(CU_UNKNOWN, "%s", strstr(why, "libcuda.so.1") ?: why);
+		cu_fail(CU_UNKNOWN, "%s", name ? name : why);
 		return false;
 	}
 #define FIND(name, ...) libcuda.name = find(library, #name);

@@ -148,7 +148,8 @@ extern _Thread_local struct cu_error cu_last_error;
  * Makes a call unless one has failed before, and is true if none has. As with a stdio stream, a
  * run of calls needs one test at its end.
  */
-#define CU(name, ...) cu_check(#name, cu_last_error.code ?: libcuda.name(__VA_ARGS__))
+#define CU(name, ...) \
+	cu_check(#name, cu_last_error.code ? cu_last_error.code : libcuda.name(__VA_ARGS__))
 
 bool cu_check(const char *call, cu_result result);
 void cu_fail(cu_result code, const char *format, ...) _printf_(2, 3);

@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: MIT */
+/* What the parts of probe_run() share. */
+#pragma once
+
+#include "probe/soak.h"
+#include "probe/supervisor.h"
+
+struct runner {
+	struct probe *probe;
+	struct snapshot *snap;
+	struct pool scratch;
+	uint32_t groups;
+	struct soak_log soak;
+	const char *ended; /* why nothing more is run */
+	struct gpu_record {
+		const char *given_up; /* why nothing more is run on this GPU */
+		bool planned;
+		pid_t opened_by;
+		struct counters counters; /* before the first transfer */
+	} gpus[GPU_MAX];		  /* by slot */
+};
+
+static inline struct gpu_entry *runner_entry(const struct runner *runner, const struct gpu *gpu)
+{
+	return &runner->probe->mailbox->gpus[gpu->slot];
+}
+
+/* runner.c */
+
+/* Gives the worker an order, and first starts a new worker if the last is gone. */
+enum reply runner_order(struct runner *runner, enum order kind);
+
+/* Marks @only for the next order, or if that is NULL every GPU still to be tested. False if none.
+ */
+bool runner_want(struct runner *runner, const struct gpu *only);
+
+/* Opens the same GPUs, and gives up those that will not open. */
+enum reply runner_open(struct runner *runner, const struct gpu *only);
+
+/* Opens @gpu, which may be NULL, unless this worker has it open. */
+void runner_reopen(struct runner *runner, struct gpu *gpu);
+
+/* Nothing more is run on @gpu, which may be NULL. @reason follows its name. */
+void runner_give_up(struct runner *runner, const struct gpu *gpu, const char *reason);
+
+/* step.c: runs what is left of a step, and stores how each of its flows fared. */
+void runner_step(struct runner *runner, const struct step *planned);
