@@ -65,7 +65,8 @@ capture() {
 	need_captures
 	# The lspci that printed these did not yet decode tag10_requester.
 	# Nor does its text show the control word of Intel's chipset port a2eb, which is out of place.
-	registers='[.snapshot.functions[] | select(.device != "0xa2eb") | .acs_capability |= (. // "0x0000")[-2:] |
+	# The text of a host bridge with no capabilities shows no registers.
+	registers='[.snapshot.functions[] | select(.device != "0xa2eb" and .class != "0x0600") | .acs_capability |= (. // "0x0000")[-2:] |
 		del(.name, .slot, .driver, .numa_node, .iommu, .iommu_group, .acs_vector_known, .tag10_requester, .bars[]?.size)]'
 	for machine in x299-3xa6000 x670e-2x3080; do
 		grep -vE '^[0-9a-f]{2,3}: ' "$CAPTURES/$machine/lspci-nnDvvvxxxx.txt" >text

@@ -160,7 +160,7 @@ OFF=${ON//Redir+/Redir-}
 }
 
 @test "an adapter's fault counts beside a job's log, which names no adapter" {
-	gives 1 iommu-fault < <(cat "$SAMPLES/nccl.log" &&
+	gives 1 iommu-fault iommu-unknown < <(cat "$SAMPLES/nccl.log" &&
 		echo '[ 9.0] DMAR: [DMA Write] Request device [09:00.0] fault addr 40000001000 [fault reason 05]')
 }
 
