@@ -119,6 +119,8 @@ on_nvlink() {
 		rdma-failed|acs-redirect|a.cc:1 NCCL WARN NET/IB : Got completion with error 4, opcode 0, len 8, vendor err 81
 		rdma-failed|network|a.cc:1 NCCL WARN NET/IB : Got completion from peer 192.0.2.1<4> with status=12 opcode=0
 		rdma-failed|network|a.cc:1 NCCL WARN NET/IB: Got completion from peer 192.0.2.1<4> with status=IBV_WC_RETRY_EXC_ERR(12) opcode=0
+		rdma-failed|network|a.cc:1 NCCL WARN NET/IB : Got async event : local catastrophic error
+		rdma-failed|network|a.cc:1 NCCL WARN NET/OFI Request 0x5500 completed with error. RC: 5.
 		rdma-failed|rdma-unavailable|a.cc:1 NCCL WARN Call to ibv_reg_mr failed with error Bad address
 		rdma-failed|memlock|a.cc:1 NCCL WARN Call to ibv_reg_mr_iova2 failed with error Cannot allocate memory
 		map-failed|driver-refuses|a.cc:1 NCCL WARN failed to open CUDA IPC handle : 217 peer access is not supported between these two devices
@@ -146,16 +148,41 @@ on_nvlink() {
 	END
 }
 
+@test "an error that NCCL returns is a failure, whatever its warning was" {
+	gives 1 test-failed < <(nccl 'a.cc:1 NCCL WARN Something new' 'NCCL INFO group.cc:65 -> 3 [Async thread]')
+	gives 3 "" < <(nccl 'NCCL INFO misc/socket.cc:47 -> 3' 'NCCL INFO group.cc:65 -> 7')
+}
+
+@test "a job between hosts that hangs rules nothing out by its NVLinks" {
+	gives 1 hang < <(on_nvlink <"$SAMPLES/collect_env.log" && sed 's/nNodes 1/nNodes 2/; /Disabled/d' "$LOG" &&
+		sed -n 2p "$SAMPLES/frameworks.log")
+	is 'finding("hang") | [.suspects[:3][].code, .ruled_out[]?]' '["network","iommu-translating","acs-redirect"]'
+}
+
+@test "wrong data through the host's memory does not break P2P" {
+	gives 1 data-lost nccl-shm < <(whole_run </dev/null | sed 's|P2P/CUMEM|SHM/direct/direct|; s/0 OK/9 FAILED/')
+	tally .verdict "2 unknown"
+}
+
+@test "a last line with no line break counts, and so does one with no head" {
+	gives 3 "" nccl-shm < <(printf 'Channel 00 : 1[1] -> 0[0] via SHM/direct/direct')
+	gives 1 data-lost < <(printf %s "$(head -12 "$TESTS" | sed '/18.50/s/18.00      0/18.00      7/')")
+	gives 3 "" < <(printf 'GPU models and configuration:\nGPU 0: NVIDIA L4\nGPU 1: NVIDIA L4')
+	sed 's/ - / — /' "$LOG" >dashed
+	alike "$LOG" dashed
+}
+
 @test "GPUDirect RDMA that is off matters only between hosts" {
 	gives 1 gdr-off < <(sed 's/nNodes 1/nNodes 2/; s|NET/IB |NET/IBext_v8 |' "$LOG")
 	gives 3 "" < <(sed 's/nNodes 1/nNodes 2/' "$LOG" && nccl 'NCCL INFO Channel 00/0 : 0[0] -> 2[0] [send] via NET/IB/0/GDRDMA')
 }
 
-@test "a job of many hosts is answered by the one that failed" {
+@test "a job of many hosts is answered by the one that failed first" {
 	for host in $(seq 64); do sed "s/model-host/node$host/; s/nNodes 1/nNodes 64/; /Disabled/d" "$LOG"; done >job
 	from job
 	[ "$status" = 3 ]
 	nccl 'a.cc:1 NCCL WARN NET/IB : Got completion with error 4, opcode 0' | sed s/model-host/node40/ >>job
+	nccl 'a.cc:1 NCCL WARN NET/IB : Got completion with error 12, opcode 0' | sed s/model-host/node3/ >>job
 	sed 's/^/(Worker pid=70, ip=192.0.2.1) /' job >ray
 	for file in job ray; do
 		from $file

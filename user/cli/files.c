@@ -12,6 +12,7 @@ struct host {
 	const char *name, *answer;
 	enum exit_status status;
 	size_t problem_count, gpu_count, finding_count;
+	unsigned int job_gravity;
 };
 
 struct choice {
@@ -39,6 +40,8 @@ static bool is_worse(const struct host *a, const struct host *b)
 {
 	if (a->status != b->status)
 		return gravity(a->status) > gravity(b->status);
+	if (a->job_gravity != b->job_gravity)
+		return a->job_gravity > b->job_gravity;
 	if (a->problem_count != b->problem_count)
 		return a->problem_count > b->problem_count;
 	if (a->gpu_count != b->gpu_count)
@@ -58,6 +61,7 @@ static struct host judge(struct choice *choice, const struct snapshot *snap, con
 		asked.session.required = choice->options->required;
 	analyze(&diag, &asked);
 	host.status = diag.status;
+	host.job_gravity = job_gravity(&snap->system.job);
 	host.answer = pool_printf(&choice->pool, "%s", diag.answer);
 	host.finding_count = diag.finding_count;
 	for_each(finding, diag.findings, diag.finding_count)

@@ -110,7 +110,8 @@ static unsigned int clues_of_machine(const struct snapshot *snap)
 {
 	const struct system *system = &snap->system;
 	unsigned int clues = clue_if(system->peermem == TRI_YES, CLUE_PEERMEM) |
-			     clue_if(system->job.topology_file, CLUE_TOPOLOGY_FILE);
+			     clue_if(system->job.topology_file, CLUE_TOPOLOGY_FILE) |
+			     clue_if(system->job.multi_node == TRI_YES, CLUE_MULTI_NODE);
 
 	for_each(fault, system->faults, FAULT_MAX)
 		if (fault->kind == FAULT_IOMMU && fault_target(snap, fault))
@@ -136,6 +137,9 @@ unsigned int clues_find(const struct diagnosis *diag, struct pair_set set)
 			       CLUE_TRANSLATED);
 	for_each(pair, set.item, set.count)
 		clues |= clues_of_pair(diag, *pair);
+	/* NVLink between the GPUs says nothing of their paths to the adapters. */
+	if (clues & CLUE_MULTI_NODE && !snap->function_count)
+		clues |= clues_of_iommu(system, mode) | clues_of_unseen_route(snap);
 	if (!(clues & CLUE_NVLINK) &&
 	    (is_all_slow(snap, set.item[0]->from) || is_all_slow(snap, set.item[0]->to)))
 		clues |= CLUE_ALL_SLOW;

@@ -52,10 +52,7 @@ const struct incident *job_incident(const struct job *job, enum incident_kind ki
 
 bool job_went_well(const struct job *job)
 {
-	for_each(incident, job->incidents, INCIDENT_MAX)
-		if (incident->tool && incident->kind != INCIDENT_GDR_OFF)
-			return false;
-	return true;
+	return !job_gravity(job);
 }
 
 bool job_has_cause(const struct job *job)
@@ -66,4 +63,14 @@ bool job_has_cause(const struct job *job)
 		     incident->kind != INCIDENT_UNEXPLAINED && incident->kind != INCIDENT_GDS_OFF))
 			return true;
 	return false;
+}
+
+unsigned int job_gravity(const struct job *job)
+{
+	unsigned int most = 0;
+
+	for_each(incident, job->incidents, INCIDENT_MAX)
+		if (incident->kind != INCIDENT_GDR_OFF && gravity_of(incident) > most)
+			most = gravity_of(incident);
+	return most;
 }

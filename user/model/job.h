@@ -61,6 +61,9 @@ void job_add_incident(struct job *job, struct pool *pool, struct incident incide
 /* Whether no program failed or stopped. */
 bool job_went_well(const struct job *job);
 
+/* Of its gravest incident, and 0 if all went well. A first error ranks above its consequences. */
+unsigned int job_gravity(const struct job *job);
+
 /* Whether some program met a failure whose cause it names. */
 bool job_has_cause(const struct job *job);
 

@@ -26,10 +26,16 @@ void check_stray_acs(struct diagnosis *diag)
 			->severity = SEVERITY_NOTE;
 		return;
 	}
-	finding = finding_add(
-		diag, FINDING_ACS_UNPLACED,
-		"ACS redirects at %u of %u listed function%s, and nothing shows whether that is on a GPU's path.",
-		system->stray_redirects, system->stray_acs, plural(system->stray_acs));
+	if (system->gdscheck)
+		finding = finding_add(
+			diag, FINDING_ACS_UNPLACED,
+			"ACS is on at %u switch port%s, and nothing shows whether it redirects a GPU's traffic.",
+			system->stray_redirects, plural(system->stray_redirects));
+	else
+		finding = finding_add(
+			diag, FINDING_ACS_UNPLACED,
+			"ACS redirects at %u of %u listed function%s, and nothing shows whether that is on a GPU's path.",
+			system->stray_redirects, system->stray_acs, plural(system->stray_acs));
 	if (system->stray_ports)
 		finding_evidence(diag, finding, "among them: %s", system->stray_ports);
 	if (!finding_with_suspects(diag))

@@ -24,6 +24,14 @@ static bool is_told(const struct job *job, const struct incident *incident, enum
 	       (kind != INCIDENT_UNEXPLAINED || !job_has_cause(job));
 }
 
+static bool avoided_p2p(struct pair_set set)
+{
+	for_each(pair, set.item, set.count)
+		if (gpu_peer((*pair)->from->gpu, (*pair)->to->gpu)->transport == TRANSPORT_SHM)
+			return true;
+	return false;
+}
+
 void incidents_report(struct diagnosis *diag, enum finding_id id, enum outcome outcome,
 		      const char *what)
 {
@@ -59,7 +67,8 @@ void incidents_report(struct diagnosis *diag, enum finding_id id, enum outcome o
 		finding_bar1_sizes(diag, finding, set);
 	suspects_rank(diag, finding, set, first->symptom ? first->symptom : symptom_of(outcome));
 	/* The other kinds may have been on the network, or on no path at all. */
-	if (one_pair && (first->kind == INCIDENT_TEST || first->kind == INCIDENT_PEER_REFUSED))
+	if (one_pair && !avoided_p2p(set) &&
+	    (first->kind == INCIDENT_TEST || first->kind == INCIDENT_PEER_REFUSED))
 		finding_blame(diag, finding, set, VERDICT_BROKEN);
 }
 

@@ -48,11 +48,17 @@ static bool goes_by_p2p(const struct diagnosis *diag, const struct pair *pair)
 	       gpu_peer(pair->from->gpu, pair->to->gpu)->transport == TRANSPORT_P2P;
 }
 
+static bool is_refused(const struct diagnosis *diag, const struct pair *pair)
+{
+	return pair_is_of_gpus(pair) && pair->access == TRI_NO;
+}
+
 void check_nccl_log(struct diagnosis *diag)
 {
 	const struct job *job = &diag->snap->system.job;
 	struct pair_set set = pairs_where(diag, goes_by_p2p);
 	const char *chose = "";
+	struct pair_set refused = pairs_where(diag, is_refused);
 	struct finding *finding;
 
 	if (!job->ranks || !job_went_well(job) || job->bus_gbps || job->intact ||
@@ -60,6 +66,9 @@ void check_nccl_log(struct diagnosis *diag)
 		return;
 	if (set.count)
 		chose = pool_printf(&diag->pool, " chose P2P for %s, and", pairs_phrase(diag, set));
+	else if (refused.count)
+		chose = pool_printf(&diag->pool, " can have no P2P on %s, and",
+				    pairs_phrase(diag, refused));
 	finding = finding_add(diag, FINDING_NCCL_LOG,
 			      "NCCL%s shows neither a failure nor checked data.", chose);
 	if (job->multi_node == TRI_YES)

@@ -29,7 +29,7 @@ void check_rdma_incidents(struct diagnosis *diag)
 		{ INCIDENT_RDMA_PINNING, SYMPTOM_RDMA_PINNING,
 		  "memory could not be registered for RDMA" },
 		{ INCIDENT_RDMA_RETRIES, SYMPTOM_RDMA_RETRIES,
-		  "RDMA transfers got no good answer from the other side" },
+		  "the network or an adapter failed RDMA transfers" },
 		{ INCIDENT_RDMA_FLUSHED, SYMPTOM_RDMA_PROTECTION, "RDMA transfers failed" },
 	};
 	const struct job *job = &diag->snap->system.job;

@@ -41,9 +41,9 @@ static int read_gpu(struct import *import, struct environment *env, const struct
 	const char *name = scan_text(scan_uint(scan_text(text, "GPU "), &number), ": "), *uuid;
 
 	env->lists_gpus = name || !*text || scan_text(text, "MIG ");
-	if (!name || line->cut)
+	if (!name)
 		return 0;
-	uuid = strstr(name, " (UUID");
+	uuid = line->cut ? name : strstr(name, " (UUID");
 	if (!number)
 		env->roster = NULL;
 	return taken(roster_identify(
@@ -155,7 +155,8 @@ static int frameworks_line(struct import *import, void *state, const struct line
 		status = read_gpu(import, env, line, gpus ? gpus : line->text);
 	if (!status && quotes_nccl)
 		status = failure_of_nccl(import, line->text, line->place);
-	if (!status && env->is_open && !line->cut && read_fact(import, line->text))
+	if (!status && env->is_open && (!line->cut || scan_text(line->text, "NCCL_")) &&
+	    read_fact(import, line->text))
 		status = taken(import_claim(import, line->place));
 	return status ? status : read_error(import, line);
 }

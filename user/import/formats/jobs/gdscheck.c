@@ -20,7 +20,7 @@ static int read_gpu(struct import *import, struct gdscheck *gds, const struct li
 		   *bar = name ? strstr(name, " bar:") : NULL;
 	int status;
 
-	if (!at_word_end(scan_uint(scan_until(bar, "(MiB):"), &mebibytes)) || line->cut)
+	if (!scan_text(scan_uint(scan_until(bar, "(MiB):"), &mebibytes), " "))
 		return 0;
 	if (!number)
 		gds->roster = NULL;

@@ -7,6 +7,8 @@
 #include "import/formats/jobs/failure.h"
 #include "import/join/roster.h"
 
+#define NCCL_IN_PROGRESS 7 /* the results below it are errors */
+
 /* NCCL's bus ID is an address's hex digits run together: 0000:1c:00.0 is 1c000. */
 static const char *scan_bus_id(const char *text, struct address *address)
 {
@@ -78,8 +80,7 @@ static int read_communicator(struct import *import, const char *text, struct pla
 	if (scan_uint(scan_until(text, " nranks "), &count) ||
 	    scan_uint(scan_until(text, " nRanks "), &count))
 		job->ranks = MAX(job->ranks, count);
-	if (!at_word_end(scan_bus_id(scan_until(text, " busId "), &address)) ||
-	    !strstr(text, " - "))
+	if (!scan_text(scan_bus_id(scan_until(text, " busId "), &address), " "))
 		return TAKEN;
 	if (!scan_uint(scan_until(text, " nvmlDev "), &number))
 		return taken(member_at(import, address, place));
@@ -240,6 +241,18 @@ static int read_gdr(struct import *import, const char *text, struct place place)
 	return taken(import_incident(import, incident, place));
 }
 
+/* "group.cc:65 -> 2 [Async thread]" ends the trace of an error that the caller is given. */
+static int read_trace(struct import *import, const char *text, struct place place)
+{
+	struct incident incident = { "NCCL", OUTCOME_FAILED, "it returned an error",
+				     INCIDENT_UNEXPLAINED };
+	uint32_t result = 0;
+
+	if (!scan_uint(scan_until(text, " -> "), &result) || result >= NCCL_IN_PROGRESS)
+		return TAKEN;
+	return taken(import_incident(import, incident, place));
+}
+
 static const struct {
 	const char *opening;
 	int (*read)(struct import *import, const char *rest, struct place place);
@@ -251,6 +264,7 @@ static const struct {
 	{ "ncclComm", read_communicator },
 	{ "[Rank ", read_communicator },
 	{ "GPU/", read_paths },
+	{ "group.cc:", read_trace },
 	{ "Could not enable P2P ", read_refusal },
 	{ "NCCL_", read_variable },
 	{ "NET/IB", read_gdr },
@@ -281,6 +295,13 @@ static bool nccl_sender(const char *text, struct sender *sender)
 	return scan_preamble(text, sender);
 }
 
+static const char *find_level(const char *text)
+{
+	const char *warning = strstr(text, "NCCL WARN ");
+
+	return warning ? warning : strstr(text, "NCCL INFO ");
+}
+
 /* A line may be glued to the end of another program's, which leaves its host unknown. */
 static int nccl_line(struct import *import, void *state, const struct line *line)
 {
@@ -288,8 +309,14 @@ static int nccl_line(struct import *import, void *state, const struct line *line
 	struct job *job = &import->snap->system.job;
 	int status;
 
-	if (!rest && !line->sender.host && !(rest = strstr(line->text, "NCCL WARN ")))
-		rest = strstr(line->text, "NCCL INFO ");
+	if (!rest)
+		rest = scan_until(line->text, "NCCL ") ? find_level(line->text) : NULL;
+	/* People quote a channel's line without its head. */
+	if (!rest && scan_until(scan_text(line->text, "Channel "), "] via ")) {
+		import->understood = import->has_captures = true;
+		job->ranks = MAX(job->ranks, 1);
+		return read_channel(import, line->text, line->place);
+	}
 	if (!rest)
 		return 0;
 	message = scan_text(rest, "NCCL INFO ");
@@ -301,7 +328,7 @@ static int nccl_line(struct import *import, void *state, const struct line *line
 		status = failure_of_nccl(import, line->text, line->place);
 		return taken(status);
 	}
-	for_each(each, messages, line->cut ? 0 : ARRAY_SIZE(messages))
+	for_each(each, messages, ARRAY_SIZE(messages))
 		if (*each->opening == *message && (rest = scan_text(message, each->opening)))
 			return each->read(import, rest, line->place);
 	return TAKEN;

@@ -160,11 +160,13 @@ static int read_row(struct import *import, struct tests *tests, const struct lin
 
 	if (type && *type >= 'a' && *type <= 'z')
 		tests->size = strtod(text, NULL);
-	for (; text && *text && !line->cut; text = scan_word(text)) {
+	for (; text && *text; text = scan_word(text)) {
 		bool wrong = false;
 		double gbps = 0;
+		const char *last = scan_result(text, &gbps, &wrong);
 
-		if (!scan_result(text, &gbps, &wrong))
+		/* What is left of 2e-07 would read as a count. */
+		if (!last || (line->cut && !strchr(last, ' ')))
 			continue;
 		if (wrong)
 			return note_wrong_data(import, tests, line->place);

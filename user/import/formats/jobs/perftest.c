@@ -45,7 +45,9 @@ static int read_row(struct import *import, struct perftest *run, const struct li
 {
 	const char *average = scan_word(scan_word(scan_word(line->text)));
 	struct job *job = &import->snap->system.job;
-	double gbps = average && !line->cut ? strtod(average, NULL) * run->unit : 0;
+	double gbps = average && (!line->cut || strchr(average, ' ')) ?
+			      strtod(average, NULL) * run->unit :
+			      0;
 
 	if (!(gbps > 0 && gbps < 1e4))
 		return 0;
