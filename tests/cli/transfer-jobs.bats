@@ -117,6 +117,7 @@ ipc vmm write true"
 	wait $! || status=$?
 	[ "$status" = 3 ]
 	output=$(<"$BATS_TEST_TMPDIR/report")
+	# shellcheck disable=SC2016 # $done is jq's
 	said '(.snapshot.session.soak_intervals | length) as $done |
 	      [$done > 0 and $done < 100, ([flows | select(.mode == "soak").rounds] == [$done, $done]),
 	       gpu(0).replays_in_test, .doubts[0]]' '[true,true,7,"unfinished"]'

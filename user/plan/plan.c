@@ -10,7 +10,6 @@
 /* Large enough that the gap between two copies costs about 1%. */
 #define PCIE_BYTES (16 * MIB)
 #define NVLINK_BYTES (64 * MIB)
-#define HOST_READ_BYTES (32 * MIB) /* the CPU fills it once, and has no checking to do */
 
 /* The GPU's events tell microseconds apart, and a round has at least two whole passes. */
 #define WINDOW_MS 0.5
@@ -40,8 +39,6 @@ static size_t bytes_for(const struct planner *planner, enum mode mode, const str
 {
 	if (mode != MODE_STAGED && takes_nvlink(planner, flow))
 		return NVLINK_BYTES;
-	if (mode == MODE_ALONE && endpoint_is_host(flow->to) && flow->op == OP_READ)
-		return HOST_READ_BYTES;
 	return PCIE_BYTES;
 }
 

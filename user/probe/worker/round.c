@@ -26,9 +26,11 @@ void round_hold_stream(const struct device *device, cu_stream stream)
 void round_hold(const struct batch *batch)
 {
 	worker_note("moving data");
-	for_each(device, batch->devices, batch->device_count) {
-		(*device)->control->gate_open = 0;
-		(*device)->control->gate_timed_out = (*device)->gate_timeouts == GATE_TIMEOUTS_MOST;
+	for (size_t i = 0; i < batch->device_count; i++) {
+		const struct device *device = batch->devices[i];
+
+		device->control->gate_open = 0;
+		device->control->gate_timed_out = device->gate_timeouts == GATE_TIMEOUTS_MOST;
 	}
 	for_each(copy, batch->copies, batch->count)
 		round_hold_stream(copy->actor, copy->timed->stream);
