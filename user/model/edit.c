@@ -89,11 +89,3 @@ void snapshot_edit(struct snapshot *snap, const struct edits *edits)
 		}
 	}
 }
-
-size_t edits_count(const struct edits *edits, enum edit_kind kind)
-{
-	size_t count = 0;
-
-	for_each_edit(edit, edits, kind) count++;
-	return count;
-}

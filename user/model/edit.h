@@ -34,8 +34,6 @@ static inline void edits_add(struct pool *pool, struct edits *edits, struct edit
 	for_each(edit, (edits)->item, (edits)->count) \
 		if ((edit)->kind == (wanted))
 
-size_t edits_count(const struct edits *edits, enum edit_kind kind);
-
 /* The ACS control that the port of @edit has afterwards. */
 static inline uint16_t edit_control(const struct edit *edit)
 {

@@ -55,7 +55,7 @@ struct measurement {
 };
 
 extern const struct field measurement_fields[];
-extern const struct words op_words, engine_words, mode_words, handle_words;
+extern const struct words op_words, engine_words, mode_words;
 
 /* Its gate timed out, or its fastest round is far above its median. */
 bool measurement_is_noisy(const struct measurement *measurement);

@@ -6,11 +6,6 @@
 
 #define LIST_MAX 8
 
-const char *name_of_pair(struct pool *pool, const struct pair *pair)
-{
-	return pool_printf(pool, "%s to %s", pair->from->name, pair->to->name);
-}
-
 static const char *share_phrase(struct diagnosis *diag, size_t count, enum endpoint_kind kind,
 				bool in_scope)
 {
@@ -43,7 +38,8 @@ const char *pairs_phrase(struct diagnosis *diag, struct pair_set set)
 	bool in_scope = false;
 
 	if (set.count == 1)
-		return name_of_pair(&diag->pool, set.item[0]);
+		return pool_printf(&diag->pool, "%s to %s", set.item[0]->from->name,
+				   set.item[0]->to->name);
 	for_each(pair, set.item, set.count)
 		in_scope |= (*pair)->in_scope;
 	for_each(pair, set.item, set.count)

@@ -4,9 +4,6 @@
 
 #include "route/pairs.h"
 
-/* "GPU0 to GPU1". */
-const char *name_of_pair(struct pool *pool, const struct pair *pair);
-
 /* For a sentence: "GPU0 to GPU1", "both GPU pairs", "8 of 56 GPU pairs in scope". */
 const char *pairs_phrase(struct diagnosis *diag, struct pair_set set);
 
