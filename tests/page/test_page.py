@@ -139,6 +139,13 @@ class Page(unittest.TestCase):
                 self.assertTrue(browser.value(f"inView({target!r})"))
                 self.assert_chosen("GPU0 → GPU1")
 
+    def test_every_link_leads_somewhere(self):
+        for machine in ["eight-redirected", "amd-translating"]:
+            with self.subTest(machine):
+                show(machine)
+                dead = "[...document.links].filter(link => !document.querySelector(link.hash))"
+                self.assertEqual(browser.value(dead + ".map(link => link.hash)"), [])
+
     def test_a_button_copies_its_commands(self):
         show("eight-redirected")
         browser.call("Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"])
