@@ -10,7 +10,7 @@ gpupeer-diagnose - tell why peer-to-peer between NVIDIA GPUs is missing, slow or
 
 *gpupeer-diagnose* [_option_...]++
 *gpupeer-diagnose* *--from* _file_ [_option_...]++
-*gpupeer-diagnose* [*--json*] *--compare* _file_...
+*gpupeer-diagnose* [*--json*] [*--html* _file_] *--compare* _file_...
 
 # DESCRIPTION
 
@@ -37,8 +37,9 @@ A GPU is named by its PCI address, or by its number in PCI order, as in
 
 *--full*
 	Also measure latency, the staged baseline with peer access off, and flows
-that run at the same time. Also test what jobs do beyond copying: flags
-	written after data, and memory shared with a second process.
+	that run at the same time. Also test what jobs do beyond copying: flags
+	written after data, memory shared with a second process, and RDMA between
+	each GPU and its nearest network adapters.
 
 *--duration* _seconds_
 	After the other tests, load all pairs together for this long, and check
@@ -54,7 +55,8 @@ that run at the same time. Also test what jobs do beyond copying: flags
 	exit status.
 
 *--flows* _list_
-	Run these flows at the same time, such as *0:1,2:3*.
+	Test only these pairs, and then run their flows at the same time. Each is
+	_source_:_destination_, as in *0:1,2:3*, and either end may be *host*.
 
 *--timeout* _seconds_
 	The longest wait for any one step of the driver. The default is 60.
@@ -65,15 +67,20 @@ that run at the same time. Also test what jobs do beyond copying: flags
 ## Files
 
 *--from* _file_
-	Diagnose a capture, and look at nothing on this machine. It takes a saved
-	report, *lspci*(8) output, nvidia-bug-report.log (gzipped or not), *nvidia-smi
-	topo* tables, and the output of p2pBandwidthLatencyTest, simpleP2P,
-	deviceQuery and nvbandwidth, as files or as pasted. Repeat it to join several
-	from one machine; *-* is standard input. _file_ may be a directory, or packed
-	with gzip, xz, zstd, tar or zip, as a sosreport is. Lines may stand behind a
-	time stamp, or a prefix from pdsh, clush, srun, kubectl or journalctl. Of
-	several hosts, the report is of the one with most wrong. The limits are 256 MiB
-	after unpacking, 65,536 PCI functions and 256 GPUs.
+	Diagnose a capture, and look at nothing on this machine. Repeat the option
+	to join several files from one machine; *-* is standard input.
+
+	It reads a saved report, the output of *lspci*(8) and *nvidia-smi*(1),
+	nvidia-bug-report.log, the kernel's log, the XML of hwloc and NCCL, the logs
+	of NCCL, nccl-tests, PyTorch, vLLM, perftest and gdscheck, and the output of
+	p2pBandwidthLatencyTest, simpleP2P, deviceQuery and nvbandwidth. A post that
+	quotes any of these can be given as it stands.
+
+	_file_ may be a directory, or packed with gzip, xz, zstd, tar or zip, as a
+	sosreport is. Lines may stand behind a time stamp, or a prefix from pdsh,
+	clush, srun, kubectl or journalctl. Of several hosts, the report is of the
+	one with the most wrong. The limits are 256 MiB after unpacking, 65,536 PCI
+	functions and 256 GPUs.
 
 *--host* _list_
 	Of the hosts in the files of *--from*, read only these, as one machine, together
@@ -102,7 +109,8 @@ that run at the same time. Also test what jobs do beyond copying: flags
 ## Output
 
 *--explain* _A_ _B_
-	Walk the route from GPU _A_ to GPU _B_, hop by hop.
+	Walk the route from GPU _A_ to GPU _B_, hop by hop. One of the two may be an
+	adapter or a drive, by its address or by a name such as *mlx5_0*.
 
 *--brief*
 	Print only the answer, and a line _severity_: _code_: _summary_ for each
@@ -154,16 +162,18 @@ A pair's verdict is the first of these that applies.
 	The driver refuses peer access.
 
 *broken*
-	ACS blocks the pair, or its test lost data, failed or hung.
+	ACS blocks the pair, one of its GPUs is missing, or its test lost data,
+	failed, hung or outran its link.
 
 *at-risk*
-	A setting that is known to lose data or hang is in force.
+	A setting that is known to lose data or hang is in force, and no test has
+	passed.
 
 *degraded*
-	It is redirected, behind a link that trained low, or slow.
+	It is redirected, behind a link that trained low, short of NVLinks, or slow.
 
 *verified*
-	Data arrived intact, and was not slow.
+	Data arrived intact. A *slow* warning says if it was somewhat slow.
 
 *unknown*
 	A fact that is needed is missing.
@@ -230,6 +240,7 @@ Diagnose another machine that has only pciutils:
 Prove a fix:
 
 	gpupeer-diagnose --save before.json++
+(make the fix)++
 gpupeer-diagnose --expect before.json
 
 # SEE ALSO
