@@ -3,11 +3,11 @@
 #include "analyze/forecast.h"
 #include "diagnose/answer.h"
 #include "diagnose/checks.h"
-#include "route/link_model.h"
-#include "fix/fix.h"
-#include "diagnose/islands.h"
-#include "route/refusal.h"
 #include "diagnose/checks/regression.h"
+#include "diagnose/islands.h"
+#include "fix/fix.h"
+#include "route/link_model.h"
+#include "route/refusal.h"
 
 static bool has_unknown_route(const struct diagnosis *diag, const struct pair *pair)
 {

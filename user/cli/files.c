@@ -2,7 +2,6 @@
 #include <err.h>
 
 #include "analyze/analyze.h"
-#include "base/text.h"
 #include "cli/files.h"
 #include "import/import.h"
 

@@ -11,14 +11,14 @@
 
 #include "analyze/analyze.h"
 #include "analyze/forecast.h"
+#include "cli/files.h"
+#include "cli/output.h"
+#include "collect/collect.h"
 #include "compare/compare.h"
 #include "diagnose/pick.h"
 #include "fix/fix.h"
-#include "plan/plan.h"
-#include "collect/collect.h"
 #include "import/import.h"
-#include "cli/files.h"
-#include "cli/output.h"
+#include "plan/plan.h"
 #include "probe/probe.h"
 #include "route/route.h"
 

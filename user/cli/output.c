@@ -2,8 +2,8 @@
 #include <errno.h>
 #include <strings.h>
 
-#include "cli/write.h"
 #include "cli/output.h"
+#include "cli/write.h"
 #include "report/export/json.h"
 #include "report/export/prometheus.h"
 #include "report/report.h"
@@ -45,7 +45,8 @@ int output_early(const struct options *options, const struct diagnosis *diag, st
 	return file_write(options->save, &(struct content){ save_json, diag }, error);
 }
 
-/* @name is an address, the kernel's name for a device, a GPU's number, or that with "GPU" in front.
+/*
+ * @name is an address, the kernel's name for a device, a GPU's number, or that with "GPU" in front.
  */
 static bool is_named(const struct endpoint *end, const char *name)
 {

@@ -4,8 +4,8 @@
 
 #include <stdio.h>
 
-#include "model/comparison.h"
 #include "cli/options.h"
+#include "model/comparison.h"
 
 /* Fails if one of the files could not be written, so that no test is run in vain. */
 int output_check(const struct options *options, struct error *error);

@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/platform.h"
-#include "base/text.h"
 
 /* The kernel's resource flags, which no installed header has. */
 #define IORESOURCE_MEM 0x00000200

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 /* Signs that the machine hosts guests, or is set up to, and the IOMMU groups that part them. */
 #include <libkmod.h>
-#include <stdlib.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "collect/file.h"
 #include "collect/sources.h"
@@ -36,7 +36,8 @@ void guests_collect(struct snapshot *snap)
 	struct contents contents;
 	const char *text;
 
-	/* Only a module that was loaded has this file. One that is built in is a sign of nothing.
+	/*
+	 * Only a module that was loaded has this file. One that is built in is a sign of nothing.
 	 */
 	if (file_exists("/sys/module/vfio_pci/initstate") || modprobe_gives_vfio_ids())
 		system->vfio = TRI_YES;

@@ -6,10 +6,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/text.h"
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/registry.h"
-#include "base/text.h"
 
 static void read_driver(struct system *system, struct pool *pool)
 {

@@ -2,10 +2,10 @@
 /* The kernel, the CPU, and whether a hypervisor stands between them and the hardware. */
 #include <sys/utsname.h>
 
+#include "base/text.h"
 #include "collect/file.h"
 #include "collect/sources.h"
 #include "decode/platform.h"
-#include "base/text.h"
 
 /* NVIDIA's JEP106 code, in the ID that Arm firmware gives. Grace is chip 0241. */
 #define SOC_GRACE "jep106:036b:0241"

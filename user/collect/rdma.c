@@ -3,11 +3,10 @@
 #include <glob.h>
 #include <limits.h>
 #include <stdio.h>
-#include <stdlib.h>
 
+#include "base/text.h"
 #include "collect/file.h"
 #include "collect/sources.h"
-#include "base/text.h"
 
 #define PORT_MAX 8
 #define RDMA_PORT PCI_DEVICE "/infiniband/%s/ports/%u"

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <stdio.h>
 
+#include "base/text.h"
 #include "compare/changes.h"
 #include "compare/traits.h"
-#include "base/text.h"
 
 struct diff {
 	struct pool *pool;

@@ -6,11 +6,11 @@
  */
 #include <stdlib.h>
 
-#include "compare/compare.h"
+#include "base/text.h"
 #include "compare/changes.h"
+#include "compare/compare.h"
 #include "compare/nodes.h"
 #include "compare/traits.h"
-#include "base/text.h"
 
 /* Nodes that lie together. */
 struct stretch {

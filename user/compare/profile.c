@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include <stdlib.h>
 
+#include "base/text.h"
 #include "compare/profile.h"
 #include "route/devices.h"
 #include "route/pairs.h"
-#include "base/text.h"
 
 struct draft {
 	struct pool *pool;

@@ -27,8 +27,10 @@ static bool parse_xid(const char *line, struct address *address, uint32_t *xid)
 	return address_parse(whole, address);
 }
 
-/* "DMAR: [DMA Write NO_PASID] Request device [0000:3b:00.0] …". Older kernels leave the domain out,
- * and 5.14 wrote "[0x3b:0x00.0]". */
+/*
+ * "DMAR: [DMA Write NO_PASID] Request device [0000:3b:00.0] …". Older kernels leave the domain out,
+ * and 5.14 wrote "[0x3b:0x00.0]".
+ */
 static bool parse_intel(const char *line, struct address *address)
 {
 	const char *at = after(after(line, "DMAR: [DMA "), "Request device [");
@@ -106,7 +108,8 @@ static uint64_t refused_address(const char *line)
 	return 0;
 }
 
-/* The kernel puts a device's driver before its address, unless it has none or names no device so.
+/*
+ * The kernel puts a device's driver before its address, unless it has none or names no device so.
  */
 static bool is_foreign(const char *line, const char *device)
 {

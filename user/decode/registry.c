@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "decode/registry.h"
 #include "base/text.h"
+#include "decode/registry.h"
 
 /* Adds the value at @text, which is in quotes or ends at a space, unless @registry has it. */
 static void append(const char **registry, struct pool *pool, const char *text)
@@ -51,8 +51,10 @@ bool registry_read_options(struct system *system, struct pool *pool, const char 
 			append(registry, pool, text_after(at, each));
 		if (*at != '=')
 			continue;
-		/* The kernel keeps the last value of a parameter. Those for one device name it
-		 * first. */
+		/*
+		 * The kernel keeps the last value of a parameter. Those for one device name it
+		 * first.
+		 */
 		*registry = NULL;
 		append(registry, pool, at + 1);
 		if (devices)

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-
 #include "diagnose/answer.h"
 #include "diagnose/finding.h"
 

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "diagnose/clues.h"
 #include "base/text.h"
-#include "decode/platform.h"
 #include "decode/product.h"
 #include "decode/registry.h"
+#include "diagnose/clues.h"
 #include "route/hardware.h"
 #include "route/links.h"
 #include "route/route.h"
@@ -43,8 +42,10 @@ static unsigned int clues_of_iommu(const struct system *system, enum iommu_mode 
 		       CLUE_IOMMU_OFF);
 }
 
-/* A list of ACSCtl lines in which none redirects is taken at its word, unless it is of a few
- * functions that were picked. */
+/*
+ * A list of ACSCtl lines in which none redirects is taken at its word, unless it is of a few
+ * functions that were picked.
+ */
 static unsigned int clues_of_unseen_route(const struct snapshot *snap)
 {
 	const struct system *system = &snap->system;

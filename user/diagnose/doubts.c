@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* An all-clear must be earned. This finds each reason why it has not been. */
+#include "decode/cuda_error.h"
 #include "diagnose/answer.h"
 #include "route/pairs.h"
-#include "decode/cuda_error.h"
 
 static bool is_occupied(const struct gpu *gpu)
 {
@@ -65,7 +65,8 @@ static bool job_is_fragment(const struct diagnosis *diag)
 	       !snap->measurement_count;
 }
 
-/* A log that names one GPU, or is about adapters or drives, clears nothing by what it leaves out.
+/*
+ * A log that names one GPU, or is about adapters or drives, clears nothing by what it leaves out.
  */
 static bool is_fragment(const struct diagnosis *diag)
 {

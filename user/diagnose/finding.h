@@ -2,8 +2,8 @@
 /* Making findings, and tying them to the pairs whose verdicts they change. */
 #pragma once
 
-#include "route/names.h"
 #include "base/text.h"
+#include "route/names.h"
 
 /* The summary is one sentence; its first letter is made a capital. */
 struct finding *finding_add(struct diagnosis *diag, enum finding_id id, const char *summary, ...)

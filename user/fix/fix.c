@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Chooses the fix: a host of guests keeps its isolation, and any other gives it up where it must.
+/*
+ * Chooses the fix: a host of guests keeps its isolation, and any other gives it up where it must.
  */
 #include "diagnose/finding.h"
 #include "fix/parts.h"

@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* The smallest safe change: of ACS, and of the IOMMU's mode or ATS where ACS alone gains nothing.
+/*
+ * The smallest safe change: of ACS, and of the IOMMU's mode or ATS where ACS alone gains nothing.
  */
 #pragma once
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
-/* The fix as a POSIX shell script. Every script is made of numbers, fixed words and checked
- * options. */
+/*
+ * The fix as a POSIX shell script. Every script is made of numbers, fixed words and checked
+ * options.
+ */
 #include <errno.h>
 
 #include "fix/script.h"

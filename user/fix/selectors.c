@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-/* Spells edits of ACS as pci=disable_acs_redir= or pci=config_acs=, merged with what is in force.
+/*
+ * Spells edits of ACS as pci=disable_acs_redir= or pci=config_acs=, merged with what is in force.
  */
 #include "base/text.h"
 #include "fix/parts.h"

@@ -4,9 +4,9 @@
 #include "import/join/cuts.h"
 #include "import/join/functions.h"
 #include "import/join/platform.h"
+#include "import/join/reports.h"
 #include "import/join/roster.h"
 #include "import/join/stray_acs.h"
-#include "import/join/reports.h"
 
 #define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
 

@@ -24,7 +24,8 @@ int import_files(const struct import_request *request, struct error *error);
 /* Fills the empty @snap from one file that must be a saved report. */
 int import_report(struct snapshot *snap, const char *path, struct error *error);
 
-/* Fills it from a file that is in memory, with these @readers. Of several hosts it keeps the last.
+/*
+ * Fills it from a file that is in memory, with these @readers. Of several hosts it keeps the last.
  */
 int import_memory(struct snapshot *snap, const struct reader_row *readers, const char *name,
 		  const void *bytes, size_t size, struct error *error);

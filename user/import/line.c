@@ -106,7 +106,8 @@ static const char *const markup[][2] = {
 	{ "[code]", "[/code]" },
 };
 
-/* Takes off the markup that is glued to a line. On a line of its own it stays, and ends an output.
+/*
+ * Takes off the markup that is glued to a line. On a line of its own it stays, and ends an output.
  */
 static char *skip_markup(char *text, char **end)
 {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
-#include <stdio.h>
 
 #include "import/reader.h"
 
@@ -24,11 +23,12 @@ int import_disagree(struct import *import, struct place first, struct place seco
 	va_start(args, format);
 	text = pool_vprintf(&import->pool, format, args);
 	va_end(args);
-	return error_set(import->error, EINVAL,
-			 PLACE " and " PLACE
-			       " contradict each other: %s. If they show two machines, or one "
-			       "before and after a change, diagnose them one at a time",
-			 PLACE_OF(first), PLACE_OF(second), text);
+	return error_set(
+		import->error, EINVAL,
+		PLACE
+		" and " PLACE
+		" contradict each other: %s. If they show two machines, or one before and after a change, diagnose them one at a time",
+		PLACE_OF(first), PLACE_OF(second), text);
 }
 
 int import_refuse_gpus(struct import *import, struct place place)
@@ -41,10 +41,10 @@ int import_claim(struct import *import, struct place place)
 	import->understood = import->has_captures = true;
 	if (++import->claim_count <= CLAIM_MAX)
 		return 0;
-	return import_refuse(import, place,
-			     "more than %d devices, answers and figures, which is the limit; leave "
-			     "out the repeats",
-			     CLAIM_MAX);
+	return import_refuse(
+		import, place,
+		"more than %d devices, answers and figures, which is the limit; leave out the repeats",
+		CLAIM_MAX);
 }
 
 void import_fill(struct import *import, const struct field *fields, void *record, const void *other)

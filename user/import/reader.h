@@ -6,9 +6,9 @@
  */
 #pragma once
 
+#include "base/text.h"
 #include "import/line.h"
 #include "model/snapshot.h"
-#include "base/text.h"
 
 #define TAKEN 1
 
@@ -87,7 +87,8 @@ enum syntax {
 
 struct document_format {
 	enum syntax syntax;
-	/* The name of its root element, or of a member of its outermost object. NULL ends a list.
+	/*
+	 * The name of its root element, or of a member of its outermost object. NULL ends a list.
 	 */
 	const char *const *marks;
 	const char *const *unread; /* JSON members that are emptied to save parsing them, or NULL */

@@ -105,10 +105,10 @@ static bool read_field(struct loader *loader, const struct field *field, json_t 
 
 static int damaged(struct loader *loader, const char *key)
 {
-	return error_set(loader->error, EINVAL,
-			 "the saved report has a missing or impossible \"%s\"%s; save it again "
-			 "with gpupeer-diagnose --save",
-			 key, loader->where);
+	return error_set(
+		loader->error, EINVAL,
+		"the saved report has a missing or impossible \"%s\"%s; save it again with gpupeer-diagnose --save",
+		key, loader->where);
 }
 
 static int read_record(struct loader *loader, const struct field *fields, json_t *object,
@@ -260,10 +260,10 @@ static int read_report(struct loader *loader, json_t *report)
 	int status;
 
 	if (version > SCHEMA_VERSION)
-		return error_set(loader->error, EINVAL,
-				 "the report has format %lld and this gpupeer reads up to %d; "
-				 "upgrade gpupeer",
-				 version, SCHEMA_VERSION);
+		return error_set(
+			loader->error, EINVAL,
+			"the report has format %lld and this gpupeer reads up to %d; upgrade gpupeer",
+			version, SCHEMA_VERSION);
 	if (version < 1)
 		return damaged(loader, "schema");
 	status = read_snapshot(loader, report);

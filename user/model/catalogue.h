@@ -35,8 +35,10 @@ enum finding_subject {
 	SUBJECT_COUNT
 };
 
-/* A finding starts with its type's severity, certainty and sentences, and its check may refine
- * them. */
+/*
+ * A finding starts with its type's severity, certainty and sentences, and its check may refine
+ * them.
+ */
 struct finding_type {
 	const char *code;
 	enum finding_subject subject;

@@ -2,8 +2,8 @@
 /* One PCI function: what it is, where it hangs, and the registers that bear on peer traffic. */
 #pragma once
 
-#include "model/address.h"
 #include "base/field.h"
+#include "model/address.h"
 
 #define VENDOR_AMAZON 0x1d0f
 #define VENDOR_AMD 0x1022

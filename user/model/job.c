@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "model/job.h"
 #include "base/text.h"
+#include "model/job.h"
 
 WORDS(incident_words, [INCIDENT_TEST] = "test", [INCIDENT_UNEXPLAINED] = "unexplained",
       [INCIDENT_STOPPED] = "stopped", [INCIDENT_ELSEWHERE] = "elsewhere",

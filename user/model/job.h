@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* What the output of other programs says of how they fared: NCCL, perftest, gdscheck and the like.
+/*
+ * What the output of other programs says of how they fared: NCCL, perftest, gdscheck and the like.
  */
 #pragma once
 
@@ -70,7 +71,8 @@ bool job_has_cause(const struct job *job);
 /* The first incident of @kind, or NULL. */
 const struct incident *job_incident(const struct job *job, enum incident_kind kind);
 
-/* Whether a program stopped for some reason that is no fault of the path, with tests still to run.
+/*
+ * Whether a program stopped for some reason that is no fault of the path, with tests still to run.
  */
 static inline bool incident_cut_a_test_short(const struct incident *incident)
 {

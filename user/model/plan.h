@@ -2,8 +2,8 @@
 /* The transfers to run, in order, and the reason for each one that is not to be run. */
 #pragma once
 
-#include "model/measurement.h"
 #include "base/pool.h"
+#include "model/measurement.h"
 
 #define KIB ((size_t)1 << 10)
 #define MIB ((size_t)1 << 20)

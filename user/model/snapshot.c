@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <err.h>
 #include <search.h>
 #include <stdio.h>
 

@@ -1,10 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include <stdio.h>
-#include <stdlib.h>
-
+#include "base/text.h"
 #include "model/address.h"
 #include "model/system.h"
-#include "base/text.h"
 
 #define BLANKS " \t\r\n"
 

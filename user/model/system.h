@@ -2,8 +2,8 @@
 /* Facts about the machine as a whole: its kernel, its platform and how the driver is set up. */
 #pragma once
 
-#include "model/job.h"
 #include "base/pool.h"
+#include "model/job.h"
 
 #define FAULT_MAX 256
 #define XID_OFF_BUS 79

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* What is not to be tested, and why. */
-#include "route/names.h"
 #include "plan/planner.h"
+#include "route/names.h"
 
 #define FORCE_HINT "; --force tests it anyway"
 

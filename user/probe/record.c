@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-
 #include "base/text.h"
 #include "probe/record.h"
 #include "probe/worker/libcuda.h"

@@ -30,7 +30,8 @@ static inline struct gpu_entry *runner_entry(const struct runner *runner, const 
 /* Gives the worker an order, and first starts a new worker if the last is gone. */
 enum reply runner_order(struct runner *runner, enum order kind);
 
-/* Marks @only for the next order, or if that is NULL every GPU still to be tested. False if none.
+/*
+ * Marks @only for the next order, or if that is NULL every GPU still to be tested. False if none.
  */
 bool runner_want(struct runner *runner, const struct gpu *only);
 

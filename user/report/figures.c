@@ -206,8 +206,7 @@ struct figure_list figures_fold(struct sheet *sheet, enum figure_kind kind, cons
 {
 	struct entries entries = select_entries(sheet, kind, tool, only);
 	struct figure_list list = { .flows = entries.count };
-	/* A copy's latency and a kernel's are different things.
-	 */
+	/* A copy's latency and a kernel's are different things. */
 	enum fold fold = kind == FIGURES_LATENCY ? FOLD_PAIRS : FOLD_NOTHING;
 	enum fold farthest = kind == FIGURES_LATENCY ? FOLD_PAIRS : FOLD_ENGINES;
 	size_t start = 0, rows_max = sheet->medium->roomy || only ? ROWS_ROOMY : ROWS_SHORT;

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
-/* The tests that act as jobs do: flags after data, memory shared between processes, and the soak.
+/*
+ * The tests that act as jobs do: flags after data, memory shared between processes, and the soak.
  */
 #include <sys/param.h>
 
-#include "base/text.h"
 #include "report/label.h"
 #include "report/section.h"
 

@@ -13,8 +13,10 @@ const char *section_origin(struct sheet *sheet);
 /* The one step to take next. */
 void section_next(struct sheet *sheet);
 
-/* All that follows the matrix: adapters and drives, islands, figures, findings, the fix and the
- * gaps. */
+/*
+ * All that follows the matrix: adapters and drives, islands, figures, findings, the fix and the
+ * gaps.
+ */
 void section_body(struct sheet *sheet);
 
 /* The measurements of @only, or of every flow if it is NULL. */

@@ -13,7 +13,8 @@ struct strings cmdline_values(struct pool *pool, const struct system *system, co
 /* Whether a pci= option has the part @text. */
 bool cmdline_has_pci(const struct system *system, const char *text);
 
-/* Whether it gives devices to vfio-pci or pci-stub, or parts IOMMU groups, which only guests need.
+/*
+ * Whether it gives devices to vfio-pci or pci-stub, or parts IOMMU groups, which only guests need.
  */
 bool cmdline_reserves_devices(const struct system *system);
 

@@ -19,7 +19,8 @@ enum tri gpu_can_register(const struct snapshot *snap, const struct gpu *gpu);
 /* Of two pairs from one GPU, which has the device that is better placed, whatever its port does. */
 int placement_order(const struct pair *a, const struct pair *b);
 
-/* Keeps @pair if it is as near as its GPU's nearest so far, which are those of @list from @first.
+/*
+ * Keeps @pair if it is as near as its GPU's nearest so far, which are those of @list from @first.
  */
 void nearest_offer(struct pool *pool, struct pair_list *list, size_t first,
 		   const struct pair *pair);

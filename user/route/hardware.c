@@ -1,7 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <stdlib.h>
-#include <strings.h>
-
 #include "decode/platform.h"
 #include "route/hardware.h"
 

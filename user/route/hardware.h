@@ -2,9 +2,9 @@
 /* What is known of root complexes and BARs. */
 #pragma once
 
-#include "route/pairs.h"
 #include "decode/product.h"
 #include "decode/registry.h"
+#include "route/pairs.h"
 
 /* Whether the ends are on different CPU packages. One package may hold several NUMA nodes. */
 enum tri pair_crosses_sockets(const struct pair *pair);

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
 
+#include "decode/product.h"
 #include "route/links.h"
 #include "route/pairs.h"
-#include "decode/product.h"
 
 #define GENERATION_MAX 6
 #define WIDTH_MAX 16

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
 
-#include "route/nvlink.h"
 #include "decode/cuda_error.h"
 #include "decode/product.h"
+#include "route/nvlink.h"
 
 #define FASTEST_GBPS (18 * 50.0) /* Blackwell's */
 

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
 
-#include "route/guests.h"
+#include "decode/product.h"
 #include "route/devices.h"
+#include "route/guests.h"
 #include "route/links.h"
-#include "route/names.h"
 #include "route/nvlink.h"
 #include "route/pairs.h"
 #include "route/route.h"
 #include "route/standing.h"
-#include "decode/product.h"
 
 /* CUDA has the last word. NVML's statuses stand in for it where they agree with each other. */
 static enum tri access_of(const struct peer *peer)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "decode/registry.h"
 #include "route/p2pdma.h"
 #include "route/route.h"
-#include "decode/registry.h"
 
 /* Moves @a and @b up until they are siblings. False if no bridge is above both. */
 static bool climb_to_siblings(const struct function **a, const struct function **b)

@@ -36,7 +36,8 @@ static inline bool acs_has(const struct function *fn, uint16_t bits)
 	return fn->acs.presence == PRESENT && fn->acs.control & bits;
 }
 
-/* The bits that can be set at @fn. A source that does not give them shows at least those that are.
+/*
+ * The bits that can be set at @fn. A source that does not give them shows at least those that are.
  */
 static inline uint16_t acs_capable(const struct function *fn)
 {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "compare/changes.h"
-#include "diagnose/finding.h"
 #include "diagnose/checks/regression.h"
+#include "diagnose/finding.h"
 
 /* The summary tells the first change, which is the likeliest cause of the rest. */
 static struct finding *tell(struct diagnosis *diag, const struct changes *changes, enum trend trend)

@@ -20,10 +20,10 @@ int matrix_damaged(struct import *import, const struct line *line, const char *p
 {
 	if (line->cut)
 		return TAKEN;
-	return import_refuse(import, line->place,
-			     "this row does not fit its table's heading: it was wrapped, cut or "
-			     "edited; give the output of %s as it was printed",
-			     program);
+	return import_refuse(
+		import, line->place,
+		"this row does not fit its table's heading: it was wrapped, cut or edited; give the output of %s as it was printed",
+		program);
 }
 
 int matrix_read_row(struct import *import, struct matrix *matrix, const struct line *line)

@@ -72,16 +72,17 @@ static int read_title(struct import *import, struct nvbandwidth *state, const st
 	const char *text = line->text;
 
 	if (!*state->test)
-		return import_refuse(import, line->place,
-				     "the \"Running\" line that says what this table measures is "
-				     "missing; give the whole output of " PROGRAM);
+		return import_refuse(
+			import, line->place,
+			"the \"Running\" line that says what this table measures is missing; give the whole output of " PROGRAM);
 	state->matrix = (struct matrix){ PROGRAM, scan_cell };
 	state->table_count++;
 	state->in_table = !strstr(text, "2 bandwidth") && !strstr(text, "Total") &&
 			  (is_between_gpus(state) || scan_text(state->test, "host_to_device_") ||
 			   scan_text(state->test, "device_to_host_") ||
 			   scan_text(state->test, "host_device_latency"));
-	/* Before version 0.6 a two-way test has one table, and with kernels that gives the total.
+	/*
+	 * Before version 0.6 a two-way test has one table, and with kernels that gives the total.
 	 */
 	state->sums = is_between_gpus(state) && test_is(state, "bidirectional") &&
 		      test_is(state, "_sm") && !strstr(text, "1 bandwidth");

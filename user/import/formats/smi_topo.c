@@ -189,9 +189,9 @@ static int topo_line(struct import *import, void *state, const struct line *line
 	if (!cells || !is_row(topo, row, cells))
 		return 0;
 	if (row >= topo->gpu_count)
-		return import_refuse(import, line->place,
-				     "this row has no heading above it that names its columns; "
-				     "give the whole output of " PROGRAM);
+		return import_refuse(
+			import, line->place,
+			"this row has no heading above it that names its columns; give the whole output of " PROGRAM);
 	return read_row(import, topo, line, row, cells);
 }
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <err.h>
 #include <errno.h>
 #include <search.h>
 #include <strings.h>

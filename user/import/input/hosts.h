@@ -65,7 +65,8 @@ struct party *hosts_writer(struct hosts *hosts, struct party *label, struct part
 /* Where the lines of @party go; NULL if they are left out. */
 struct machine *hosts_machine(struct hosts *hosts, struct party *party);
 
-/* Takes the @length of each line. A wrong guess is seen early in a long log, and is cheap to mend.
+/*
+ * Takes the @length of each line. A wrong guess is seen early in a long log, and is cheap to mend.
  */
 bool hosts_must_start_over(struct hosts *hosts, size_t length);
 

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
-#include <ctype.h>
-
 #include "import/input/prefix.h"
 
 #define LAYER_MAX 6
 
-/* d is a digit, _ a digit or a space, A and a a letter, f any fraction, z any offset from UTC, and
- * w a word. */
+/*
+ * d is a digit, _ a digit or a space, A and a a letter, f any fraction, z any offset from UTC, and
+ * w a word.
+ */
 static const char *const clocks[] = {
 	"dddd-dd-ddTdd:dd:ddfz", /* kubectl --timestamps, journalctl -o short-iso, rsyslog */
 	"dddd-dd-dd dd:dd:ddfz",

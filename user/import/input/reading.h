@@ -1,5 +1,6 @@
 /* SPDX-License-Identifier: MIT */
-/* Reads one file: cuts it into lines, and sends each to the readers of the machine that wrote it.
+/*
+ * Reads one file: cuts it into lines, and sends each to the readers of the machine that wrote it.
  */
 #pragma once
 
@@ -19,8 +20,10 @@ struct reading {
 	size_t buffer_size;
 };
 
-/* Returns 1 if anything in the file was understood, 0 if nothing was, or a negative errno. That is
- * -ERESTART, with no message, if the reading must start over. */
+/*
+ * Returns 1 if anything in the file was understood, 0 if nothing was, or a negative errno. That is
+ * -ERESTART, with no message, if the reading must start over.
+ */
 int reading_file(struct reading *reading, struct source *source);
 
 /* The reader that takes a file of this name whole, or NULL. */

@@ -148,7 +148,8 @@ static int walk_packed(struct file_walk *walk, struct source *source, const stru
 	walk->depth++;
 	packing->format(archive);
 	archive_read_support_format_empty(archive);
-	/* Data that ends before its first block would pass for an empty file, but for the message.
+	/*
+	 * Data that ends before its first block would pass for an empty file, but for the message.
 	 */
 	if (archive_read_append_filter(archive, packing->filter) != ARCHIVE_OK ||
 	    archive_read_open(archive, &layer, NULL, feed_layer, NULL) != ARCHIVE_OK ||

@@ -61,10 +61,10 @@ int rosters_place_addressed(struct import *import)
 			if (member->has_address)
 				status = place_by_address(import, member);
 			else if (is_spoken_of(roster, i))
-				status = import_refuse(import, member->place,
-						       "the line with the address of GPU %zu is "
-						       "missing; give the program's whole output",
-						       i);
+				status = import_refuse(
+					import, member->place,
+					"the line with the address of GPU %zu is missing; give the program's whole output",
+					i);
 			if (status < 0)
 				return status;
 		}

@@ -118,7 +118,8 @@ static struct address first_below(const struct function *bridge)
 	return (struct address){ bridge->address.domain, bridge->secondary.value };
 }
 
-/* A cut takes only the last buses, so a live link to an earlier one that is empty shows a filter.
+/*
+ * A cut takes only the last buses, so a live link to an earlier one that is empty shows a filter.
  */
 static bool is_filtered(const struct snapshot *snap, uint64_t highest)
 {

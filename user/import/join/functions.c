@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include <err.h>
 #include <search.h>
 
 #include "import/join/functions.h"
@@ -129,8 +128,7 @@ static int claim_bus(struct import *import, struct function *bridge, struct plac
 	if (bus <= bridge->address.bus)
 		return import_refuse(
 			import, place,
-			"bridge %s leads to bus %02x, which is not below it, so the PCI tree has a "
-			"loop; capture it again with: sudo lspci -nnDvvvxxxx",
+			"bridge %s leads to bus %02x, which is not below it, so the PCI tree has a loop; capture it again with: sudo lspci -nnDvvvxxxx",
 			bridge->id, bus);
 	origin = get_origin(import, bus_key(bridge->address.domain, bus));
 	if (!origin->fn) {

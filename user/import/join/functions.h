@@ -45,7 +45,8 @@ const struct function *functions_bridge_to(struct import *import, uint32_t domai
 /* Adds the facts of @seen to the snapshot; fails if they contradict earlier ones. */
 int functions_join(struct import *import, const struct function *seen, struct place place);
 
-/* Takes lspci's word on the IOMMU group at @address, which if it is not known is that it has none.
+/*
+ * Takes lspci's word on the IOMMU group at @address, which if it is not known is that it has none.
  */
 int functions_join_group(struct import *import, struct address address, struct opt group,
 			 struct place place);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 /* Finds the GPU that each number in a roster stands for, and refuses to guess. */
-#include "import/names.h"
 #include "import/join/roster.h"
+#include "import/names.h"
 
 #define ADD_ADDRESSES                                                                         \
 	"diagnose it on its own, or add output that has both numbers and addresses: that of " \
@@ -183,12 +183,11 @@ static int place_by_number(struct import *import, struct roster *roster,
 		return 0;
 	if (!count ||
 	    (roster->count != count && !(same_order && anchor && counts_match(roster, count))))
-		return import_refuse(import, roster->place,
-				     "this numbers %zu GPU%s and " PLACE
-				     " shows %zu, so it is not certain which they are, or that the "
-				     "machine is the same; " ADD_ADDRESSES,
-				     roster->count, plural(roster->count), PLACE_OF(other),
-				     snap->gpu_count);
+		return import_refuse(
+			import, roster->place,
+			"this numbers %zu GPU%s and " PLACE
+			" shows %zu, so it is not certain which they are, or that the machine is the same; " ADD_ADDRESSES,
+			roster->count, plural(roster->count), PLACE_OF(other), snap->gpu_count);
 	if (same_order || (!selected && all_alike(roster, gpus, count)))
 		place_in_order(roster, gpus, true);
 	else if (!selected && place_by_names(roster, gpus, count))
@@ -199,8 +198,7 @@ static int place_by_number(struct import *import, struct roster *roster,
 		return import_refuse(
 			import, roster->place,
 			"the order of the GPUs that this numbers need not be that of " PLACE
-			", as CUDA counts the fastest first and obeys "
-			"CUDA_VISIBLE_DEVICES; " ADD_ADDRESSES,
+			", as CUDA counts the fastest first and obeys CUDA_VISIBLE_DEVICES; " ADD_ADDRESSES,
 			PLACE_OF(other));
 	return 0;
 }
@@ -230,7 +228,8 @@ static const struct roster *number_gpus(struct import *import)
 	return anchor;
 }
 
-/* CUDA's own number for each member, by the run's CUDA_VISIBLE_DEVICES. False if that is no list.
+/*
+ * CUDA's own number for each member, by the run's CUDA_VISIBLE_DEVICES. False if that is no list.
  */
 static bool read_selection(const struct roster *roster, uint32_t numbers[static GPU_MAX])
 {
@@ -247,7 +246,8 @@ static bool read_selection(const struct roster *roster, uint32_t numbers[static 
 	return roster->numbering == NUMBERING_CUDA;
 }
 
-/* Runs under different selections, and nothing else that lists GPUs, make up a list between them.
+/*
+ * Runs under different selections, and nothing else that lists GPUs, make up a list between them.
  */
 static bool number_by_selections(struct import *import)
 {

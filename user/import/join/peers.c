@@ -6,8 +6,8 @@
 
 #include "decode/product.h"
 #include "import/join/functions.h"
-#include "import/names.h"
 #include "import/join/roster.h"
+#include "import/names.h"
 
 static struct place place_in(const struct roster *roster, unsigned int line)
 {
@@ -246,7 +246,8 @@ static void apply_figures(struct snapshot *snap, const struct roster *roster, ui
 			flow->to = &roster->members[figure->to].gpu->endpoint;
 		if (flow->from == flow->to || (!roster->is_saved && add_latency(snap, slot, &made)))
 			continue;
-		/* Without peer access, a copy goes through the host whatever its table is called.
+		/*
+		 * Without peer access, a copy goes through the host whatever its table is called.
 		 */
 		if (!roster->is_saved && flow->to->gpu &&
 		    gpu_peer(flow->from->gpu, flow->to->gpu)->access == TRI_NO)

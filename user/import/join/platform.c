@@ -18,8 +18,10 @@ static void infer_machine(struct snapshot *snap)
 		/* A tree names no bridge, but the first function of bus 00 is the CPU's too. */
 		if (!system->cpu && (is_port || address_key(fn->address) == 0))
 			system->cpu = platform_cpu_of(fn);
-		/* No hypervisor shows its guest a CPU's own root port, but inside a VMD that it
-		 * passes on. */
+		/*
+		 * No hypervisor shows its guest a CPU's own root port, but inside a VMD that it
+		 * passes on.
+		 */
 		if (is_port && fn->relevant && !function_is_under_vmd(fn) && platform_cpu_of(fn) &&
 		    (fn->device || fn->name))
 			system->guest = TRI_NO;

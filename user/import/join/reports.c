@@ -3,8 +3,8 @@
 #include <errno.h>
 
 #include "import/join/functions.h"
-#include "import/join/roster.h"
 #include "import/join/reports.h"
+#include "import/join/roster.h"
 
 static int check_text(struct import *import, const struct saved *report, const char *saved,
 		      const char *known, struct place *place, const char *subject)

@@ -1,18 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include <errno.h>
 
-#include "import/names.h"
 #include "import/join/roster.h"
+#include "import/names.h"
 
 struct roster *roster_new(struct import *import, enum numbering numbering, struct place place)
 {
 	struct roster *roster;
 
 	if (import->roster_count == ROSTER_MAX) {
-		import_refuse(import, place,
-			      "more than %d runs of NVIDIA's programs, which is the limit; leave "
-			      "out the repeats",
-			      ROSTER_MAX);
+		import_refuse(
+			import, place,
+			"more than %d runs of NVIDIA's programs, which is the limit; leave out the repeats",
+			ROSTER_MAX);
 		return NULL;
 	}
 	roster = pool_alloc(&import->pool, 1, sizeof(*roster));

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "report/html/drawing.h"
-#include "report/label.h"
 #include "report/html/markup.h"
 #include "report/html/trace.h"
+#include "report/label.h"
 
 /* In pixels. page.css sets the drawing in a 12-pixel font of fixed width. */
 #define GLYPH 7.3

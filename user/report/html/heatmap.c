@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "report/html/heatmap.h"
-#include "report/label.h"
 #include "report/html/markup.h"
+#include "report/label.h"
 #include "report/section.h"
 #include "report/symbol.h"
 

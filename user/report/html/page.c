@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "report/html/page.h"
 #include "report/html/asset.h"
 #include "report/html/markup.h"
+#include "report/html/page.h"
 #include "report/label.h"
 
 struct sheet page_open(FILE *out, const struct diagnosis *diag, const char *answer,

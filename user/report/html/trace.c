@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
+#include "report/html/trace.h"
 #include "report/label.h"
 #include "report/section.h"
-#include "report/html/trace.h"
 
 /* The way up and the way down run beside a link, on either side, so that a detour shows. */
 #define BESIDE 4

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "report/terminal/overview.h"
 #include "report/label.h"
 #include "report/symbol.h"
+#include "report/terminal/overview.h"
 #include "report/topology.h"
 
 enum {

@@ -110,7 +110,8 @@ static bool card_is_down(const struct snapshot *snap, const struct function *fn)
 	return true;
 }
 
-/* An adapter that is up comes nearer than one that is down, so this looks beside the nearest too.
+/*
+ * An adapter that is up comes nearer than one that is down, so this looks beside the nearest too.
  */
 static struct ports adapters_down(struct diagnosis *diag)
 {

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 /* NVMe drives, whose routes count only where GPUDirect Storage is in use. */
+#include "decode/registry.h"
 #include "diagnose/checks.h"
 #include "diagnose/checks/devices/nearest.h"
-#include "decode/registry.h"
 #include "route/p2pdma.h"
 
 void check_drives(struct diagnosis *diag)

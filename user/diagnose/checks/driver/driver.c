@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* NVIDIA's driver: whether it is there, whether it starts, and how it has been set up. */
+#include "decode/cuda_error.h"
 #include "diagnose/checks.h"
 #include "route/hardware.h"
 #include "route/refusal.h"
 #include "route/standing.h"
-#include "decode/cuda_error.h"
 
 static bool is_not_ready(const struct session *session)
 {

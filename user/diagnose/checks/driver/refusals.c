@@ -96,7 +96,8 @@ static void show_suspects(struct diagnosis *diag, struct finding *finding)
 		"nvidia-smi topo -p2p r");
 	suspect(diag, finding, "driver-version", "the driver's version",
 		"cat /proc/driver/nvidia/version");
-	/* NCCL logs this in passing on each healthy machine of GeForce cards, and names no model.
+	/*
+	 * NCCL logs this in passing on each healthy machine of GeForce cards, and names no model.
 	 */
 	if (unnamed && diag->snap->system.job.ranks && !diag->snap->measurement_count)
 		finding->severity = SEVERITY_WARNING;

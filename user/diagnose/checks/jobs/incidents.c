@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "diagnose/checks/jobs/incidents.h"
 #include "diagnose/checks.h"
+#include "diagnose/checks/jobs/incidents.h"
 
 /* Of those with one outcome, the first that is there words the finding. */
 static const struct telling {

@@ -7,7 +7,8 @@
 #include "diagnose/suspects.h"
 #include "route/nvlink.h"
 
-/* Large collectives reach 0.6 to 0.9 of a GPU's NVLinks. No path of four lanes gives under 1 GB/s.
+/*
+ * Large collectives reach 0.6 to 0.9 of a GPU's NVLinks. No path of four lanes gives under 1 GB/s.
  */
 #define SLOW_SHARE 0.3
 #define FLOOR_GBPS 1.0
@@ -98,7 +99,8 @@ static double nvlink_gbps(const struct diagnosis *diag)
 	return least;
 }
 
-/* The slowest PCIe path, where all are known. A ring sends both ways over it, or through the host.
+/*
+ * The slowest PCIe path, where all are known. A ring sends both ways over it, or through the host.
  */
 static double pcie_gbps(const struct diagnosis *diag)
 {
@@ -172,7 +174,8 @@ void check_framework(struct diagnosis *diag)
 		finding->action = "The finding on the driver's refusal says why.";
 		return;
 	}
-	/* vLLM says the same where the driver refuses, which is usual on a model that is not named.
+	/*
+	 * vLLM says the same where the driver refuses, which is usual on a model that is not named.
 	 */
 	suspects_rank(diag, finding, set,
 		      models_are_named(diag->snap) && diag->snap->system.guest != TRI_YES ?

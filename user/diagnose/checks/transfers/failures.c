@@ -11,8 +11,10 @@ static struct pair_set tests_that_ended(struct diagnosis *diag, enum outcome out
 	const struct finding *bar1 = finding_with(diag, FINDING_BAR1_SMALL);
 	struct pair_set set = {};
 
-	/* check_bar1() reports the mappings that a small BAR1 accounts for, and check_loopbacks()
-	 * RDMA. */
+	/*
+	 * check_bar1() reports the mappings that a small BAR1 accounts for, and check_loopbacks()
+	 * RDMA.
+	 */
 	for_each(pair, diag->all_pairs.item, diag->all_pairs.count)
 		if (pair->test.outcome == outcome && pair->from->gpu &&
 		    !(outcome == OUTCOME_MAP_FAILED && pair_has_finding(pair, bar1)))

@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: MIT
 /* One of many alike that is far worse than the rest, which needs no expected range to be seen. */
 #include <stdlib.h>
-#include <sys/param.h>
 
-#include "diagnose/checks.h"
-#include "route/links.h"
-#include "route/nvlink.h"
-#include "diagnose/suspects.h"
 #include "decode/product.h"
+#include "diagnose/checks.h"
+#include "diagnose/suspects.h"
+#include "route/links.h"
 
 /*
  * Shares of the siblings' figure under which one is odd. Each is below what healthy paths of one

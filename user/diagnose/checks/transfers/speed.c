@@ -2,11 +2,11 @@
 /* Measurements that fall short of the link model or of other copies, or that outrun their link. */
 #include <sys/param.h>
 
+#include "decode/product.h"
 #include "diagnose/checks.h"
+#include "diagnose/suspects.h"
 #include "route/links.h"
 #include "route/nvlink.h"
-#include "diagnose/suspects.h"
-#include "decode/product.h"
 
 #define EXAMPLE_MAX 3
 

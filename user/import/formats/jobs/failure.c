@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "import/formats/jobs/failure.h"
 #include "decode/cuda_error.h"
+#include "import/formats/jobs/failure.h"
 #include "import/join/roster.h"
 
 /* From enum ibv_wc_status. */
@@ -65,8 +65,10 @@ int failure_of_cuda(struct import *import, const char *tool, const char *text, s
 	return taken(import_incident(import, incident, place));
 }
 
-/* "with error 4,", "with status=12 " and "with status=IBV_WC_RETRY_EXC_ERR(12) " have all been
- * used. */
+/*
+ * "with error 4,", "with status=12 " and "with status=IBV_WC_RETRY_EXC_ERR(12) " have all been
+ * used.
+ */
 static const char *scan_status(const char *text, uint32_t *status)
 {
 	const char *rest = scan_until(text, "with error ");

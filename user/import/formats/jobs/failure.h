@@ -4,8 +4,10 @@
 
 #include "import/reader.h"
 
-/* Records the failure that @message, one of NCCL's warnings, tells of; 0 if it is none that is
- * known. */
+/*
+ * Records the failure that @message, one of NCCL's warnings, tells of; 0 if it is none that is
+ * known.
+ */
 int failure_of_nccl(struct import *import, const char *message, struct place place);
 
 /* The same for a work completion's @status, as libibverbs numbers them. */

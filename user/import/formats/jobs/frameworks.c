@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* PyTorch's and vLLM's collect_env, and the errors with which they give up on P2P or on NCCL. */
-#include <errno.h>
 #include <sys/param.h>
 
 #include "decode/platform.h"

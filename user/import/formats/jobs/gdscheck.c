@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 /* gdscheck -p: which storage drivers support GPUDirect Storage, each GPU's BAR1, and the IOMMU. */
-#include <errno.h>
 #include <strings.h>
 
 #include "import/join/roster.h"

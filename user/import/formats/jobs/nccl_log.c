@@ -92,7 +92,8 @@ static int read_communicator(struct import *import, const char *text, struct pla
 	return TAKEN;
 }
 
-/* "3[2]" is rank 3 on GPU 2. From 2.5 to 2.18 the brackets hold a bus ID, which is never so small.
+/*
+ * "3[2]" is rank 3 on GPU 2. From 2.5 to 2.18 the brackets hold a bus ID, which is never so small.
  */
 struct rank {
 	bool by_address;

@@ -68,8 +68,10 @@ static int tests_end(struct import *import, void *state)
 	return tests->start.line ? import_incident(import, incident, tests->start) : 0;
 }
 
-/* "Rank 0 Group 0 Pid 65704 on host1 device 0 [0000:17:00] NVIDIA A100 80GB PCIe". The tests that
- * came with NCCL 1 name no host. */
+/*
+ * "Rank 0 Group 0 Pid 65704 on host1 device 0 [0000:17:00] NVIDIA A100 80GB PCIe". The tests that
+ * came with NCCL 1 name no host.
+ */
 static int read_rank(struct import *import, struct tests *tests, const struct line *line,
 		     const char *text)
 {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "import/formats/lspci/listing.h"
 #include "decode/config.h"
+#include "import/formats/lspci/listing.h"
 
 static void continue_register(struct listing *listing, const char *text)
 {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 /* lspci's list: a heading for each function, then any verbose text, then any hex dump. */
-#include "import/formats/lspci/list.h"
-#include "import/join/functions.h"
-#include "import/formats/lspci/wrap.h"
-#include "import/names.h"
 #include "decode/config.h"
+#include "import/formats/lspci/list.h"
+#include "import/formats/lspci/wrap.h"
+#include "import/join/functions.h"
+#include "import/names.h"
 
 #define ROW_BYTES 16
 #define FOREIGN_RUN_MAX 256 /* far more than lspci prints between two lines that are read */
@@ -154,8 +154,7 @@ static int refuse_headless(struct import *import, const struct line *line)
 {
 	return import_refuse(
 		import, line->place,
-		"another PCI function begins here, but the line with its address is missing or "
-		"damaged; give the whole output of: sudo lspci -nnDvvvxxxx");
+		"another PCI function begins here, but the line with its address is missing or damaged; give the whole output of: sudo lspci -nnDvvvxxxx");
 }
 
 /* A dump ends at the first row that is missing or damaged. */
@@ -196,7 +195,8 @@ static int read_text(struct import *import, struct lspci *state, const struct li
 		state->foreign_run = 0;
 		state->indented |= line->indent > state->indent;
 		list_own_line(&state->list, &state->listing, line);
-		/* After a grep it may be a stranger's, or on no known path, so it is counted too.
+		/*
+		 * After a grep it may be a stranger's, or on no known path, so it is counted too.
 		 */
 		return !state->listing.unfiltered && scan_text(line->text, "ACSCtl:") ? 0 : TAKEN;
 	case LISTED_HEADLESS:
@@ -253,9 +253,9 @@ static int lspci_line(struct import *import, void *data, const struct line *line
 	if (at_word_end(rest))
 		return read_heading(import, state, line, address, rest + (*rest == ' '), false);
 	if (scan_text(rest, "/") && names_read_class(&unused, scan_word(rest)))
-		return import_refuse(import, line->place,
-				     "lspci -P leaves out bus numbers; give the output of: sudo "
-				     "lspci -nnDvvvxxxx");
+		return import_refuse(
+			import, line->place,
+			"lspci -P leaves out bus numbers; give the output of: sudo lspci -nnDvvvxxxx");
 	if ((rest = list_find_heading(line->text, &address)))
 		return read_heading(import, state, line, address, rest, true);
 	if (state->open && line->cut && !line->text[strspn(line->text, "0123456789abcdef:.")])

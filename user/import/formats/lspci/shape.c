@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <sys/param.h>
 
-#include "import/formats/lspci/shape.h"
 #include "decode/config.h"
+#include "import/formats/lspci/shape.h"
 
 uint32_t shape_ending(const char *text)
 {

@@ -10,8 +10,10 @@ static int refuse_list(struct import *import, const struct line *line)
 		"the lines of lspci were wrapped, which splits their values; give its output as a file: sudo lspci -nnDvvvxxxx >lspci.txt");
 }
 
-/* An editor that fills paragraphs also joins lines, and then a register begins in the middle of
- * one. */
+/*
+ * An editor that fills paragraphs also joins lines, and then a register begins in the middle of
+ * one.
+ */
 static bool is_refilled(const char *text)
 {
 	uint32_t byte;

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 /* What lstopo writes, from hwloc 1 to 3: the PCI tree, NUMA nodes, and with NVML the NVLinks. */
 #include <errno.h>
-#include <strings.h>
 
 #include "decode/platform.h"
 #include "import/formats/xml/xml.h"

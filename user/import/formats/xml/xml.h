@@ -8,13 +8,17 @@
 
 struct xml {
 	struct import *import;
-	/* Each returns 0 or a negative errno. @end may be NULL; @text is the start of the
-	 * element's. */
+	/*
+	 * Each returns 0 or a negative errno. @end may be NULL; @text is the start of the
+	 * element's.
+	 */
 	int (*start)(struct xml *xml, const char *element);
 	int (*end)(struct xml *xml, const char *element, const char *text);
 	void *data;
-	/* The reader sets this once it is sure. Until then damage is no error, since other XML has
-	 * roots of the same names. */
+	/*
+	 * The reader sets this once it is sure. Until then damage is no error, since other XML has
+	 * roots of the same names.
+	 */
 	bool is_ours;
 
 	unsigned int depth; /* of the current element; the root's is 0 */
