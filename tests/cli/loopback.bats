@@ -105,7 +105,7 @@ moves() {
 
 @test "where no program could use verbs, none is due unless adapters are required" {
 	for setting in no-verbs rdma-host={unlisted,unreliable}; do
-		full $setting
+full "$setting"
 		is '[.status, (.not_checked[-1].text | startswith("RDMA with GPU0: not tested"))]' '[0,true]'
 	done
 	full no-verbs -- --require adapters=1

@@ -126,7 +126,6 @@ struct gpu {
 	enum tri nvswitch;     /* its NVLinks end at switches */
 	enum tri fabric_ready; /* fabric manager has registered it */
 	struct opt nvlinks;    /* active ones */
-	uint8_t nvlinks_down;  /* those that the driver lists as inactive */
 	/* On a live run, while transfers ran; in a capture, since the driver was loaded. */
 	uint32_t nvlink_replays, nvlink_recoveries;
 	enum tri gpudirect_rdma; /* CUDA says that other devices may be given its memory */
@@ -135,6 +134,7 @@ struct gpu {
 	enum virtualization virtualization;
 	uint16_t compute_capability; /* 90 for 9.0 */
 	uint8_t copy_engines;	     /* copies that it can drive at once */
+	uint8_t nvlinks_down;	     /* NVLinks that the driver lists as inactive */
 	uint64_t memory_bytes, free_bytes, bar1_bytes;
 	struct opt numa_node;
 	struct link loaded_link; /* read while transfers ran */

@@ -14,11 +14,12 @@ LOOPBACK='.snapshot.gpus[0].loopbacks[]'
 stock_modules() {
 	local file place=10
 
-	for file in $(grep -E "/($(tr ' ' '|' <<<"$*"))\.ko[^ ]*:" "$KERNEL/modules/modules.dep" |
-		awk '{ sub(":", ""); for (i = NF; i; i--) if (!seen[$i]++) print $i }'); do
+	grep -E "/($(tr ' ' '|' <<<"$*"))\.ko[^ ]*:" "$KERNEL/modules/modules.dep" |
+		awk '{ sub(":", ""); for (i = NF; i; i--) if (!seen[$i]++) print $i }' >"$VM/stock"
+	while read -r file; do
 		place=$((place + 1))
 		xz -dcf "$KERNEL/modules/$file" >"$VM/tree/stock/$place.ko"
-	done
+	done <"$VM/stock"
 }
 
 # carry FILE...: the same for programs and libraries, each at its own path.
