@@ -18,7 +18,7 @@
 #define LATENCY_CEILING_US 500.0 /* a staged copy takes 10 to 20 */
 
 /* The least of its expected range that a crowd at the root complex excuses. */
-#define CROWDED_SHARE 0.1
+#define CROWDED_SHARE 0.02
 
 /* A pair's. */
 struct speeds {
