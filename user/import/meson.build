@@ -40,6 +40,7 @@ import_sources = files(readers) + files(
   'formats/lspci/shape.c',
   'formats/lspci/wrap.c',
   'formats/jobs/failure.c',
+  'formats/jobs/nccl_gpus.c',
   'formats/matrix.c',
   'formats/system/log.c',
   'formats/xml/xml.c',

@@ -5,67 +5,9 @@
 #include <sys/param.h>
 
 #include "import/formats/jobs/failure.h"
-#include "import/join/roster.h"
+#include "import/formats/jobs/nccl_gpus.h"
 
 #define NCCL_IN_PROGRESS 7 /* the results below it are errors */
-
-/* NCCL's bus ID is an address's hex digits run together: 0000:1c:00.0 is 1c000. */
-static const char *scan_bus_id(const char *text, struct address *address)
-{
-	size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
-	uint64_t id;
-
-	if (!digits || digits > 13)
-		return NULL;
-	id = strtoull(text, NULL, 16);
-	*address = (struct address){ id >> 20, id >> 12 & 0xff, id >> 4 & 0x1f, id & 7 };
-	return text + digits;
-}
-
-/* Its place in the roster of those that are known by address alone; negative on failure. */
-static int member_at(struct import *import, struct address address, struct place place)
-{
-	struct roster *roster =
-		roster_incidental(import, &import->nccl_addressed, NUMBERING_SMI, place);
-
-	if (!roster)
-		return -E2BIG;
-	roster->unnumbered = true;
-	for (size_t i = 0; i < roster->count; i++)
-		if (address_key(roster->members[i].address) == address_key(address))
-			return (int)i;
-	if (roster_identify(import, roster, roster->count, NULL, 0, &address, place) < 0)
-		return -E2BIG;
-	return (int)roster->count - 1;
-}
-
-static struct roster *numbered(struct import *import, struct place place)
-{
-	struct roster *roster =
-		roster_incidental(import, &import->nccl_numbered, NUMBERING_SMI, place);
-
-	if (roster)
-		roster->partial = true;
-	return roster;
-}
-
-/* Each channel and each rank repeats what the first has said. Of two runs, that with P2P counts. */
-static int answer_once(struct import *import, struct roster *roster, int from, int to,
-		       struct peer peer, struct place place)
-{
-	if (!roster || from < 0 || to < 0)
-		return -E2BIG;
-	for_each(known, roster->answers, roster->answer_count) {
-		if (known->from != from || known->to != to ||
-		    !known->peer.transport != !peer.transport || known->peer.nvlink != peer.nvlink)
-			continue;
-		import->snap->system.job.mixed_runs |= known->peer.transport != peer.transport;
-		if (peer.transport == TRANSPORT_P2P)
-			known->peer = peer;
-		return TAKEN;
-	}
-	return taken(roster_answer(import, roster, from, to, peer, place));
-}
 
 /* "comm 0x… rank 0 nranks 2 cudaDev 0 nvmlDev 0 busId 1000 …"; nvmlDev came with 2.18. */
 static int read_communicator(struct import *import, const char *text, struct place place)
@@ -80,11 +22,11 @@ static int read_communicator(struct import *import, const char *text, struct pla
 	if (scan_uint(scan_until(text, " nranks "), &count) ||
 	    scan_uint(scan_until(text, " nRanks "), &count))
 		job->ranks = MAX(job->ranks, count);
-	if (!scan_text(scan_bus_id(scan_until(text, " busId "), &address), " "))
+	if (!scan_text(nccl_scan_bus_id(scan_until(text, " busId "), &address), " "))
 		return TAKEN;
 	if (!scan_uint(scan_until(text, " nvmlDev "), &number))
-		return taken(member_at(import, address, place));
-	member = roster_member(import, numbered(import, place), number, place);
+		return taken(nccl_member_at(import, address, place));
+	member = roster_member(import, nccl_numbered(import, place), number, place);
 	if (!member)
 		return -E2BIG;
 	member->has_address = true;
@@ -107,7 +49,7 @@ static const char *scan_rank(const char *text, struct rank *rank)
 	const char *rest = scan_text(scan_uint(inside, &rank->number), "]");
 
 	rank->by_address = !rest || rank->number >= 20;
-	return rank->by_address ? scan_text(scan_bus_id(inside, &rank->address), "]") : rest;
+	return rank->by_address ? scan_text(nccl_scan_bus_id(inside, &rank->address), "]") : rest;
 }
 
 /* "Channel 00/0 : 0[0] -> 1[1] via P2P/CUMEM". The far end of NET may be another host's GPU. */
@@ -134,11 +76,11 @@ static int read_channel(struct import *import, const char *text, struct place pl
 	else if (!scan_text(via, "SHM") && !scan_text(via, "direct shared memory"))
 		return TAKEN;
 	if (!from.by_address)
-		return answer_once(import, numbered(import, place), (int)from.number,
+		return nccl_answer(import, nccl_numbered(import, place), (int)from.number,
 				   (int)to.number, peer, place);
-	near = member_at(import, from.address, place);
-	return answer_once(import, import->nccl_addressed, near,
-			   member_at(import, to.address, place), peer, place);
+	near = nccl_member_at(import, from.address, place);
+	return nccl_answer(import, import->nccl_addressed, near,
+			   nccl_member_at(import, to.address, place), peer, place);
 }
 
 /* "GPU/0-17000" or, before NCCL numbered its systems, "GPU/17000". */
@@ -154,7 +96,7 @@ static const char *scan_node(const char *text, struct address *address)
 		text = rest;
 	for (size_t i = 0; text && i + 1 < sizeof(id) && text[i] && text[i] != ' '; i++)
 		id[i] = (char)(text[i] | 0x20);
-	return at_line_end(scan_bus_id(id, address)) ? text + strlen(id) : NULL;
+	return at_line_end(nccl_scan_bus_id(id, address)) ? text + strlen(id) : NULL;
 }
 
 /* "GPU/0-17000 :GPU/0-17000 (0/5000.0/LOC) GPU/0-65000 (1/240.0/NVL) CPU/0-0 (1/24.0/PHB)" */
@@ -177,9 +119,9 @@ static int read_paths(struct import *import, const char *text, struct place plac
 		if (!scan_text(type, "/NVL)") || !(gbps > 0 && gbps < 1e4))
 			continue;
 		job->nvlink_gbps = MAX(job->nvlink_gbps, gbps);
-		near = member_at(import, from, place);
-		status = answer_once(import, import->nccl_addressed, near,
-				     member_at(import, to, place),
+		near = nccl_member_at(import, from, place);
+		status = nccl_answer(import, import->nccl_addressed, near,
+				     nccl_member_at(import, to, place),
 				     (struct peer){ .nvlink = TRI_YES }, place);
 	}
 	return status;
@@ -192,11 +134,12 @@ static int read_refusal(struct import *import, const char *text, struct place pl
 	int near;
 
 	if (!scan_text(
-		    scan_bus_id(scan_until(scan_bus_id(scan_until(text, "(="), &from), "(="), &to),
+		    nccl_scan_bus_id(
+			    scan_until(nccl_scan_bus_id(scan_until(text, "(="), &from), "(="), &to),
 		    ")"))
 		return TAKEN;
-	near = member_at(import, from, place);
-	return answer_once(import, import->nccl_addressed, near, member_at(import, to, place),
+	near = nccl_member_at(import, from, place);
+	return nccl_answer(import, import->nccl_addressed, near, nccl_member_at(import, to, place),
 			   (struct peer){ TRI_NO }, place);
 }
 
@@ -208,7 +151,7 @@ static int read_disabled(struct import *import, const char *text, struct place p
 	if (!scan_text(scan_uint(scan_text(scan_uint(text, &from), " and "), &to), ".") ||
 	    MAX(from, to) >= GPU_MAX)
 		return TAKEN;
-	return answer_once(import, numbered(import, place), (int)from, (int)to,
+	return nccl_answer(import, nccl_numbered(import, place), (int)from, (int)to,
 			   (struct peer){ TRI_NO }, place);
 }
 
@@ -335,20 +278,12 @@ static int nccl_line(struct import *import, void *state, const struct line *line
 	return TAKEN;
 }
 
-static bool chose_p2p(const struct roster *roster)
-{
-	for_each(answer, roster ? roster->answers : NULL, roster ? roster->answer_count : 0)
-		if (answer->peer.transport == TRANSPORT_P2P)
-			return true;
-	return false;
-}
-
 /* People post a run with P2P turned off beside one with it on. That is a trial, and no setting. */
 static int nccl_end(struct import *import, void *state)
 {
 	struct system *system = &import->snap->system;
 
-	if (!chose_p2p(import->nccl_numbered) && !chose_p2p(import->nccl_addressed))
+	if (!nccl_chose_p2p(import->nccl_numbered) && !nccl_chose_p2p(import->nccl_addressed))
 		return 0;
 	if (streq(system->nccl_p2p_disable, "1")) {
 		system->nccl_p2p_disable = NULL;
