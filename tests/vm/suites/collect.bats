@@ -69,7 +69,7 @@ refused() {
 @test "a user with the module collects what root does, of every path and of the other ports" {
 	paths='[.snapshot.functions[] | if .address | test(":(05:0[23]|08:00)")
 		then select(.secondary_bus) | {address, port_type, acs, acs_capability, acs_control}
-		else . end]'
+		else del(.slot) end]' # only root may read the board's names for its slots
 	report root
 	expected=$(jq -S "$paths" <<<"$output")
 	guest 'modprobe gpupeer'
