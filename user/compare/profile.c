@@ -90,7 +90,7 @@ static void note_path(struct draft *draft, const struct function *fn)
 		else if (hop->acs.presence == UNREADABLE)
 			draft->profile.evidence &= ~SHOWS_ACS;
 		else
-			note(draft, about, TRAIT_ACS, hop->acs.control & ((1 << ACS_BITS) - 1));
+			note(draft, about, TRAIT_ACS, hop->acs.control & ACS_STANDARD_BITS);
 	}
 }
 

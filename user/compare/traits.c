@@ -9,8 +9,6 @@
  */
 #define NOISE 0.15
 
-#define ACS_OBSTRUCTING (ACS_RR | ACS_CR | ACS_EC)
-
 static bool bandwidth_same(double was, double now)
 {
 	return fmin(was, now) >= (1 - NOISE) * fmax(was, now);
@@ -62,8 +60,8 @@ static enum trend test_trend(double was, double now)
 
 static enum trend acs_trend(double was, double now)
 {
-	unsigned int before = (unsigned int)was & ACS_OBSTRUCTING;
-	unsigned int after = (unsigned int)now & ACS_OBSTRUCTING;
+	unsigned int before = (unsigned int)was & ACS_DETOURS;
+	unsigned int after = (unsigned int)now & ACS_DETOURS;
 
 	if (after & ~before)
 		return TREND_WORSE;

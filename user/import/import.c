@@ -8,8 +8,6 @@
 #include "import/join/roster.h"
 #include "import/join/stray_acs.h"
 
-#define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
-
 void import_release(struct import *import)
 {
 	for_each(report, import->reports, import->report_count)

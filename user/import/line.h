@@ -19,7 +19,7 @@ struct place {
 #define LINE_SIZE 4096
 
 /*
- * Who wrote a line, as far as a prefix or the line itself says. Each host has an import of its own,
+ * The host that a line itself names. Each host has an import of its own,
  * so a reader never sees the lines of two, and keeps no host's name.
  */
 struct sender {
@@ -27,8 +27,6 @@ struct sender {
 	size_t host_length;
 	bool begins_section; /* the rest of the file is that host's too, until another is named so
 			      */
-	struct opt rank, pid;
-	unsigned int run; /* changes with each file, and after each command that is pasted */
 };
 
 struct line {

@@ -11,6 +11,7 @@
 #include "model/snapshot.h"
 
 #define TAKEN 1
+#define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
 
 /* What bounds time and memory, however often an input repeats itself. */
 #define LINE_COUNT_MAX (6 << 20) /* a hex dump reaches the limit of size first */
@@ -47,7 +48,6 @@ struct import {
 	struct error *error;
 	struct pool pool;
 	size_t claim_count;
-	unsigned int run_count;
 
 	void *origins; /* a tsearch() tree; see functions.h */
 	struct roster **rosters;

@@ -15,7 +15,6 @@ struct stream *stream_new(struct import *import, const struct reader_row *reader
 	stream->pool = pool;
 	stream->import = import;
 	stream->readers = stream->gatherer.readers = readers;
-	import->run_count++;
 	return stream;
 }
 
@@ -53,7 +52,6 @@ void stream_set_command(struct stream *stream, const char *command, unsigned int
 	struct import *import = resume(stream);
 
 	import->command = memcpy(stream->command, command, strlen(command) + 1);
-	import->run_count++;
 	stream->command_line = number;
 }
 
@@ -69,7 +67,6 @@ int stream_line(struct stream *stream, struct line *line, const struct reader_ro
 	struct import *import = resume(stream);
 	int status;
 
-	line->sender.run = import->run_count;
 	line->number = ++stream->line_count;
 	stream->is_cut = line->cut;
 	if (!line->length)

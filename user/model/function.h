@@ -37,6 +37,9 @@
 #define ACS_UF 0x10
 #define ACS_EC 0x20
 #define ACS_DT 0x40
+#define ACS_DETOURS                                                                  \
+	(ACS_RR | ACS_CR | ACS_EC) /* those that can keep a packet from going across \
+				    */
 #define ACS_ISOLATION (ACS_SV | ACS_RR | ACS_CR | ACS_UF) /* what Linux sets for an IOMMU */
 #define ACS_BITS 7
 #define ACS_STANDARD_BITS ((1 << ACS_BITS) - 1)

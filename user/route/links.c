@@ -32,9 +32,10 @@ static struct link link_trained(const struct function *lower)
 	struct link link = lower->link.width ? lower->link : lower->parent->link;
 	const struct gpu *gpu = lower->endpoint ? lower->endpoint->gpu : NULL;
 
+	if (gpu && gpu->loaded_link.width)
+		return gpu->loaded_link;
 	if (gpu)
-		return (struct link){ gpu->loaded_link.generation,
-				      gpu->loaded_link.width ?: link.width };
+		return (struct link){ gpu->loaded_link.generation, link.width };
 	if (link_may_be_resting(lower))
 		link.generation = 0;
 	return link;
@@ -44,7 +45,11 @@ struct link link_working(const struct function *lower)
 {
 	struct link trained = link_trained(lower), best = link_best(lower);
 
-	return (struct link){ trained.generation ?: best.generation, trained.width ?: best.width };
+	if (!trained.generation)
+		trained.generation = best.generation;
+	if (!trained.width)
+		trained.width = best.width;
+	return trained;
 }
 
 bool link_is_degraded(const struct function *lower)

@@ -14,8 +14,6 @@
 
 #include "model/diagnosis.h"
 
-#define ACS_DETOURS (ACS_RR | ACS_CR | ACS_EC)
-
 /* Given a pair's ends and whether it takes NVLink, works out its path, ports and routes. */
 void route_pair(const struct snapshot *snap, struct pair *pair);
 

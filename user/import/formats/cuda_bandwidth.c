@@ -7,7 +7,7 @@
 
 #define PROGRAM "p2pBandwidthLatencyTest"
 
-enum table {
+enum table_kind {
 	TABLE_NONE,
 	TABLE_ACCESS,
 	TABLE_ONE_WAY,
@@ -16,7 +16,7 @@ enum table {
 };
 
 struct bandwidth {
-	enum table table;
+	enum table_kind table;
 	uint32_t table_count;
 	struct matrix matrix;
 	struct measurement kind; /* what every figure in the table has in common */

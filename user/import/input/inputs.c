@@ -9,7 +9,6 @@
 #include "import/input/walk.h"
 #include "import/stream.h"
 
-#define RUN_INSTEAD "run this on the machine and give its output: sudo lspci -nnDvvvxxxx"
 #define NAMED_MAX 20 /* of the files that are skipped */
 
 struct inputs {

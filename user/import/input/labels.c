@@ -151,10 +151,8 @@ static int take_labelled(struct labels *labels, struct line *line, const char *l
 	const char *end = line_start(line) + prefix.label_length + 1;
 	uint32_t task;
 
-	if (at_line_end(scan_uint(label, &task))) {
-		line->sender.rank = opt_of(task);
+	if (at_line_end(scan_uint(label, &task)))
 		prefix.kind = LABEL_TASK;
-	}
 	line_skip_to(line, end + (*end == ' '));
 	prefix_strip(line, &prefix);
 	/* A launcher's pod or unit may log what srun or pdsh gathered. */
@@ -253,7 +251,7 @@ int labels_line(struct labels *labels, struct line *line)
 	if (status < 0)
 		return status;
 	labels->after_others = true;
-	labels->announced = !line->sender.rank.known && runs_labeller(line->text);
+	labels->announced = !prefix.has_rank && runs_labeller(line->text);
 	if (!follow_heading(labels, line_start(line)))
 		return labels->take(labels->data, line, &prefix, LABEL_CERTAIN);
 	if (labels->heading_lines < 3)

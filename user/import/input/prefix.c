@@ -175,7 +175,7 @@ static const char *scan_time(const char *text, struct prefix *prefix)
 }
 
 /* After the bracket: kubectl --prefix, mpirun --tag-output, and PyTorch's mark of a rank. */
-static const char *scan_bracketed(const char *text, struct line *line, struct prefix *prefix)
+static const char *scan_bracketed(const char *text, struct prefix *prefix)
 {
 	const char *name = scan_text(text, "pod/"), *end;
 	uint32_t job, rank = 0;
@@ -192,8 +192,7 @@ static const char *scan_bracketed(const char *text, struct line *line, struct pr
 	} else {
 		end = scan_text(scan_uint(scan_text(text, "rank"), &rank), "]:");
 	}
-	if (end)
-		line->sender.rank = opt_of(rank);
+	prefix->has_rank |= end != NULL;
 	return end;
 }
 
@@ -215,7 +214,7 @@ void prefix_strip(struct line *line, struct prefix *prefix)
 		const char *start = line_start(line), *end = scan_time(start, prefix);
 
 		if (!end && *start == '[')
-			end = scan_bracketed(start + 1, line, prefix);
+			end = scan_bracketed(start + 1, prefix);
 		if (!end && *start == '(')
 			end = scan_worker(start + 1);
 		if (!end)

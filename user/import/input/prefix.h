@@ -13,11 +13,12 @@ struct prefix {
 	const char *label; /* in the line, and not ended by a NUL; NULL if there is none */
 	size_t label_length;
 	enum label_kind kind;
+	bool has_rank;	  /* a launcher has marked the line as one rank's */
 	bool is_journal;  /* a log names the host, perhaps by what it was called in another boot */
 	bool from_kernel; /* so a word and a colon after it is a driver's tag */
 };
 
-/* Takes them off the start of @line, and sets its rank if one gives that. */
+/* Takes them off the start of @line. */
 void prefix_strip(struct line *line, struct prefix *prefix);
 
 /* How many characters at @text could be in a host's name. */

@@ -68,7 +68,7 @@ static int read_text(struct file *file, struct labels *labels)
 				errx(2, "out of memory");
 		}
 		count = source_read(file->source, reading->buffer + length, BUFFER_SIZE);
-		status = count < 0 ? (int)count : source_count(file->source, TALLY_TEXT, count);
+		status = count < 0 ? (int)count : source_count(file->source, TOTAL_TEXT, count);
 		if (status < 0)
 			return status;
 		whole = count ? whole_length(reading->buffer, length, length + count) : length;

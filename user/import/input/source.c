@@ -40,10 +40,10 @@ int source_damaged(struct source *source, struct archive *archive)
 		cause ? cause : "it cannot be unpacked");
 }
 
-int source_count(struct source *source, enum tally tally, size_t count)
+int source_count(struct source *source, enum total total, size_t count)
 {
-	source->budget->used[tally] += count;
-	if (tally == TALLY_NONE || source->budget->used[tally] <= (size_t)INPUT_MAX_MIB << 20)
+	source->budget->used[total] += count;
+	if (total == TOTAL_NONE || source->budget->used[total] <= (size_t)INPUT_MAX_MIB << 20)
 		return 0;
 	return source_refuse(
 		source,
@@ -104,7 +104,7 @@ static ssize_t fetch(struct source *source, void *buffer, size_t size)
 			return source_fail(source, errno);
 	}
 	source->ended = count == 0;
-	status = source_count(source, source->tally, count);
+	status = source_count(source, source->total, count);
 	return status < 0 ? status : count;
 }
 

@@ -11,17 +11,17 @@
 #define SOURCE_HEAD_SIZE 512 /* a tar header, the longest thing that tells what a file is */
 
 /* Each of these totals has the same limit. */
-enum tally {
-	TALLY_NONE,
-	TALLY_STORED,	/* read from the system */
-	TALLY_UNPACKED, /* made by a decompressor */
-	TALLY_TEXT,	/* cut into lines */
-	TALLY_COUNT
+enum total {
+	TOTAL_NONE,
+	TOTAL_STORED,	/* read from the system */
+	TOTAL_UNPACKED, /* made by a decompressor */
+	TOTAL_TEXT,	/* cut into lines */
+	TOTAL_COUNT
 };
 
 /* What all the sources of one reading share. */
 struct budget {
-	size_t used[TALLY_COUNT];
+	size_t used[TOTAL_COUNT];
 	struct error *error;
 	int status; /* of the first failure, whose message stands */
 };
@@ -37,7 +37,7 @@ struct spool {
 struct source {
 	const char *name; /* for messages */
 	struct budget *budget;
-	enum tally tally;
+	enum total total;
 
 	struct archive *archive; /* at the member to be read; else the bytes come from @fd */
 	int fd;
@@ -57,7 +57,7 @@ ssize_t source_read(struct source *source, void *buffer, size_t size);
 /* Reads to the end, and keeps nothing. */
 int source_drain(struct source *source);
 
-int source_count(struct source *source, enum tally tally, size_t count);
+int source_count(struct source *source, enum total total, size_t count);
 
 /* These set the message, unless an earlier failure has, and return a negative errno. */
 int source_fail(struct source *source, int code);

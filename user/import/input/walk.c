@@ -105,7 +105,7 @@ static int walk_members(struct file_walk *walk, struct source *container, struct
 
 		if (status < 0)
 			return status;
-		member.tally = is_zip ? TALLY_UNPACKED : TALLY_NONE;
+		member.total = is_zip ? TOTAL_UNPACKED : TOTAL_NONE;
 		if (archive_entry_filetype(entry) == AE_IFREG && !archive_entry_hardlink(entry))
 			member.name = name_member(walk, container->name, path ? path : "?");
 		if (member.name)
@@ -125,7 +125,7 @@ static int walk_members(struct file_walk *walk, struct source *container, struct
 static int walk_compressed(struct file_walk *walk, struct source *packed, struct archive *archive,
 			   bool is_member)
 {
-	struct source source = { packed->name, &walk->budget, TALLY_UNPACKED, archive };
+	struct source source = { packed->name, &walk->budget, TOTAL_UNPACKED, archive };
 	struct archive_entry *entry;
 	int result = archive_read_next_header(archive, &entry);
 
@@ -194,7 +194,7 @@ static bool is_live(int fd)
 
 static int walk_file(struct file_walk *walk, const char *path, const char *name)
 {
-	struct source source = { name, &walk->budget, TALLY_STORED };
+	struct source source = { name, &walk->budget, TOTAL_STORED };
 	struct stat file;
 	int status;
 
@@ -273,7 +273,7 @@ static int walk_spool(struct file_walk *walk, struct source *source, struct inpu
 
 int walk_input(struct file_walk *walk, struct input *input)
 {
-	struct source source = { input_name(input), &walk->budget, TALLY_STORED };
+	struct source source = { input_name(input), &walk->budget, TOTAL_STORED };
 	bool is_standard = streq(input->path, "-");
 	struct stat file;
 	int status;

@@ -5,7 +5,7 @@
 #include "import/join/platform.h"
 
 /* What holds for a device of which no input speaks by its address. */
-struct evidence {
+struct iommu_evidence {
 	bool on, off;
 	bool asked;	      /* the command line turns it on, which the firmware may overrule */
 	enum iommu_mode mode; /* of a device that has a group */
@@ -124,7 +124,7 @@ static enum iommu_mode named_mode(struct import *import, const struct origin *or
 }
 
 /* @known is what a saved report said. */
-static enum iommu_mode mode_of(struct import *import, const struct evidence *evidence,
+static enum iommu_mode mode_of(struct import *import, const struct iommu_evidence *evidence,
 			       const struct origin *origin, enum iommu_mode known)
 {
 	enum iommu_mode named = named_mode(import, origin);
@@ -169,7 +169,7 @@ static int check_mode(struct import *import, enum iommu_mode known, struct place
 	return import_disagree(import, known_place, place, "they give the IOMMU different modes");
 }
 
-static int infer_function(struct import *import, const struct evidence *evidence,
+static int infer_function(struct import *import, const struct iommu_evidence *evidence,
 			  struct function *fn)
 {
 	struct origin *origin = functions_origin(import, fn->address);
@@ -194,7 +194,7 @@ int iommu_infer(struct import *import)
 {
 	struct snapshot *snap = import->snap;
 	const struct boot *boot = &import->boot;
-	struct evidence evidence = {
+	struct iommu_evidence evidence = {
 		.on = boot->iommu_on || mode_by_faults(snap),
 		.off = is_switched_off(&snap->system, boot),
 		.asked = is_asked_for(&snap->system, boot),

@@ -3,9 +3,8 @@
 #include "import/join/roster.h"
 #include "import/names.h"
 
-#define ADD_ADDRESSES                                                                         \
-	"diagnose it on its own, or add output that has both numbers and addresses: that of " \
-	"nvidia-smi -q for nvidia-smi's numbers, or of deviceQuery for CUDA's"
+#define ADD_ADDRESSES \
+	"diagnose it on its own, or add output that has both numbers and addresses: that of nvidia-smi -q for nvidia-smi's numbers, or of deviceQuery for CUDA's"
 
 static bool has_facts(const struct roster *roster)
 {

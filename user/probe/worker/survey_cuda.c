@@ -5,12 +5,12 @@
 
 #include "probe/worker/worker.h"
 
-struct listed {
+struct cuda_gpu {
 	struct gpu_entry *entry;
 	int device;
 };
 
-static size_t list_devices(struct mailbox *mailbox, struct listed list[static GPU_MAX])
+static size_t list_devices(struct mailbox *mailbox, struct cuda_gpu list[static GPU_MAX])
 {
 	size_t listed = 0;
 	int count = 0;
@@ -22,7 +22,7 @@ static size_t list_devices(struct mailbox *mailbox, struct listed list[static GP
 
 		CU(cuDeviceGet, &device, ordinal);
 		CU(cuDeviceGetPCIBusId, id, sizeof(id), device);
-		list[listed] = (struct listed){ worker_entry(mailbox, id), device };
+		list[listed] = (struct cuda_gpu){ worker_entry(mailbox, id), device };
 		listed += list[listed].entry != NULL;
 	}
 	return listed;
@@ -30,7 +30,7 @@ static size_t list_devices(struct mailbox *mailbox, struct listed list[static GP
 
 int cuda_device_of(struct mailbox *mailbox, const struct gpu_entry *entry)
 {
-	struct listed list[GPU_MAX];
+	struct cuda_gpu list[GPU_MAX];
 	size_t count = list_devices(mailbox, list);
 
 	for_each(item, list, count)
@@ -139,7 +139,7 @@ static void judge_unlisted(struct mailbox *mailbox, size_t slot)
 
 void survey_cuda(struct mailbox *mailbox)
 {
-	struct listed list[GPU_MAX];
+	struct cuda_gpu list[GPU_MAX];
 	size_t count = list_devices(mailbox, list);
 	int can;
 

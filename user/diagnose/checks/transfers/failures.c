@@ -12,7 +12,7 @@ static struct pair_set tests_that_ended(struct diagnosis *diag, enum outcome out
 	struct pair_set set = {};
 
 	/*
-	 * check_bar1() reports the mappings that a small BAR1 accounts for, and check_loopbacks()
+	 * check_bar1() reports the mappings that a small BAR1 accounts for, and check_rdma()
 	 * RDMA.
 	 */
 	for_each(pair, diag->all_pairs.item, diag->all_pairs.count)

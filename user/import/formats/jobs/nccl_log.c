@@ -219,9 +219,10 @@ static const struct {
 static const char *scan_preamble(const char *text, struct sender *sender)
 {
 	const char *colon = strchr(text, ':');
-	uint32_t pid = 0, unused;
+	uint32_t unused;
 	const char *rest = scan_text(
-		scan_uint(scan_text(scan_uint(scan_text(colon, ":"), &pid), ":"), &unused), " [");
+		scan_uint(scan_text(scan_uint(scan_text(colon, ":"), &unused), ":"), &unused),
+		" [");
 
 	if (!rest || memchr(text, ' ', colon - text))
 		return NULL;
@@ -229,7 +230,6 @@ static const char *scan_preamble(const char *text, struct sender *sender)
 	if (rest && sender) {
 		sender->host = text;
 		sender->host_length = colon - text;
-		sender->pid = opt_of(pid);
 	}
 	return rest;
 }
