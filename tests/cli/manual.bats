@@ -40,6 +40,14 @@ setup() {
 	done
 }
 
+@test "each row of a table in the manual has as many cells as its heading" {
+	run -0 awk -F '|' '!/^\|/ { cells = 0; next }
+		{ gsub(/\\\|/, "") }
+		!cells { cells = NF }
+		NF != cells { print FILENAME ": " $0 }' ./*.md docs/*.md
+	[ -z "$output" ]
+}
+
 @test "the README lists every page of the manual" {
 	for page in docs/*.md; do
 		grep -qF "($page)" README.md
