@@ -159,15 +159,17 @@ static int read_variable(struct import *import, const char *text, struct place p
 {
 	const char *value = scan_until(text, " set by environment to ");
 	struct system *system = &import->snap->system;
-	const char **kept = NULL;
+	struct pool *pool = &import->snap->pool;
+	size_t length = value ? MIN(strcspn(value, ". "), 8) : 0;
 
-	if (scan_text(text, "P2P_DISABLE "))
-		kept = &system->nccl_p2p_disable;
-	else if (scan_text(text, "P2P_LEVEL "))
-		kept = &system->nccl_p2p_level;
-	if (value && kept && !*kept)
-		*kept = text_keep(&import->snap->pool, value, MIN(strcspn(value, ". "), 8));
-	system->job.topology_file |= value && scan_text(text, "TOPO_FILE ");
+	if (!value)
+		return TAKEN;
+	if (scan_text(text, "P2P_DISABLE ") && !system->nccl_p2p_disable)
+		system->nccl_p2p_disable = text_keep(pool, value, length);
+	else if (scan_text(text, "P2P_LEVEL ") && !system->nccl_p2p_level)
+		system->nccl_p2p_level = text_keep(pool, value, length);
+	else if (scan_text(text, "TOPO_FILE "))
+		system->job.topology_file = true;
 	return TAKEN;
 }
 
