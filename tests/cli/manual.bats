@@ -41,6 +41,7 @@ setup() {
 }
 
 @test "each row of a table in the manual has as many cells as its heading" {
+	# shellcheck disable=SC2016 # awk's $0
 	run -0 awk -F '|' '!/^\|/ { cells = 0; next }
 		{ gsub(/\\\|/, "") }
 		!cells { cells = NF }

@@ -162,8 +162,10 @@ extern const struct words path_words, p2p_status_words, outcome_words;
 /* What is known of @from acting on the memory of @to; const if @from is. */
 #define gpu_peer(from, to) (&(from)->peers[(to)->slot])
 
-/* The record of @from acting on the memory of @to; NULL unless they are an adapter and a GPU that
- * have one. */
+/*
+ * The record of @from acting on the memory of @to; NULL unless they are an adapter and a GPU that
+ * have one.
+ */
 struct loopback *loopback_of(const struct endpoint *from, const struct endpoint *to);
 
 /* The driver's name for it, else the PCI name, else NULL. */

@@ -2,11 +2,11 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
+#include "decode/product.h"
 #include "route/link_model.h"
 #include "route/links.h"
 #include "route/nvlink.h"
 #include "route/pairs.h"
-#include "decode/product.h"
 
 /* A figure is slow only this far under its range, which rests on few machines. */
 #define MARGIN 0.9

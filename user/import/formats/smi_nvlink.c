@@ -26,8 +26,8 @@ static int nvlink_end(struct import *import, void *data)
 		return 0;
 	last->nvlinks = (struct opt){};
 	job_add_incident(&import->snap->system.job, &import->snap->pool,
-			    (struct incident){ "nvidia-smi nvlink", OUTCOME_UNTESTED,
-					       "its output stops within a GPU's links" });
+			 (struct incident){ "nvidia-smi nvlink", OUTCOME_UNTESTED,
+					    "its output stops within a GPU's links" });
 	return 0;
 }
 

@@ -59,7 +59,7 @@ int run_fail(struct import *import, const char *program, struct test failure, st
 		status = blame_pair(import, roster, failure, place);
 	} else {
 		job_add_incident(&snap->system.job, &snap->pool,
-				    (struct incident){ program, failure.outcome, failure.detail });
+				 (struct incident){ program, failure.outcome, failure.detail });
 	}
 	if (run)
 		run->step = STEP_FAILED;
@@ -85,7 +85,8 @@ void run_apply(struct snapshot *snap, const struct roster *roster)
 		fail_pair(snap, run, gpu_peer(a, b));
 		fail_pair(snap, run, gpu_peer(b, a));
 	} else if (run->step != STEP_NONE && run->step != STEP_FAILED) {
-		job_add_incident(&snap->system.job, &snap->pool,
+		job_add_incident(
+			&snap->system.job, &snap->pool,
 			(struct incident){
 				run->program, OUTCOME_UNTESTED,
 				"its output stops in mid-test, so it hung or was cut short",

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-
 #include "probe/clock.h"
 #include "probe/worker/engine.h"
 #include "probe/worker/modes/ipc.h"
