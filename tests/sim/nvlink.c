@@ -92,11 +92,11 @@ nvml_result nvmlDeviceGetNvLinkRemotePciInfo_v2(nvml_device device, unsigned int
 						nvml_pci *pci)
 {
 	cu_context gpu = gpu_of(device);
-	unsigned int skip;
+	unsigned int peers = wired_peers(gpu), skip;
 
-	if (gpu_is_switched(gpu) || link >= links_up(gpu))
+	if (!peers || gpu_is_switched(gpu) || link >= links_up(gpu))
 		return NV_NOT_SUPPORTED;
-	skip = link % wired_peers(gpu);
+	skip = link % peers;
 	for_each(other, gpus, machine.gpu_count)
 		if (is_wired(gpu->number, other->number) && !skip--)
 			return nvmlDeviceGetPciInfo_v3((nvml_device)other, pci);

@@ -113,7 +113,7 @@ static void keeps_the_first_faults_of_a_flood(void **state)
 	(void)state;
 	for (int xid = 1; xid <= 2 * FAULT_MAX; xid++)
 		kernel_log_count(&system, &pool,
-				   pool_printf(&pool, "NVRM: Xid (PCI:0000:01:00): %d,", xid));
+				 pool_printf(&pool, "NVRM: Xid (PCI:0000:01:00): %d,", xid));
 	assert_int_equal(system.faults[0].xid, 1);
 	assert_int_equal(system.faults[FAULT_MAX - 1].xid, FAULT_MAX);
 	assert_int_equal(system.faults[FAULT_MAX - 1].count, 1);

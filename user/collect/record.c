@@ -24,7 +24,7 @@ static void name_numbered_slots(struct snapshot *snap)
 		if (!slot_number_is_telling(name) || !file_read(&address, "%s/address", *path))
 			continue;
 		for_each(fn, snap->functions, snap->function_count)
-			if (text_after((*fn)->id, address.text))
+			if (!strncmp((*fn)->id, address.text, strlen(address.text)))
 				(*fn)->slot = text_keep(&snap->pool, name, TEXT_MAX);
 	}
 	globfree(&found);
