@@ -94,6 +94,13 @@ static void mark_host_bridge(struct snapshot *snap, const struct function *top)
 		first->relevant = true;
 }
 
+static void mark_upwards(struct function *fn)
+{
+	fn->relevant = true;
+	if (fn->parent && !fn->parent->relevant)
+		mark_upwards(fn->parent);
+}
+
 /* By bus range and not by parent: virtual functions may sit on a bus that no bridge leads to. */
 static void mark_relevant(struct snapshot *snap)
 {
@@ -102,8 +109,7 @@ static void mark_relevant(struct snapshot *snap)
 
 	for_each(fn, snap->functions, snap->function_count)
 		if (is_subject(*fn))
-			for (struct function *hop = *fn; hop && !hop->relevant; hop = hop->parent)
-				hop->relevant = true;
+			mark_upwards(*fn);
 	for_each(fn, snap->functions, snap->function_count)
 		if ((*fn)->relevant && !(*fn)->parent)
 			mark_host_bridge(snap, *fn);

@@ -77,7 +77,9 @@ struct route route_completion(const struct function *port)
 
 bool route_is_direct_translated(const struct pair *pair)
 {
-	return pair->from_port && pair->from->fn->ats_enabled == TRI_YES &&
+	const struct function *sender = pair->from->fn;
+
+	return sender && pair->from_port && sender->ats_enabled == TRI_YES &&
 	       acs_has(pair->from_port, ACS_DT) && !acs_has(pair->from_port, ACS_TB);
 }
 

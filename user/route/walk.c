@@ -87,9 +87,11 @@ static void walk(struct walker *walker)
 	const struct function *turn = walker->route.turn;
 	bool past_decision = false;
 
-	for (const struct function *hop = walker->sender; hop != turn; hop = hop->parent) {
+	for_each_hop(hop, walker->sender) {
 		bool last = stops && hop == walker->port;
 
+		if (hop == turn)
+			break;
 		step(walker, hop, last ? HEADING_STOP : HEADING_UP,
 		     note_going_up(walker, hop, past_decision));
 		if (last)

@@ -96,8 +96,9 @@ static void allocate(struct device *device)
 	device->memory.size = size;
 	device->tally = device->memory.base + size;
 
-	if (!CU(cuMemHostAlloc, &host, device->host_bytes + sizeof(struct control_block),
-		CU_HOST_MAPPED))
+	CU(cuMemHostAlloc, &host, device->host_bytes + sizeof(struct control_block),
+	   CU_HOST_MAPPED);
+	if (cu_last_error.code || !host)
 		return;
 	device->host_memory = (struct arena){ (uintptr_t)host, device->host_bytes };
 	device->control = (struct control_block *)((char *)host + device->host_bytes);

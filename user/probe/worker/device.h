@@ -48,10 +48,9 @@ struct timed_stream {
 struct device {
 	struct gpu_entry *entry;
 	nvml_device nvml;
-	int handle;
 	cu_context context;
+	int handle;
 	unsigned int multiprocessors;
-	bool has_kernels;
 	cu_function kernels[KERNEL_COUNT];
 
 	size_t gpu_bytes, host_bytes; /* the most to allocate */
@@ -65,6 +64,7 @@ struct device {
 	size_t tally_count;	    /* of control->tallies, those that this step has taken */
 	unsigned int gate_timeouts; /* in a row */
 
+	bool has_kernels;
 	bool maps[GPU_MAX]; /* peer access to that slot is on */
 	double seen_awake;  /* when its link was last found at speed */
 };

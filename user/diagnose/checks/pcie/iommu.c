@@ -143,10 +143,10 @@ static bool ats_is_blocked(const struct diagnosis *diag, const struct pair *pair
 static void advise_on_blocking(struct diagnosis *diag, struct finding *finding,
 			       const struct ports *ports)
 {
-	if (kernel_has_marred(diag->snap, ports->item[0])) {
-		finding->action =
-			"Remove pci=disable_acs_redir= from the kernel command line: this kernel sets TransBlk on the ports that it names. Until the next boot, this clears it.";
-	}
+	for_each(port, ports->item, ports->count)
+		if (kernel_has_marred(diag->snap, *port))
+			finding->action =
+				"Remove pci=disable_acs_redir= from the kernel command line: this kernel sets TransBlk on the ports that it names. Until the next boot, this clears it.";
 	finding->command = ports_setpci(&diag->pool, ports, 0, ACS_TB);
 }
 
