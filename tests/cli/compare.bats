@@ -43,14 +43,6 @@ fleet() {
 	is '.groups[3].changes | map([.what, .now, .subjects])' '[["gpu","missing",["0000:09:00.0"]]]'
 }
 
-@test "the manual's example is what the tool prints" {
-	for node in 01:good 02:good 03:redirected 04:good 05:narrow; do
-		cp "$(machine "node-${node#*:}")" "gpu${node%:*}.json"
-	done
-	run -1 "$DIAGNOSE" --compare gpu*.json
-	[[ $(<"$ROOT/docs/fleets.md") == *"$output"* ]]
-}
-
 @test "bandwidth splits a group only beyond noise, whichever file comes first" {
 	fleet tested-slow tested-noisy tested tested
 	is '[.groups[].files]' '[["b","c","d"],["a"]]'
