@@ -115,7 +115,7 @@ sosreport() {
 	zip -q nested.zip case.tar.xz
 	# With no room for a byte in any file, a write would end the program with a signal.
 	run bash -c 'ulimit -f 0; exec "$@"' - "$DIAGNOSE" --json --from nested.zip
-	[ "$output" = "$("$DIAGNOSE" --json --from clean)" ]
+	reports_as clean
 }
 
 @test "a sosreport: its commands, /proc and sysfs are read, and its old logs are not" {

@@ -23,6 +23,7 @@ behind() {
 	samples
 	for clean in *.clean; do
 		"$DIAGNOSE" --json --from "$clean" >expected || [ $? != 2 ]
+		grep -q '"status"' expected
 		for prefix; do
 			echo "$clean behind '$prefix'"
 			sed "s|^|$prefix|" "$clean" | "$DIAGNOSE" --json --from - 2>&1 | cmp - expected

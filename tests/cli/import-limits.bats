@@ -5,13 +5,14 @@
 load helpers
 load import
 
-# bounded FILE: like `from`, in 512 MiB of address space. ASan reserves terabytes, so it gets no bound.
+# bounded FILE [OPTION MIB]: like `from`, under that ulimit or in 512 MiB of address space.
+# ASan reserves terabytes, so it gets no bound.
 bounded() {
-	local kib=524288
+	local kib=$((${3-512} * 1024))
 
 	! grep -q __asan_init "$DIAGNOSE" || kib=unlimited
 	# shellcheck disable=SC2016 # the inner shell expands it
-	run --separate-stderr bash -c 'ulimit -v "$0"; exec timeout 60 "$@"' $kib "$DIAGNOSE" --json --from "$1"
+	run --separate-stderr bash -c 'ulimit $0; exec timeout 60 "$@"' "${2--v} $kib" "$DIAGNOSE" --json --from "$1"
 }
 
 # functions COUNT TEXT: a list of that many, each in a domain of its own.
@@ -90,7 +91,7 @@ functions() {
 		sed 's/^/node1: /p; s/^node1/node2/' "$TREE"
 		yes "$(printf '%04000d' 7)" | head -c 100M
 	} >long
-	run --separate-stderr bash -c 'ulimit -d 32768; exec "$@"' - "$DIAGNOSE" --from long
+	bounded long -d 32
 	[ "$status" = 3 ]
 	from - < <(cat long)
 	refused "standard input: " "give it as a file"

@@ -30,7 +30,7 @@ refused() {
 
 # reports_as FILE: the last run printed what that file gives alone.
 reports_as() {
-	[ "$output" = "$("$DIAGNOSE" --json --from "$1")" ]
+	[ -n "$output" ] && [ "$output" = "$("$DIAGNOSE" --json --from "$1")" ]
 }
 
 # gives STATUS PROBLEMS [WARNINGS]: standard input gets that status and those findings, and replays.

@@ -59,6 +59,8 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	if (machine_setting("no-tree")) {
 		pool = snap->pool;
 		system = snap->system;
+		snap->pool = (struct pool){};
+		snapshot_release(snap);
 		*snap = (struct snapshot){ .pool = pool, .system = system, .session = session };
 	}
 	return link_machine(snap, error);
