@@ -19,6 +19,13 @@ OFF=${ON//Redir+/Redir-}
 	gives 3 "" < <(cat "$ENV" && printf '%s\n' '```' 'I have also tried' NCCL_P2P_DISABLE=1)
 }
 
+@test "collect_env with one GPU is whole, and a list that stops after its first is not" {
+	gives 0 "" <<<"GPU models and configuration: GPU 0: NVIDIA L40S"
+	gives 3 "" capture-cut < <(sed '/^GPU 1:/,$d' "$ENV")
+	run "$DIAGNOSE" --json --from - < <(sed 's/^GPU 1:.*/  MIG 3g.20gb Device 0:/; /^GPU 2:/d' "$ENV")
+	is '[(.snapshot.gpus | length), .snapshot.system.cut]' '[1,null]'
+}
+
 @test "the names of boards that have NVLink are no all-clear" {
 	gives 3 "" < <(sed 's/A100-PCIE/A100-SXM4/' "$ENV")
 	is .doubts '["fragment"]'

@@ -61,6 +61,7 @@ struct import {
 	const char *names;			       /* of the files, for messages */
 	struct named_host hwloc_host, nccl_host;
 	uint32_t gpus_announced; /* by nvidia-smi -q */
+	bool several_announced;	 /* by a list that gives no count */
 	bool has_captures;	 /* some input is not a saved report */
 
 	bool understood; /* the line or file that was last offered said something of use */

@@ -131,7 +131,7 @@ void check_capture_cut(struct diagnosis *diag)
 		[CUT_SWITCH] = "a switch has no ports",
 		[CUT_LINK] = "a link is up, with nothing behind it",
 		[CUT_TREE] = "a branch of the tree is promised, and does not come",
-		[CUT_GPUS] = "nvidia-smi describes fewer GPUs than it announces",
+		[CUT_GPUS] = "it describes fewer GPUs than it announces",
 	};
 	const struct system *system = &diag->snap->system;
 	struct finding *finding;

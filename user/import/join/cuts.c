@@ -178,7 +178,8 @@ int cuts_find(struct import *import)
 	}
 	if (survey.longest)
 		find_empty_bridge(import);
-	if (import->gpus_announced > snap->gpu_count)
+	if (import->gpus_announced > snap->gpu_count ||
+	    (import->several_announced && snap->gpu_count < 2))
 		note(snap, CUT_GPUS, NULL);
 	return 0;
 }

@@ -12,6 +12,7 @@
 struct environment {
 	struct roster *roster;
 	bool is_open;	  /* its first line has come */
+	bool several;	  /* the list begins under its heading, as one of a single line does not */
 	bool lists_gpus;  /* the last line was the heading of the GPUs, or one of them */
 	bool quotes_nccl; /* the last line was "Last error:" */
 };
@@ -40,6 +41,7 @@ static int read_gpu(struct import *import, struct environment *env, const struct
 	const char *name = scan_text(scan_uint(scan_text(text, "GPU "), &number), ": "), *uuid;
 
 	env->lists_gpus = name || !*text || scan_text(text, "MIG ");
+	env->several &= !scan_text(text, "MIG ");
 	if (!name)
 		return 0;
 	uuid = line->cut ? name : strstr(name, " (UUID");
@@ -148,6 +150,7 @@ static int frameworks_line(struct import *import, void *state, const struct line
 		env->is_open = false;
 	env->is_open |= gpus || value_of(line->text, "PyTorch version") ||
 			scan_text(line->text, "Collecting environment information");
+	env->several |= gpus && !*gpus;
 	if (gpus && *gpus && !scan_text(gpus, "GPU ") && !scan_text(gpus, "Could not"))
 		gpus = pool_printf(&import->pool, "GPU 0: %.128s", gpus);
 	if (gpus || env->lists_gpus)
@@ -160,4 +163,13 @@ static int frameworks_line(struct import *import, void *state, const struct line
 	return status ? status : read_error(import, line);
 }
 
-const struct reader frameworks_reader = { sizeof(struct environment), frameworks_line };
+static int frameworks_end(struct import *import, void *state)
+{
+	const struct environment *env = state;
+
+	import->several_announced |= env->several && env->roster;
+	return 0;
+}
+
+const struct reader frameworks_reader = { sizeof(struct environment), frameworks_line,
+					  frameworks_end };
