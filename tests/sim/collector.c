@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdlib.h>
 
@@ -14,15 +15,27 @@ int __real_kill(pid_t pid, int number);
 int __wrap_kill(pid_t pid, int number);
 
 /* As a profiler's thread may, this one takes signals that the tool has blocked. */
-static void *take_signals(void *unused)
+static void *take_signals(void *started)
 {
 	sigset_t child;
 
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
+	sem_post(started);
 	for (;;)
 		sigwaitinfo(&child, NULL);
-	return unused;
+	return NULL;
+}
+
+/* A thread that is starting holds locks of ASan's, which a fork would copy and never release. */
+static void start_profiler(void)
+{
+	static sem_t started;
+	pthread_t thread;
+
+	sem_init(&started, 0, 0);
+	if (!pthread_create(&thread, NULL, take_signals, &started))
+		sem_wait(&started);
 }
 
 static int link_machine(struct snapshot *snap, struct error *error)
@@ -41,11 +54,10 @@ int collect_machine(struct snapshot *snap, struct error *error)
 	struct pool pool;
 	struct system system;
 	struct session session = snap->session;
-	pthread_t thread;
 
 	sim_load(snap);
 	if (machine_setting("profiled"))
-		pthread_create(&thread, NULL, take_signals, NULL);
+		start_profiler();
 	snap->gpus = NULL;
 	snap->measurements = NULL;
 	snap->gpu_count = snap->measurement_count = 0;
